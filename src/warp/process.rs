@@ -1,0 +1,100 @@
+//! The contract between the kernel and a model.
+
+/// A process's number, from 0.
+pub type ProcessId = u32;
+
+/// A logical process: a part of a model with its own event list, its own history and its own undo.
+///
+/// Times are finite and never negative. The kernel orders nothing within one time: a process breaks its own ties.
+pub trait Process: Send {
+    /// What processes tell each other.
+    type Message: Send;
+
+    /// Takes a message or an anti-message, undoing what it invalidates. Mail from one sender arrives in the order sent.
+    fn receive(&mut self, mail: &Envelope<Self::Message>, out: &mut Outbox<Self::Message>);
+
+    /// Executes up to `quota` events with times strictly before `before`, earliest first, and says how many.
+    fn advance(&mut self, before: f64, quota: u32, out: &mut Outbox<Self::Message>) -> u32;
+
+    /// The time of the earliest event still to execute, or infinity. Nothing earlier is sent unless mail arrives.
+    fn earliest(&mut self) -> f64;
+
+    /// Nothing strictly before `gvt` will be undone: its history can be freed.
+    ///
+    /// # Errors
+    /// An error in committed history ends the whole run with that message.
+    fn commit(&mut self, gvt: f64) -> Result<(), String>;
+
+    /// The bytes of history that a later `commit` will free.
+    fn history_bytes(&self) -> usize;
+
+    /// Running totals since the process was made. The throttle and the profile work from their differences.
+    fn counters(&self) -> Counters;
+}
+
+/// What a process has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Events of the model that were executed, those undone since included. Each counts in one process only.
+    pub processed: u64,
+    /// Those of `processed` that were undone.
+    pub rolled_back: u64,
+    /// Everything that `advance` executed, bookkeeping included.
+    pub steps: u64,
+    /// Those of `steps` that only kept up a copy of another process's state, or repeated its work.
+    pub duplicated: u64,
+    /// States put into history, for any reason.
+    pub saved: u64,
+    /// Those of `saved` that were restored by an undo.
+    pub undone: u64,
+}
+
+/// A message with its addresses and its time.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Envelope<M> {
+    /// The sender.
+    pub from: ProcessId,
+    /// The receiver.
+    pub to: ProcessId,
+    /// When the message takes effect.
+    pub time: f64,
+    /// Whether this withdraws an earlier message.
+    pub anti: bool,
+    /// The model's own part.
+    pub message: M,
+}
+
+/// Where a process puts its mail, and reports its stragglers and rollbacks.
+#[derive(Debug)]
+pub struct Outbox<M> {
+    pub(super) from: ProcessId,
+    pub(super) mail: Vec<Envelope<M>>,
+}
+
+impl<M> Outbox<M> {
+    /// Sends a message that takes effect at `time`.
+    #[inline]
+    pub fn send(&mut self, to: ProcessId, time: f64, message: M) {
+        self.mail.push(Envelope { from: self.from, to, time, anti: false, message });
+    }
+
+    /// Sends the anti-message of an earlier `send`.
+    #[inline]
+    pub fn cancel(&mut self, to: ProcessId, time: f64, message: M) {
+        self.mail.push(Envelope { from: self.from, to, time, anti: true, message });
+    }
+
+    /// Reports that the message being received is `lateness` behind this process's clock.
+    #[inline]
+    pub fn straggler(&mut self, lateness: f64) {
+        let _ = lateness;
+    }
+
+    /// Reports one rollback, of `depth` states. It is secondary if an anti-message caused it, else primary.
+    #[inline]
+    pub fn rollback(&mut self, depth: u32, secondary: bool) {
+        let _ = (depth, secondary);
+    }
+}
