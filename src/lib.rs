@@ -1,5 +1,6 @@
 //! Exact, event-driven hard spheres and disks, in parallel by Time Warp.
 
+pub mod formats;
 pub mod warp;
 
 mod error;

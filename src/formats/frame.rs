@@ -1,0 +1,77 @@
+//! One configuration of balls, as a file holds it.
+
+/// The most balls that a file may hold. A larger count is refused before anything is allocated.
+pub const MAX_BALLS: usize = 1_000_000_000;
+
+/// One configuration of balls. What a file does not say is `None`: no defaults are filled in.
+///
+/// Every column that is present has one entry a ball. In a frame that was read, every number is
+/// finite, radii are not negative, masses and box lengths are positive, and ids are distinct.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Frame {
+    /// 2 or 3. In 2-D the last component of every vector, and of the box, is 0.
+    pub dim: usize,
+    /// The sides of the box, which runs from 0 to L whatever origin the file used.
+    pub lengths: Option<[f64; 3]>,
+    /// Whether each axis is periodic or walled.
+    pub periodic: Option<[bool; 3]>,
+    /// The simulation time.
+    pub time: Option<f64>,
+    /// The centres. They are not wrapped on reading, so some may lie outside the box.
+    pub positions: Vec<[f64; 3]>,
+    pub velocities: Option<Vec<[f64; 3]>>,
+    pub radii: Option<Vec<f64>>,
+    pub masses: Option<Vec<f64>>,
+    /// In the file's order, which need not be sorted.
+    pub ids: Option<Vec<u32>>,
+    pub species: Option<Species>,
+    /// The unwrapped position is `position + image * L`.
+    pub images: Option<Vec<[i32; 3]>>,
+    /// How finely the file states its numbers. Writers ignore it.
+    pub precision: Precision,
+    /// The line of each ball in a text file, else empty. Writers ignore it.
+    pub lines: Vec<u32>,
+    /// What the user should know about how the file was understood. Writers ignore them.
+    pub notes: Vec<String>,
+}
+
+/// A label for each ball, with no effect on the physics.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Species {
+    /// For each ball, an index into `names`.
+    pub index: Vec<u32>,
+    pub names: Vec<String>,
+}
+
+/// The most by which rounding to the file's digits or float width can have moved a number.
+///
+/// These are absolute lengths. A file of short round numbers such as `1.5` is taken to be exact.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Precision {
+    /// Of one coordinate of a centre.
+    pub position: f64,
+    /// Of a radius.
+    pub radius: f64,
+    /// Of a side of the box.
+    pub length: f64,
+}
+
+impl Frame {
+    /// The number of balls.
+    pub fn count(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// The id of the ball in row `row`: the file's, or else the row number from 0.
+    pub fn id(&self, row: usize) -> u32 {
+        self.ids.as_ref().map_or(row as u32, |ids| ids[row])
+    }
+
+    /// Names a ball for a message: `ball 7 (line 12)`, or `ball 7` in a binary file.
+    pub fn name_ball(&self, row: usize) -> String {
+        match self.lines.get(row) {
+            Some(line) => format!("ball {} (line {line})", self.id(row)),
+            None => format!("ball {}", self.id(row)),
+        }
+    }
+}
