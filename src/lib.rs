@@ -3,6 +3,12 @@
 pub mod formats;
 pub mod warp;
 
+mod engine;
 mod error;
+mod measure;
+mod physics;
+mod sector;
+mod state;
 
 pub use error::{Error, Result};
+pub use physics::{Collider, Collision, CollisionRule, Random};

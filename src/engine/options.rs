@@ -1,0 +1,47 @@
+//! How a state is advanced. Nothing here changes a trajectory.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EngineKind {
+    /// Time Warp over sectors. With one sector it is the serial engine.
+    #[default]
+    Warp,
+    /// One sector with no history.
+    Serial,
+    /// All pairs: slow, and the reference for the others.
+    Oracle,
+}
+
+/// How many parts to cut the box into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Split {
+    /// In all, shared among the axes so that the parts are as compact as can be.
+    Count(usize),
+    /// Along each axis; the third is 1 in two dimensions.
+    Grid([usize; 3]),
+}
+
+pub use crate::sector::{Rollback, Simd};
+
+/// `None` always means chosen from the problem and the machine.
+#[derive(Clone, Debug, Default)]
+pub struct EngineOptions {
+    pub kind: EngineKind,
+    pub threads: Option<usize>,
+    pub sectors: Option<Split>,
+    pub window: Option<f64>,
+    pub history_bytes: Option<usize>,
+    pub pin: bool,
+    /// Leaves sectors' borders and threads as they start, whatever the load.
+    pub fixed_borders: bool,
+    pub rollback: Rollback,
+    pub conservative: bool,
+    pub simd: Option<Simd>,
+    /// Keeps a timeline of the workers.
+    pub trace: bool,
+    /// Runs Time Warp on the single-threaded hostile scheduler, with this seed.
+    pub hostile: Option<u64>,
+    /// Fills `Leg::events`.
+    pub record_events: bool,
+    /// Fills `Tally::virial_tensor`.
+    pub virial_tensor: bool,
+}

@@ -1,0 +1,93 @@
+//! What a collision of two balls does to them.
+
+use super::dynamics::record_impact;
+use super::vector::{Vector, add_scaled, dot, scale, square, sub, taxicab};
+use super::{Ball, Collider, Collision, Dynamics, Effect, Random, Rule, Stream};
+
+impl Dynamics {
+    /// The segments that follow the contact of `low` and `high` at `time`.
+    ///
+    /// The lower id must come first: even symmetric formulas differ in the sign of a zero.
+    #[inline(always)]
+    pub fn collide(&self, low: &Ball, high: &Ball, time: f64) -> ([Ball; 2], Effect) {
+        debug_assert!(low.id < high.id);
+        let (mut a, mut b) = (self.restarted(low, time), self.restarted(high, time));
+        let separation = self.touching_separation(&a, &b);
+        let speed = taxicab(sub(a.v, b.v));
+        let impulse = if matches!(self.rule, Rule::Elastic) {
+            let restitution = if self.restitution == 1.0 {
+                1.0
+            } else {
+                self.protected(self.restitution, low.last_collision.max(high.last_collision), time)
+            };
+            self.bounce(&mut a, &mut b, separation, restitution)
+        } else {
+            self.apply_rule(&mut a, &mut b, separation)
+        };
+        record_impact(low, &mut a, speed);
+        record_impact(high, &mut b, speed);
+        ([a, b], Effect::Collision { separation, impulse })
+    }
+
+    /// Touching balls touch through their nearest image, or a nearer one would overlap. In a box so narrow that two
+    /// images are equally near, the one that approaches is meant.
+    #[inline(always)]
+    fn touching_separation(&self, a: &Ball, b: &Ball) -> Vector {
+        let mut r = sub(a.x, b.x);
+        for (d, r) in r.iter_mut().enumerate() {
+            let size = self.domain.size[d];
+            if r.abs() > 0.499_999_999 * size && self.domain.periodic[d] {
+                let other = *r - size.copysign(*r);
+                if r.abs() > 0.500_000_001 * size || other * (a.v[d] - b.v[d]) < 0.0 {
+                    *r = other;
+                }
+            }
+        }
+        r
+    }
+
+    /// Reverses the approach of the two surfaces along `r`, if they approach, and returns the momentum given to `a`.
+    #[inline(always)]
+    fn bounce(&self, a: &mut Ball, b: &mut Ball, r: Vector, restitution: f64) -> Vector {
+        let (distance, growth) = self.grown(a.radius + b.radius, a.t0);
+        let (approach, length) = (dot(r, sub(a.v, b.v)) - distance * growth, square(r));
+        // Speculative centres may coincide.
+        let turns = approach < 0.0 && length > 0.0;
+        let push = if turns { -(1.0 + restitution) * approach / (length * (a.mass + b.mass)) } else { 0.0 };
+        a.v = add_scaled(a.v, r, push * b.mass);
+        b.v = add_scaled(b.v, r, -(push * a.mass));
+        scale(r, push * b.mass * a.mass)
+    }
+
+    #[inline(never)]
+    fn apply_rule(&self, a: &mut Ball, b: &mut Ball, r: Vector) -> Vector {
+        let (va, vb) = (a.v, b.v);
+        let mut random = Random::new(self.seed, Stream::Collision, a.id, a.events);
+        match &self.rule {
+            Rule::Elastic => {}
+            Rule::Swap => (a.v, b.v) = (vb, va),
+            Rule::Random { temperature } => {
+                self.bounce(a, b, r, 1.0);
+                for ball in [&mut *a, &mut *b] {
+                    self.redraw_speed(ball, *temperature, &mut random);
+                }
+            }
+            Rule::Custom(rule) => {
+                let normal = scale(r, 1.0 / square(r).sqrt().max(f64::MIN_POSITIVE));
+                let mut collision = Collision { balls: [Collider::of(a), Collider::of(b)], normal, random };
+                rule.collide(&mut collision);
+                collision.balls[0].apply(a, self.domain.dim);
+                collision.balls[1].apply(b, self.domain.dim);
+            }
+        }
+        // No rule may leave the balls approaching.
+        self.bounce(a, b, r, 1.0);
+        scale(sub(scale(sub(a.v, va), a.mass), scale(sub(b.v, vb), b.mass)), 0.5)
+    }
+
+    fn redraw_speed(&self, ball: &mut Ball, temperature: f64, random: &mut Random) {
+        let drawn = random.maxwell(self.domain.dim, temperature / ball.mass);
+        let stretch = (square(drawn) / square(ball.v)).sqrt();
+        ball.v = if stretch.is_finite() { scale(ball.v, stretch) } else { drawn };
+    }
+}

@@ -1,0 +1,136 @@
+//! The laws of a run, and flight between events.
+
+use super::{Ball, Domain, Rule, Vector, Wall};
+use serde::{Deserialize, Serialize};
+
+/// Everything but the balls that decides a trajectory.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dynamics {
+    pub domain: Domain,
+    pub seed: u64,
+    pub rule: Rule,
+    /// Of the normal relative speed of two balls, under the elastic rule.
+    pub restitution: f64,
+    pub wall_restitution: f64,
+    /// A ball that collided less than this long ago collides elastically, which prevents inelastic collapse: the TC
+    /// model of Luding and McNamara.
+    pub contact_duration: f64,
+    /// The acceleration down the last axis, which must be walled. All balls always fall, so pairs close in straight
+    /// lines.
+    pub gravity: f64,
+    /// Under gravity the floor returns a ball at least this fast, so that a resting ball has a next instant.
+    pub least_rebound: f64,
+    /// The kT of each thermal wall, by `Wall::index`.
+    pub wall_temperature: [Option<f64>; 6],
+    pub andersen: Option<Andersen>,
+    pub growth: Option<Growth>,
+}
+
+/// Each ball is given a fresh Maxwell velocity at Poisson times.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Andersen {
+    /// Per ball and unit of time.
+    pub rate: f64,
+    pub temperature: f64,
+}
+
+/// Every radius is `radius * (1 + rate * t)`, with `t` from the clock's origin.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Growth {
+    pub rate: f64,
+    /// The engine is not advanced past this time, which bounds the sizes that cells must allow for.
+    pub until: f64,
+}
+
+/// What a physical event adds to the measurements.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effect {
+    /// From the higher id's centre to the lower's, and the momentum given to the lower.
+    Collision {
+        separation: Vector,
+        impulse: Vector,
+    },
+    /// The momentum given to the wall, outward.
+    Wall {
+        wall: Wall,
+        impulse: f64,
+    },
+    Thermostat,
+}
+
+impl Dynamics {
+    /// Elastic balls with no field and no thermostat.
+    pub fn new(domain: Domain, seed: u64) -> Dynamics {
+        Dynamics {
+            domain,
+            seed,
+            rule: Rule::Elastic,
+            restitution: 1.0,
+            wall_restitution: 1.0,
+            contact_duration: 0.0,
+            gravity: 0.0,
+            least_rebound: 0.0,
+            wall_temperature: [None; 6],
+            andersen: None,
+            growth: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn acceleration(&self) -> Vector {
+        if self.domain.dim == 2 { [0.0, -self.gravity, 0.0] } else { [0.0, 0.0, -self.gravity] }
+    }
+
+    /// Position and velocity at `time`. The position is not wrapped.
+    #[inline(always)]
+    pub fn flight(&self, ball: &Ball, time: f64) -> (Vector, Vector) {
+        use super::vector::add_scaled;
+        let dt = time - ball.t0;
+        let x = add_scaled(ball.x, ball.v, dt);
+        if self.gravity == 0.0 {
+            return (x, ball.v);
+        }
+        (add_scaled(x, self.acceleration(), 0.5 * dt * dt), add_scaled(ball.v, self.acceleration(), dt))
+    }
+
+    /// A radius or a contact distance at `time`, and the speed at which it grows.
+    #[inline(always)]
+    pub fn grown(&self, length: f64, time: f64) -> (f64, f64) {
+        match self.growth {
+            None => (length, 0.0),
+            Some(growth) => (length * (1.0 + growth.rate * time), length * growth.rate),
+        }
+    }
+
+    /// The most that a radius can grow to before the next change of the laws.
+    #[inline(always)]
+    pub fn fully_grown(&self, radius: f64) -> f64 {
+        self.growth.map_or(radius, |growth| self.grown(radius, growth.until).0)
+    }
+
+    /// The same flight as a new segment that begins at `time`: the first step of every physical event.
+    #[inline(always)]
+    pub fn restarted(&self, ball: &Ball, time: f64) -> Ball {
+        let (x, v) = self.flight(ball, time);
+        let mut next = Ball { t0: time, x, v, events: ball.events.wrapping_add(1), ..*ball };
+        self.domain.wrap(&mut next.x, &mut next.images);
+        next
+    }
+
+    /// The restitution of an impact at `time`, given the latest earlier collision of the balls in it.
+    #[inline(always)]
+    pub(super) fn protected(&self, restitution: f64, last_collision: f64, time: f64) -> f64 {
+        if time - last_collision < self.contact_duration { 1.0 } else { restitution }
+    }
+}
+
+/// Notes on `after` that it began with an impact at about `speed`, and whether `before` got anywhere first.
+#[inline(always)]
+pub(super) fn record_impact(before: &Ball, after: &mut Ball, speed: f64) {
+    const NO_DISTANCE: f64 = 1e-11;
+    const NO_TIME: f64 = 16.0 * f64::EPSILON;
+    let flight = after.t0 - before.t0;
+    let stalled = (flight * speed <= NO_DISTANCE * before.radius) | (flight <= NO_TIME * after.t0);
+    after.stalls = if stalled { before.stalls.saturating_add(1) } else { 0 };
+    after.last_collision = after.t0;
+}

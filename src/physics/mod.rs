@@ -1,0 +1,24 @@
+//! Pure functions of balls. Every engine gets its bits from here.
+//!
+//! Arithmetic is `+ - * / sqrt` in one fixed order and never fused; anything else comes from `libm`. Disks are spheres
+//! whose third components are zero, so there is one copy of each formula.
+
+mod ball;
+mod collision;
+mod contact;
+mod domain;
+mod dynamics;
+mod key;
+mod random;
+mod rule;
+mod solo;
+pub mod vector;
+
+pub use ball::{Ball, BallId};
+pub use domain::{Domain, Shift, Wall};
+pub use dynamics::{Andersen, Dynamics, Effect, Growth};
+pub use key::{Key, Kind, MAX_BALLS};
+pub use random::{Random, Stream, mix};
+pub use rule::{Collider, Collision, CollisionRule, Rule};
+pub use solo::time_to_cover;
+pub use vector::Vector;

@@ -1,0 +1,93 @@
+//! Physical events of one ball: walls and the thermostat.
+
+use super::contact::after;
+use super::dynamics::record_impact;
+use super::{Ball, Dynamics, Effect, Key, Kind, Random, Stream, Wall};
+
+/// The time to go `gap` forward, starting at `speed` with a constant `acceleration`, or infinity. A gap that rounding has
+/// made negative counts as none.
+#[inline(always)]
+pub fn time_to_cover(gap: f64, speed: f64, acceleration: f64) -> f64 {
+    let gap = if gap > 0.0 { gap } else { 0.0 };
+    if acceleration == 0.0 {
+        return if speed > 0.0 { gap / speed } else { f64::INFINITY };
+    }
+    let discriminant = speed * speed + 2.0 * acceleration * gap;
+    if speed > 0.0 && discriminant > 0.0 {
+        2.0 * gap / (speed + discriminant.sqrt())
+    } else if acceleration > 0.0 {
+        (discriminant.sqrt() - speed) / acceleration
+    } else {
+        f64::INFINITY
+    }
+}
+
+impl Dynamics {
+    /// Whether `solo_event` can ever return an event.
+    pub fn has_solo_events(&self) -> bool {
+        self.domain.has_walls() || self.andersen.is_some()
+    }
+
+    /// The first wall hit or thermostat event of this segment, whatever other balls do.
+    #[inline]
+    pub fn solo_event(&self, ball: &Ball) -> Key {
+        let (radius, growth) = self.grown(ball.radius, ball.t0);
+        let acceleration = self.acceleration();
+        let mut first = Key::NEVER;
+        for axis in (0..3).filter(|&axis| self.domain.is_walled(axis)) {
+            let toward = |far: bool| {
+                let wall = Wall::new(axis, far);
+                let gap = if far { self.domain.size[axis] - radius - ball.x[axis] } else { ball.x[axis] - radius };
+                let wait =
+                    time_to_cover(gap, wall.outward() * ball.v[axis] + growth, wall.outward() * acceleration[axis]);
+                Key::solo(after(ball.t0, wait), ball.id, Kind::Wall(wall))
+            };
+            // In straight flight only the wall ahead can be hit.
+            let straight = acceleration[axis] == 0.0 && growth == 0.0;
+            first = first.min(if straight { toward(ball.v[axis] > 0.0) } else { toward(false).min(toward(true)) });
+        }
+        if let Some(andersen) = self.andersen {
+            // Waiting times have no memory, so drawing afresh for each segment gives one Poisson process.
+            let wait =
+                Random::new(self.seed, Stream::ThermostatTime, ball.id, ball.events).exponential() / andersen.rate;
+            first = first.min(Key::solo(after(ball.t0, wait), ball.id, Kind::Thermostat));
+        }
+        first
+    }
+
+    /// The segment that follows `key`, which came from `solo_event`.
+    pub fn apply_solo(&self, ball: &Ball, key: Key) -> (Ball, Effect) {
+        let mut next = self.restarted(ball, key.time());
+        let effect = match (key.kind(), self.andersen) {
+            (Kind::Wall(wall), _) => self.reflect(ball, &mut next, wall),
+            (Kind::Thermostat, Some(andersen)) => {
+                let mut random = Random::new(self.seed, Stream::ThermostatVelocity, ball.id, ball.events);
+                next.v = random.maxwell(self.domain.dim, andersen.temperature / ball.mass);
+                Effect::Thermostat
+            }
+            (kind, _) => unreachable!("{kind:?} is no physical event of one ball"),
+        };
+        (next, effect)
+    }
+
+    fn reflect(&self, before: &Ball, ball: &mut Ball, wall: Wall) -> Effect {
+        let (axis, outward) = (wall.axis(), wall.outward());
+        let (incoming, growth) = (outward * ball.v[axis], self.grown(ball.radius, ball.t0).1);
+        let mut rebound = match self.wall_temperature[wall.index()] {
+            None => (incoming + growth).abs() * self.protected(self.wall_restitution, before.last_collision, ball.t0),
+            Some(temperature) => {
+                let (mut random, variance) =
+                    (Random::new(self.seed, Stream::Wall, ball.id, ball.events), temperature / ball.mass);
+                ball.v = random.maxwell(self.domain.dim, variance);
+                // Balls leave a wall in proportion to their normal speed: Rayleigh's distribution.
+                (2.0 * variance * random.exponential()).sqrt()
+            }
+        };
+        if outward * self.acceleration()[axis] > 0.0 {
+            rebound = rebound.max(self.least_rebound);
+        }
+        ball.v[axis] = -outward * (rebound + growth);
+        record_impact(before, ball, incoming.abs());
+        Effect::Wall { wall, impulse: ball.mass * (incoming + rebound + growth) }
+    }
+}

@@ -1,0 +1,42 @@
+//! A committed physical event, as the event log and `verify` see it.
+
+use crate::physics::{Ball, BallId, Key, Vector};
+
+/// A collision, a wall hit or a thermostat event.
+#[derive(Clone, Copy, Debug)]
+pub struct Event {
+    /// The time since the start of the run.
+    pub time: f64,
+    /// Orders events between two moves of the clock's origin, and gives the kind.
+    pub key: Key,
+    /// The only ball, or the lower id.
+    pub a: Party,
+    /// The higher id of a collision.
+    pub b: Option<Party>,
+    /// The sector that reported it: the only field that depends on the engine.
+    pub sector: u32,
+}
+
+/// A ball as it leaves an event.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Party {
+    pub id: BallId,
+    pub x: Vector,
+    pub v: Vector,
+}
+
+impl Event {
+    pub fn new(origin: f64, key: Key, a: &Ball, b: Option<&Ball>, sector: u32) -> Event {
+        let party = |ball: &Ball| Party { id: ball.id, x: ball.x, v: ball.v };
+        Event { time: origin + key.time(), key, a: party(a), b: b.map(party), sector }
+    }
+}
+
+/// The same bits, whichever sector reported them.
+impl PartialEq for Event {
+    fn eq(&self, other: &Event) -> bool {
+        let bits = |party: Party| (party.id, party.x.map(f64::to_bits), party.v.map(f64::to_bits));
+        (self.time, self.key, bits(self.a), self.b.map(bits))
+            == (other.time, other.key, bits(other.a), other.b.map(bits))
+    }
+}

@@ -1,0 +1,55 @@
+//! Rough lengths and times of a state, from kinetic theory. They have the same bits on every machine.
+
+use super::{State, Sum};
+use crate::physics::vector::square;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Scales {
+    /// The side of the cube, or square, that holds one ball on average.
+    pub spacing: f64,
+    /// The root mean square speed, or the speed that gravity, growth or a thermostat will bring if that is more.
+    pub speed: f64,
+    /// The time between a ball's physical events if the balls were spread evenly, or infinity if there can be none.
+    pub free_time: f64,
+}
+
+impl Scales {
+    pub fn of(state: &State) -> Scales {
+        let (dynamics, balls) = (&state.dynamics, &state.balls);
+        let (domain, count) = (&dynamics.domain, balls.len().max(1) as f64);
+        let dim = domain.dim as f64;
+        let spacing = libm::pow(domain.volume() / count, 1.0 / dim);
+        let diameter = 2.0 * Sum::over(balls, |ball| ball.radius) / count;
+
+        let baths = dynamics.wall_temperature.iter().copied().chain([dynamics.andersen.map(|bath| bath.temperature)]);
+        let hottest = baths.flatten().fold(0.0, f64::max);
+        let heated = if hottest > 0.0 { dim * hottest * Sum::over(balls, |ball| 1.0 / ball.mass) / count } else { 0.0 };
+        let moving = Sum::over(balls, |ball| square(ball.v)) / count;
+        let speed =
+            moving.max(heated).max(dynamics.gravity.abs() * spacing).sqrt().max(dynamics.grown(diameter, 0.0).1);
+
+        // The contact values of Henderson and of Carnahan and Starling.
+        let packing = state.packing_fraction().min(0.9);
+        let free = 1.0 - packing;
+        let swept = if domain.dim == 2 {
+            2.5 * diameter * (1.0 - 7.0 * packing / 16.0) / (free * free)
+        } else {
+            4.1 * diameter * diameter * (1.0 - packing / 2.0) / (free * free * free)
+        };
+        let walls: f64 = (0..3).filter(|&axis| domain.is_walled(axis)).map(|axis| 0.5 / domain.size[axis]).sum();
+        let thermostat = dynamics.andersen.map_or(0.0, |bath| bath.rate);
+        let rate = speed * ((count - 1.0) / domain.volume() * swept + walls) + thermostat;
+        Scales { spacing, speed, free_time: if balls.is_empty() { f64::INFINITY } else { 1.0 / rate } }
+    }
+
+    /// A power of two in which a ball flies some hundreds of spacings: long enough that moving the clock's origin costs
+    /// nothing, short enough that a time's rounding moves a ball by about 1e-13 of a spacing.
+    pub fn period(&self) -> f64 {
+        let time = 512.0 * self.spacing / self.speed;
+        if self.free_time.is_finite() && time.is_normal() {
+            f64::from_bits(time.to_bits() >> 52 << 52)
+        } else {
+            f64::INFINITY
+        }
+    }
+}

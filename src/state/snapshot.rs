@@ -1,0 +1,96 @@
+//! The balls at a stop.
+
+use super::{Scales, Sum};
+use crate::physics::vector::square;
+use crate::physics::{Ball, Dynamics, mix};
+use rayon::prelude::*;
+
+/// Balls worth handing to another thread.
+const GRAIN: usize = 1 << 14;
+
+/// All that a trajectory's future depends on. Every event strictly before `clock` has happened, and none from it on.
+#[derive(Clone, Debug)]
+pub struct State {
+    pub dynamics: Dynamics,
+    /// The time since the start of the run at which the clock read 0.
+    pub origin: f64,
+    /// The present, from the origin.
+    pub clock: f64,
+    /// When the clock reaches this the origin moves up to it, so that late times keep their precision. A power of two
+    /// fixed by the first state, or infinity.
+    pub period: f64,
+    /// In id order. These are segments: `present` says where a ball is now.
+    pub balls: Vec<Ball>,
+}
+
+impl State {
+    /// The start of a run. The balls must have distinct ids, segments from time 0 and no overlaps.
+    pub fn new(dynamics: Dynamics, mut balls: Vec<Ball>) -> State {
+        if !balls.is_sorted_by_key(|ball| ball.id) {
+            balls.par_sort_unstable_by_key(|ball| ball.id);
+        }
+        balls.iter_mut().for_each(|ball| dynamics.domain.wrap(&mut ball.x, &mut ball.images));
+        let mut state = State { dynamics, origin: 0.0, clock: 0.0, period: f64::INFINITY, balls };
+        state.period = Scales::of(&state).period();
+        state
+    }
+
+    /// The time since the start of the run.
+    pub fn time(&self) -> f64 {
+        self.origin + self.clock
+    }
+
+    /// A ball as it is now: position wrapped and images counted, velocity and radius brought up to date.
+    #[inline]
+    pub fn present(&self, ball: &Ball) -> Ball {
+        Ball { radius: self.dynamics.grown(ball.radius, self.clock).0, ..self.dynamics.restarted(ball, self.clock) }
+    }
+
+    /// Moves the origin to the present, so that every segment starts at 0 and can be edited as plain values.
+    ///
+    /// This rounds, and so changes the trajectory: do it only at a time that the scenario or committed state fixes.
+    pub fn rebase(&mut self) {
+        let mut balls = std::mem::take(&mut self.balls);
+        let rebase = |ball: &mut Ball| {
+            *ball = Ball { t0: 0.0, last_collision: ball.last_collision - self.clock, ..self.present(ball) }
+        };
+        if balls.len() < GRAIN {
+            balls.iter_mut().for_each(rebase);
+        } else {
+            balls.par_iter_mut().for_each(rebase);
+        }
+        if let Some(growth) = &mut self.dynamics.growth {
+            growth.rate /= 1.0 + growth.rate * self.clock;
+            growth.until -= self.clock;
+        }
+        (self.balls, self.origin, self.clock) = (balls, self.time(), 0.0);
+    }
+
+    /// A wrapping sum of one hash per ball, so that parts can be added up in any order.
+    pub fn digest(&self) -> u64 {
+        let hash = |ball: &Ball| {
+            let words = [ball.t0].into_iter().chain(ball.x).chain(ball.v).map(f64::to_bits);
+            words.fold(mix(0, u64::from(ball.id)), mix)
+        };
+        self.balls.par_iter().with_min_len(GRAIN).map(hash).reduce(|| 0, u64::wrapping_add)
+    }
+
+    pub fn kinetic_energy(&self) -> f64 {
+        Sum::over(&self.balls, |ball| 0.5 * ball.mass * square(self.dynamics.flight(ball, self.clock).1))
+    }
+
+    /// In gravity's field, from the floor.
+    pub fn potential_energy(&self) -> f64 {
+        let (gravity, up) = (self.dynamics.gravity, self.dynamics.domain.dim - 1);
+        if gravity == 0.0 {
+            return 0.0;
+        }
+        Sum::over(&self.balls, |ball| ball.mass * gravity * self.dynamics.flight(ball, self.clock).0[up])
+    }
+
+    pub fn packing_fraction(&self) -> f64 {
+        let domain = &self.dynamics.domain;
+        Sum::over(&self.balls, |ball| domain.ball_volume(self.dynamics.grown(ball.radius, self.clock).0))
+            / domain.volume()
+    }
+}
