@@ -1,6 +1,7 @@
 //! Exact, event-driven hard spheres and disks, in parallel by Time Warp.
 
 pub mod formats;
+pub mod scenario;
 pub mod warp;
 
 mod engine;
@@ -12,3 +13,4 @@ mod state;
 
 pub use error::{Error, Result};
 pub use physics::{Collider, Collision, CollisionRule, Random};
+pub use scenario::Scenario;

@@ -1,0 +1,261 @@
+//! Scenarios as text: files, single keys, and one laid over another.
+
+use super::{Output, Scenario, VERSION, refuse};
+use crate::{Error, Result};
+use serde::Deserialize;
+use std::io::Read;
+use std::path::Path;
+use toml::{Table, Value};
+
+/// A summary with all its measurements is far smaller.
+const MAX_BYTES: u64 = 64 << 20;
+
+impl Scenario {
+    /// Reads the text of a scenario file. Paths are left as they are written.
+    pub fn from_toml(text: &str) -> Result<Scenario> {
+        let text = text.trim_start_matches('\u{feff}');
+        let placed = |error: toml::de::Error| {
+            let before = error.span().map_or(&[][..], |span| &text.as_bytes()[..span.start.min(text.len())]);
+            let number = before.split(|&byte| byte == b'\n').count();
+            let line: String = text.lines().nth(number - 1).unwrap_or("").trim().chars().take(80).collect();
+            Error::Input(format!("line {number}, `{line}`: {}", explain(error.message())))
+        };
+        // A newer file would otherwise be blamed for its first new key.
+        check_version(text.parse::<Table>().map_err(placed)?.get("version").and_then(Value::as_integer))?;
+        toml::from_str(text).map_err(placed)
+    }
+
+    /// Reads a scenario file, or the scenario in the JSON summary of a run, less that run's outputs.
+    ///
+    /// Paths count from the file's folder.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Scenario> {
+        let path = path.as_ref();
+        let read = |text: String| {
+            let text = text.trim_start_matches('\u{feff}');
+            if text.trim_start().starts_with('{') { Scenario::from_summary(text) } else { Scenario::from_toml(text) }
+        };
+        let mut scenario =
+            read_text(path).and_then(read).map_err(|error| Error::Input(format!("{}: {error}", path.display())))?;
+        scenario.anchor_paths(path.parent().unwrap_or(Path::new("")));
+        Ok(scenario)
+    }
+
+    /// The scenario that a command's INPUT stands for: a scenario file, a summary, or else a state file to start from.
+    pub fn from_input(path: impl AsRef<Path>) -> Result<Scenario> {
+        let path = path.as_ref();
+        if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml") || end.eq_ignore_ascii_case("json")) {
+            return Scenario::from_file(path);
+        }
+        Ok(Scenario { input: Some(path.to_owned()), ..Scenario::default() })
+    }
+
+    /// The text of a scenario file that reads back as this one.
+    pub fn to_toml(&self) -> Result<String> {
+        toml::to_string(self).map_err(|error| Error::Input(format!("cannot write the scenario: {error}")))
+    }
+
+    /// Sets one key, such as `density`, `engine.threads` or `species.0.radius`, from the text of its value.
+    ///
+    /// The text is a TOML value, or a string that needs no quotes. A key displaces its rival, as in [`Self::overlay`].
+    pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
+        let key = key.trim().replace('-', "_");
+        let attempt = |value: Value| {
+            let mut root = Value::Table(self.to_table()?);
+            *slot(&mut root, full_key(&key))? = value;
+            self.with_keys(root)
+        };
+        let plain = || attempt(Value::from(text.trim()));
+        let typed = match text.trim().parse() {
+            Ok(value) => attempt(value).or_else(|error| plain().or(Err(error))),
+            Err(_) => plain(),
+        };
+        let mut changed = typed.map_err(|error| Error::Input(format!("cannot set {key} to `{text}`: {error}")))?;
+        changed.drop_rivals(self, |name| name == key);
+        *self = changed;
+        Ok(())
+    }
+
+    /// Replaces what is here by whatever `flags` gives.
+    ///
+    /// A key displaces its rival: `speed` and `temperature`, `box` and `aspect`, and `box` and `density` where this
+    /// scenario sizes its box by only one of them.
+    pub fn overlay(&mut self, flags: &Scenario) -> Result<()> {
+        let (mut root, given) = (self.to_table()?, flags.to_table()?);
+        merge(&mut root, &given);
+        let mut changed = self.with_keys(Value::Table(root))?;
+        changed.drop_rivals(self, |name| given.contains_key(name));
+        changed.rule = flags.rule.clone().or(changed.rule);
+        *self = changed;
+        Ok(())
+    }
+
+    /// Makes relative paths count from `folder`.
+    pub(crate) fn anchor_paths(&mut self, folder: &Path) {
+        let Output { state, trajectory, events, log, checkpoint, report, trace, .. } = &mut self.output;
+        let paths = [&mut self.input, &mut self.obstacle, state, trajectory, events, log, checkpoint, report, trace];
+        for path in paths.into_iter().flatten() {
+            *path = folder.join(&path);
+        }
+    }
+
+    fn from_summary(text: &str) -> Result<Scenario> {
+        let bad = |error: serde_json::Error| Error::Input(explain(&error.to_string()));
+        let summary: serde_json::Value = serde_json::from_str(text).map_err(bad)?;
+        let Some(keys) = summary.get("scenario") else {
+            refuse!("this JSON has no `scenario`: give a TOML scenario, or what `warpball run --json` printed");
+        };
+        check_version(keys.get("version").and_then(serde_json::Value::as_i64))?;
+        Ok(Scenario { output: Output::default(), ..Scenario::deserialize(keys).map_err(bad)? })
+    }
+
+    fn to_table(&self) -> Result<Table> {
+        Table::try_from(self).map_err(|error| Error::Input(format!("cannot store the scenario: {error}")))
+    }
+
+    fn with_keys(&self, root: Value) -> Result<Scenario> {
+        let scenario: Scenario = root.try_into().map_err(|error| Error::Input(explain(error.message())))?;
+        Ok(Scenario { rule: self.rule.clone(), ..scenario })
+    }
+
+    fn drop_rivals(&mut self, old: &Scenario, given: impl Fn(&str) -> bool) {
+        let displaces = |key: &str, rival: &str| given(key) && !given(rival);
+        let counted = old.balls.is_some() || old.input.is_some() || old.species.iter().any(|kind| kind.count.is_some());
+        if displaces("speed", "temperature") {
+            self.temperature = None;
+        }
+        if displaces("temperature", "speed") {
+            self.speed = None;
+        }
+        if displaces("box", "aspect") {
+            self.aspect = None;
+        }
+        if displaces("box", "density") && old.lengths.is_none() && counted {
+            self.density = None;
+        }
+        if displaces("density", "box") && old.density.is_none() && counted {
+            // The box keeps its shape.
+            let shape = self.lengths.take().filter(|_| self.input.is_none());
+            self.aspect = self.aspect.take().or(shape);
+        }
+    }
+}
+
+pub(super) fn check_version(version: Option<i64>) -> Result<()> {
+    match version {
+        Some(version) if !(1..=i64::from(VERSION)).contains(&version) => refuse!(
+            "the scenario has version {version}, and this warpball reads version {VERSION}: \
+             use a newer warpball, or correct `version`"
+        ),
+        _ => Ok(()),
+    }
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    if let Err(error) = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+        refuse!("cannot read it: {error}");
+    }
+    if bytes.len() as u64 > MAX_BYTES {
+        refuse!("it is over {} MiB, and so no scenario: name a state file with the key `input`", MAX_BYTES >> 20);
+    }
+    // Windows PowerShell redirects output as UTF-16.
+    let text = match bytes.strip_prefix(b"\xff\xfe") {
+        Some(wide) => {
+            String::from_utf16(&wide.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect::<Vec<_>>()).ok()
+        }
+        None => String::from_utf8(bytes).ok(),
+    };
+    text.ok_or_else(|| Error::Input("it is not text: save it as UTF-8".into()))
+}
+
+/// The key that a flag's name stands for, where the two differ.
+fn full_key(key: &str) -> &str {
+    match key {
+        "engine" => "engine.kind",
+        "output" => "output.state",
+        "thermostat" => "thermostat.kind",
+        "wall_temperature" => "wall_temperature.all",
+        _ => key,
+    }
+}
+
+/// The place of a dotted key, made if need be.
+fn slot<'a>(root: &'a mut Value, key: &str) -> Result<&'a mut Value> {
+    key.split('.').try_fold(root, |value, name| match value {
+        Value::Table(table) => {
+            let empty = if name == "species" { Value::Array(Vec::new()) } else { Value::Table(Table::new()) };
+            Ok(table.entry(name).or_insert(empty))
+        }
+        Value::Array(items) => {
+            let named = items.iter().position(|item| item.get("name").and_then(Value::as_str) == Some(name));
+            match named.or(name.parse().ok()) {
+                Some(index) if index < items.len() => Ok(&mut items[index]),
+                Some(index) if index == items.len() => Ok(items.push_mut(Value::Table(Table::new()))),
+                _ => refuse!("the list has no item `{name}`: give a name, or a number from 0 to {}", items.len()),
+            }
+        }
+        _ => refuse!("`{name}` follows a key that is no table"),
+    })
+}
+
+fn merge(base: &mut Table, over: &Table) {
+    for (key, value) in over {
+        match (base.get_mut(key), value) {
+            (Some(Value::Table(base)), Value::Table(over)) => merge(base, over),
+            _ => drop(base.insert(key.clone(), value.clone())),
+        }
+    }
+}
+
+/// Turns serde's complaint about a name into a suggestion.
+fn explain(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let (Some(wrong), true) = (quoted.next(), message.starts_with("unknown ")) else {
+        return message.trim().to_owned();
+    };
+    let known: Vec<&str> = quoted.collect();
+    let is_key = message.starts_with("unknown field");
+    let (noun, list) = (if is_key { "key" } else { "value" }, known.join(", "));
+    let word = wrong.to_ascii_lowercase().replace('-', "_");
+    let synonym = SYNONYMS.iter().find(|(words, key)| words.contains(&word.as_str()) && known.contains(key));
+    let spelled = || closest(&word, &known).map(|name| format!("did you mean `{name}`?"));
+    let hint = synonym
+        .map(|(_, key)| format!("did you mean `{key}`?"))
+        .or_else(|| (is_key && !known.contains(&word.as_str())).then(|| home_of(&word)).flatten())
+        .or_else(spelled);
+    format!("unknown {noun} `{wrong}`: {}", hint.unwrap_or(format!("the {noun}s here are {list}")))
+}
+
+/// What other programs call our keys.
+const SYNONYMS: [(&[&str], &str); 9] = [
+    (&["n", "count", "particles", "atoms", "spheres", "disks"], "balls"),
+    (&["n", "number", "balls"], "count"),
+    (&["phi", "eta", "packing", "packing_fraction", "volume_fraction"], "density"),
+    (&["kt", "temp"], "temperature"),
+    (&["l", "size", "length", "lengths"], "box"),
+    (&["r", "diameter", "sigma"], "radius"),
+    (&["t", "duration", "end", "end_time"], "time"),
+    (&["fraction", "weight"], "share"),
+    (&["name", "type", "engine"], "kind"),
+];
+
+fn closest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
+    let scored = known.iter().map(|&name| (strsim::jaro_winkler(word, name), name));
+    scored.filter(|&(score, _)| score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+/// Says where a key that is spelled right, but is in the wrong table, belongs.
+fn home_of(key: &str) -> Option<String> {
+    let accepts = |table: Option<&str>| {
+        let entry = |name: &str, value| Value::Table(Table::from_iter([(name.to_owned(), value)]));
+        let probe = entry(key, Value::from(0));
+        let root = table.map_or(probe.clone(), |table| entry(table, probe));
+        !root.try_into::<Scenario>().is_err_and(|error| error.message().starts_with("unknown field"))
+    };
+    if accepts(None) {
+        return Some("it belongs at the top of the file, before any table".into());
+    }
+    let tables = ["engine", "output", "measure", "thermostat", "attractor", "growth", "cloud"];
+    let table = tables.into_iter().find(|&table| accepts(Some(table)))?;
+    Some(format!("did you mean `{table}.{key}`, in the table [{table}]?"))
+}

@@ -1,0 +1,87 @@
+//! What is done to all the balls at fixed times: the rescaling thermostat and the attractor's kicks.
+
+use super::Scenario;
+use crate::physics::vector::{add_scaled, scale, square};
+use crate::physics::{Ball, Vector};
+use crate::state::State;
+use rayon::prelude::*;
+
+/// Pure functions of the resolved scenario and the state, so that a checkpoint need not store them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Operations {
+    rescaling: Option<Rescaling>,
+    kicks: Option<Kicks>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Rescaling {
+    every: f64,
+    temperature: f64,
+}
+
+#[derive(Clone, Debug)]
+struct Kicks {
+    every: f64,
+    strength: f64,
+    center: Option<Vector>,
+}
+
+impl Operations {
+    pub fn of(resolved: &Scenario) -> Operations {
+        let rescaling = resolved
+            .thermostat
+            .as_ref()
+            .and_then(|table| Some(Rescaling { every: table.every?, temperature: table.temperature? }));
+        let kicks = resolved.attractor.as_ref().and_then(|table| {
+            let center = table.center.as_ref().map(|center| std::array::from_fn(|d| center.0[d % center.0.len()]));
+            Some(Kicks { every: table.every?, strength: table.strength?, center })
+        });
+        Operations { rescaling, kicks }
+    }
+
+    /// The first time strictly after `after` at which something is due, or infinity.
+    pub fn next_time(&self, after: f64) -> f64 {
+        let periods = [self.rescaling.map(|rescaling| rescaling.every), self.kicks.as_ref().map(|kicks| kicks.every)];
+        periods.into_iter().flatten().map(|every| next_multiple(every, after)).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Does what is due at `time`, which came from `next_time`, to the state at that stop. Call it in `Engine::edit`.
+    pub fn apply(&self, time: f64, state: &mut State) {
+        let is_due = |every: f64| next_multiple(every, time.next_down()) == time;
+        state.rebase();
+        if let Some(kicks) = self.kicks.as_ref().filter(|kicks| is_due(kicks.every)) {
+            let domain = state.dynamics.domain;
+            let mut center = kicks.center.unwrap_or(scale(domain.size, 0.5));
+            center[domain.dim..].fill(0.0);
+            each(&mut state.balls, |ball| {
+                let toward = domain.nearest_separation(center, ball.x);
+                // Within a radius of the point the pull fades, so that it has a direction everywhere.
+                let distance = square(toward).sqrt().max(ball.radius).max(f64::MIN_POSITIVE);
+                ball.v = add_scaled(ball.v, toward.map(|part| part / distance), kicks.strength * kicks.every);
+            });
+        }
+        if let Some(rescaling) = self.rescaling.filter(|rescaling| is_due(rescaling.every)) {
+            rescale(state, rescaling.temperature);
+        }
+    }
+}
+
+fn next_multiple(every: f64, after: f64) -> f64 {
+    let count = libm::floor(after / every);
+    let later = [count, count + 1.0, count + 2.0].map(|count| count * every).into_iter().find(|&time| time > after);
+    later.unwrap_or(after.next_up())
+}
+
+/// Brings a state whose segments all start now to a kT. Balls that are all at rest stay so.
+pub(super) fn rescale(state: &mut State, temperature: f64) {
+    let wanted = 0.5 * (state.dynamics.domain.dim * state.balls.len()) as f64 * temperature;
+    let factor = (wanted / state.kinetic_energy()).sqrt();
+    if factor.is_finite() {
+        each(&mut state.balls, |ball| ball.v = scale(ball.v, factor));
+    }
+}
+
+/// Changes every ball, on all cores if there are many.
+pub(super) fn each(balls: &mut [Ball], change: impl Fn(&mut Ball) + Sync + Send) {
+    balls.par_iter_mut().with_min_len(1 << 13).for_each(change);
+}

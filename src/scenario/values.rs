@@ -1,0 +1,279 @@
+//! Values that read the same from a flag and from a file.
+
+use serde::de::{self, Deserializer, Visitor};
+use serde::{Deserialize, Serialize, Serializer};
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+/// How the balls are placed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Start {
+    /// Disordered: placed at random, and grown to size if too dense for that
+    Random,
+    /// Face-centred cubic, or hexagonal for disks
+    #[serde(alias = "fcc", alias = "hexagonal")]
+    #[value(alias = "fcc", alias = "hexagonal")]
+    Lattice,
+    /// Grown until they jam
+    Jammed,
+    /// Most of them in round clusters
+    #[serde(alias = "cluster")]
+    #[value(alias = "cluster")]
+    Clusters,
+    /// A hot, dense core in a thin gas
+    Blast,
+    /// A cloud in one corner of a walled box
+    Corner,
+    /// A cloud that drifts along x
+    Drift,
+    /// Spread evenly through a tall box, to settle under gravity
+    Sediment,
+}
+
+/// What a collision of two balls does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum CollisionKind {
+    /// An impulse along the line of centres
+    #[default]
+    Elastic,
+    /// Whole velocities are exchanged; needs equal masses
+    Swap,
+    /// Elastic directions, with speeds drawn afresh at the start's temperature
+    Random,
+    /// The rule given to `Scenario::set_collision_rule`.
+    #[value(skip)]
+    Custom,
+}
+
+/// What lies at both ends of an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Boundary {
+    /// A ball that leaves comes in at the other end.
+    Periodic,
+    /// A ball bounces.
+    Wall,
+}
+
+impl FromStr for Boundary {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Boundary, Self::Err> {
+        match text.to_ascii_lowercase().as_str() {
+            "periodic" => Ok(Boundary::Periodic),
+            "wall" | "walls" => Ok(Boundary::Wall),
+            _ => Err("a boundary is `periodic` or `wall`"),
+        }
+    }
+}
+
+/// One value for every axis, or one for each: `10`, `[10, 10, 20]`, `"10,10,20"` or `"1:1:2"`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PerAxis<T>(pub Vec<T>);
+
+impl<T: FromStr<Err: Display>> FromStr for PerAxis<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<PerAxis<T>, String> {
+        let parse = |item: &str| item.trim().parse().map_err(|why| format!("cannot read `{}`: {why}", item.trim()));
+        let values = text.split([',', ':', 'x']).map(parse).collect::<Result<Vec<T>, _>>()?;
+        if values.len() > 3 {
+            return Err(format!("{} values are too many: give one for all axes, or one for each", values.len()));
+        }
+        Ok(PerAxis(values))
+    }
+}
+
+/// How many parts to cut the box into: `8` or `"2x2x2"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Parts {
+    /// In all.
+    Count(usize),
+    /// Along each axis; the third is 1 in two dimensions.
+    Grid([usize; 3]),
+}
+
+impl FromStr for Parts {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Parts, String> {
+        let counts = text.to_ascii_lowercase().parse::<PerAxis<usize>>().map(|counts| counts.0).unwrap_or_default();
+        match counts[..] {
+            [count @ (1..)] => Ok(Parts::Count(count)),
+            [x @ (1..), y @ (1..)] => Ok(Parts::Grid([x, y, 1])),
+            [x @ (1..), y @ (1..), z @ (1..)] => Ok(Parts::Grid([x, y, z])),
+            _ => Err(format!("cannot read `{text}`: give a count of at least 1, such as 8, or a grid such as 2x2x2")),
+        }
+    }
+}
+
+impl Serialize for Parts {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Parts::Count(count) => count.serialize(serializer),
+            Parts::Grid([x, y, z]) => format!("{x}x{y}x{z}").serialize(serializer),
+        }
+    }
+}
+
+/// The cells that limit pair tests. They never change a trajectory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Cells {
+    /// Every pair is tested.
+    None,
+    /// Cells split and merge while running.
+    Adaptive,
+    /// Concentric spherical shells.
+    Shells,
+    /// A fixed grid.
+    #[serde(untagged)]
+    Fixed(Parts),
+}
+
+impl FromStr for Cells {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Cells, String> {
+        match text.to_ascii_lowercase().as_str() {
+            "none" => Ok(Cells::None),
+            "adaptive" => Ok(Cells::Adaptive),
+            "shells" => Ok(Cells::Shells),
+            _ => text.parse().map(Cells::Fixed).map_err(|why| why + ", or none, adaptive or shells"),
+        }
+    }
+}
+
+/// A span of real time: `90`, `"90s"`, `"15m"`, `"2h"`, `"1d"` or `"1:30:00"`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Seconds(pub f64);
+
+impl FromStr for Seconds {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Seconds, String> {
+        const UNITS: [(&str, f64); 7] =
+            [("", 1.0), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0), ("d", 86400.0)];
+        let clock: Vec<_> = text.split(':').map(|part| part.parse::<u32>().map(f64::from)).collect();
+        match clock[..] {
+            [Ok(hours), Ok(minutes), Ok(seconds)] => Some(3600.0 * hours + 60.0 * minutes + seconds),
+            _ => with_unit(text, &UNITS),
+        }
+        .filter(|&seconds| seconds < 1e10)
+        .map(Seconds)
+        .ok_or_else(|| format!("cannot read `{text}` as a duration: write 90s, 15m, 2h or 1:30:00"))
+    }
+}
+
+/// An amount of memory: `"64MB"`, `"2GiB"`, or a number of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Bytes(pub u64);
+
+impl FromStr for Bytes {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Bytes, String> {
+        let decimal = [("k", 1e3), ("kb", 1e3), ("m", 1e6), ("mb", 1e6), ("g", 1e9), ("gb", 1e9), ("tb", 1e12)];
+        let binary = [("", 1.0), ("b", 1.0), ("kib", 1024.0), ("mib", 1_048_576.0), ("gib", 1_073_741_824.0)];
+        with_unit(text, &decimal)
+            .or(with_unit(text, &binary))
+            .filter(|&bytes| bytes < 1e18)
+            .map(|bytes| Bytes(bytes as u64))
+            .ok_or_else(|| format!("cannot read `{text}` as an amount of memory: write 64MB or 2GiB"))
+    }
+}
+
+fn with_unit(text: &str, units: &[(&str, f64)]) -> Option<f64> {
+    let text = text.trim();
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let (_, factor) = units.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
+    Some(number.trim().parse::<f64>().ok()? * factor).filter(|&value| value >= 0.0)
+}
+
+/// A value of a file, as it would be typed after a flag.
+struct Text(String);
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Text, D::Error> {
+        deserializer.deserialize_any(Text(String::new()))
+    }
+}
+
+macro_rules! visit_as_text {
+    ($($method:ident: $type:ty),*) => {
+        $(fn $method<E>(self, value: $type) -> Result<Text, E> {
+            Ok(Text(value.to_string()))
+        })*
+    };
+}
+
+impl<'de> Visitor<'de> for Text {
+    type Value = Text;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a number, a string or a list")
+    }
+
+    visit_as_text!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Text, A::Error> {
+        let mut items = Vec::new();
+        while let Some(Text(item)) = list.next_element()? {
+            items.push(item);
+        }
+        Ok(Text(items.join(",")))
+    }
+}
+
+fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<T, D::Error> {
+    Text::deserialize(deserializer)?.0.parse().map_err(de::Error::custom)
+}
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for PerAxis<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        parsed(deserializer)
+    }
+}
+
+macro_rules! deserialize_from_text {
+    ($($type:ty),*) => {
+        $(impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                parsed(deserializer)
+            }
+        })*
+    };
+}
+deserialize_from_text!(Parts, Cells, Seconds, Bytes);
+
+/// Reads a boolean that may be written as its flag is.
+pub(super) fn switch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
+    match Text::deserialize(deserializer)?.0.as_str() {
+        "on" | "true" => Ok(Some(true)),
+        "off" | "false" => Ok(Some(false)),
+        other => Err(de::Error::custom(format!("cannot read `{other}`: write true or false"))),
+    }
+}
+
+/// An integer that goes in a string if tools that read JSON as floats would round it.
+pub(super) mod wide_integer {
+    use serde::{Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(value: &Option<u64>, serializer: S) -> Result<S::Ok, S::Error> {
+        match value {
+            Some(wide) if *wide > 1 << 53 => wide.to_string().serialize(serializer),
+            _ => value.serialize(serializer),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+        super::parsed(deserializer).map(Some)
+    }
+}
