@@ -1,14 +1,15 @@
 //! Exact, event-driven hard spheres and disks, in parallel by Time Warp.
 
 pub mod formats;
+pub mod measure;
 pub mod scenario;
 pub mod warp;
 
 mod engine;
 mod error;
-mod measure;
 mod physics;
 mod sector;
+mod space;
 mod state;
 
 pub use error::{Error, Result};

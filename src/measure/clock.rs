@@ -1,0 +1,80 @@
+//! Times at which to stop. They depend on nothing that happens later, the end time included.
+
+use serde::{Deserialize, Serialize};
+
+/// Ticks one `step` apart, until after `even` of them the interval doubles, and again after each `even / 2` more. The
+/// number of stops then grows only as the logarithm of the time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clock {
+    pub start: f64,
+    pub step: f64,
+    even: Option<u64>,
+    /// Those that have passed.
+    pub ticks: u64,
+}
+
+impl Clock {
+    pub fn linear(start: f64, step: f64) -> Clock {
+        Clock { start, step, even: None, ticks: 0 }
+    }
+
+    /// `even` is a power of two.
+    pub fn doubling(start: f64, step: f64, even: u64) -> Clock {
+        Clock { even: Some(even), ..Clock::linear(start, step) }
+    }
+
+    /// Four ticks to each doubling.
+    pub fn logarithmic(start: f64, step: f64) -> Clock {
+        Clock::doubling(start, step, 8)
+    }
+
+    /// Keeps to an interval that the user gave. One chosen for them doubles after `even` ticks.
+    pub fn given_or(start: f64, given: Option<f64>, step: f64, even: u64) -> Clock {
+        given.map_or(Clock::doubling(start, step, even), |step| Clock::linear(start, step))
+    }
+
+    /// How many steps after the start a tick falls.
+    pub fn steps(&self, tick: u64) -> f64 {
+        match self.even {
+            Some(even) if tick > even => {
+                let half = (even / 2).max(1);
+                libm::scalbn((half + tick % half) as f64, (tick / half - 1) as i32)
+            }
+            _ => tick as f64,
+        }
+    }
+
+    pub fn time(&self, tick: u64) -> f64 {
+        self.start + self.step * self.steps(tick)
+    }
+
+    pub fn last(&self) -> f64 {
+        self.time(self.ticks)
+    }
+
+    pub fn next(&self) -> f64 {
+        self.time(self.ticks + 1)
+    }
+
+    /// Passes the next tick, and returns the number of steps since the one before.
+    pub fn tick(&mut self) -> f64 {
+        self.ticks += 1;
+        self.steps(self.ticks) - self.steps(self.ticks - 1)
+    }
+}
+
+/// The largest power of two that is not above `time`. Its multiples are exact, and short in decimal.
+pub fn round_down(time: f64) -> f64 {
+    f64::from_bits(time.to_bits() >> 52 << 52)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Clock;
+
+    #[test]
+    fn a_logarithmic_clock_ticks_four_times_to_each_doubling() {
+        let times: Vec<_> = (7..18).map(|tick| Clock::logarithmic(1.0, 0.5).time(tick)).collect();
+        assert_eq!(times, [7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40].map(|steps| 1.0 + 0.5 * f64::from(steps)));
+    }
+}

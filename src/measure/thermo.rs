@@ -1,0 +1,236 @@
+//! Pressure, temperature and collision rate: the time integrals that every run keeps.
+
+use super::blocks::{Blocks, ENOUGH_BLOCKS, Estimate, MAX_BLOCKS, Ratio, storable};
+use super::clock::Clock;
+use super::estimates::{Estimates, Tensor, Walls};
+use super::table::Table;
+use super::{Quantity, Settings, Tally};
+use crate::physics::vector::square;
+use crate::physics::{Domain, Dynamics, Rule, Wall};
+use crate::state::{State, Sum};
+use serde::{Deserialize, Serialize};
+use std::array::from_fn;
+
+/// The first blocks' length in mean free times. A stop then costs under 1% of its block.
+const FIRST_BLOCK: f64 = 2.5;
+/// The most readings of the velocities in one block.
+const READINGS: u64 = 32;
+
+// The columns of a block, after its length. From `KINETIC` on they are integrals of a reading over steps.
+const COLLISIONS: usize = 1;
+const VIRIAL: usize = 2;
+const VIRIAL_TENSOR: usize = 3;
+const WALL_IMPULSE: usize = 9;
+/// Twice the kinetic energy.
+const KINETIC: usize = 15;
+const KINETIC_TENSOR: usize = 16;
+const SPECIES_TEMPERATURE: usize = 22;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Thermo {
+    domain: Domain,
+    balls: usize,
+    /// Whether the kinetic energy cannot change.
+    conserved: bool,
+    tensor: bool,
+    /// How many balls each species has, if their temperatures are wanted.
+    species: Vec<usize>,
+    clock: Clock,
+    /// The columns from `KINETIC` on, at the last tick.
+    reading: Vec<f64>,
+    /// Events stay in exact sums until their block ends, so that it does not matter where legs end.
+    open: Tally,
+    blocks: Blocks,
+}
+
+fn conserves_kinetic_energy(dynamics: &Dynamics) -> bool {
+    matches!(dynamics.rule, Rule::Elastic | Rule::Swap)
+        && (dynamics.restitution, dynamics.wall_restitution, dynamics.gravity) == (1.0, 1.0, 0.0)
+        && dynamics.wall_temperature.iter().all(Option::is_none)
+        && dynamics.andersen.is_none()
+        && dynamics.growth.is_none()
+}
+
+impl Thermo {
+    pub fn new(settings: &Settings, start: f64, free_time: f64, rescaled: bool, state: &State) -> Thermo {
+        let mut species = Vec::new();
+        for ball in state.balls.iter().filter(|_| settings.wants(Quantity::Species)) {
+            species.resize(species.len().max(usize::from(ball.species) + 1), 0);
+            species[usize::from(ball.species)] += 1;
+        }
+        let mut thermo = Thermo {
+            domain: state.dynamics.domain,
+            balls: state.balls.len(),
+            conserved: !rescaled && conserves_kinetic_energy(&state.dynamics),
+            tensor: settings.wants(Quantity::Tensor),
+            clock: Clock::doubling(start, FIRST_BLOCK * free_time, MAX_BLOCKS as u64),
+            reading: Vec::new(),
+            open: Tally::default(),
+            blocks: Blocks::new(SPECIES_TEMPERATURE + species.len()),
+            species,
+        };
+        if thermo.needs_state() {
+            thermo.clock = Clock::doubling(start, thermo.clock.step, READINGS * MAX_BLOCKS as u64);
+        }
+        thermo.reading = thermo.read(state);
+        thermo
+    }
+
+    pub fn needs_state(&self) -> bool {
+        !self.conserved || self.tensor || !self.species.is_empty()
+    }
+
+    pub fn next_stop(&self) -> f64 {
+        self.clock.next()
+    }
+
+    pub fn add(&mut self, tally: &Tally) {
+        self.open.merge(tally);
+    }
+
+    /// At the end of the warm-up.
+    pub fn begin(&mut self, state: &State) {
+        self.reading = self.read(state);
+    }
+
+    /// `state` is given if `needs_state`.
+    pub fn tick(&mut self, state: Option<&State>) {
+        let steps = self.clock.tick();
+        let row = self.row(steps, state, self.blocks.ends_after(steps));
+        self.blocks.push(&row);
+    }
+
+    fn read(&self, state: &State) -> Vec<f64> {
+        let velocity = |ball| state.dynamics.flight(ball, state.clock).1;
+        let mut sums = vec![Sum::default(); SPECIES_TEMPERATURE - KINETIC_TENSOR + self.species.len()];
+        let (tensor, species) = sums.split_at_mut(SPECIES_TEMPERATURE - KINETIC_TENSOR);
+        for ball in state.balls.iter().take_while(|_| self.tensor || !self.species.is_empty()) {
+            let (v, kind) = (velocity(ball), usize::from(ball.species));
+            if self.tensor {
+                tensor.iter_mut().zip(Tally::TENSOR).for_each(|(sum, (i, j))| sum.add(ball.mass * v[i] * v[j]));
+            }
+            if let Some(sum) = species.get_mut(kind) {
+                sum.add(ball.mass * square(v) / (self.domain.dim * self.species[kind]) as f64);
+            }
+        }
+        let known = self.reading.first().filter(|_| self.conserved);
+        let kinetic = known.copied().unwrap_or_else(|| 2.0 * state.kinetic_energy());
+        [kinetic].into_iter().chain(sums.iter().map(Sum::value)).map(storable).collect()
+    }
+
+    /// What the last `steps` add to a block, by the trapezoidal rule.
+    fn row(&mut self, steps: f64, state: Option<&State>, with_events: bool) -> Vec<f64> {
+        let mut row = vec![0.0; KINETIC];
+        row[0] = steps;
+        if with_events {
+            let tally = self.open.take();
+            (row[COLLISIONS], row[VIRIAL]) = (tally.collisions as f64, tally.virial.value());
+            for index in 0..6 {
+                row[VIRIAL_TENSOR + index] = tally.virial_tensor.as_ref().map_or(0.0, |sums| sums[index].value());
+                row[WALL_IMPULSE + index] = tally.wall_impulse[index].value();
+            }
+        }
+        let now = state.filter(|_| self.needs_state()).map_or_else(|| self.reading.clone(), |state| self.read(state));
+        row.extend(self.reading.iter().zip(&now).map(|(before, now)| 0.5 * (before + now) * steps));
+        self.reading = now;
+        row
+    }
+
+    /// A copy that includes the time from the last tick to the end.
+    pub fn ended(&self, end: &State) -> Thermo {
+        let mut thermo = self.clone();
+        let row = thermo.row((end.time() - self.clock.last()).max(0.0) / self.clock.step, Some(end), true);
+        thermo.blocks.add(&row);
+        thermo
+    }
+
+    /// The integral over steps of a kinetic part plus the part that collisions carry, per volume.
+    fn stress(&self, row: &[f64], kinetic: usize, virial: usize) -> f64 {
+        (row[kinetic] + row[virial] / self.clock.step) / self.domain.volume()
+    }
+
+    fn pressure(&self, row: &[f64]) -> f64 {
+        self.stress(row, KINETIC, VIRIAL) / self.domain.dim as f64
+    }
+
+    fn temperature(&self, row: &[f64]) -> f64 {
+        row[KINETIC] / (self.domain.dim * self.balls) as f64
+    }
+
+    /// Each collision counts for two balls.
+    fn collision_rate(&self, row: &[f64]) -> f64 {
+        2.0 * row[COLLISIONS] / (self.balls as f64 * self.clock.step)
+    }
+
+    fn compressibility(&self) -> Ratio {
+        self.blocks.ratio(|row| row[KINETIC] + row[VIRIAL] / self.clock.step, |row| row[KINETIC])
+    }
+
+    fn mean(&self, of: impl Fn(&[f64]) -> f64) -> Option<Estimate> {
+        self.blocks.mean(of).estimate()
+    }
+
+    pub fn estimate(&self, into: &mut Estimates) {
+        into.mean_temperature = self.mean(|row| self.temperature(row));
+        into.collision_rate = self.mean(|row| self.collision_rate(row));
+        into.mean_free_time = self.blocks.ratio(|row| row[0], |row| self.collision_rate(row)).estimate();
+        let temperature = |kind: usize| self.mean(|row| row[SPECIES_TEMPERATURE + kind]);
+        let each = self.species.iter().enumerate();
+        into.species_temperature = each.map(|(kind, &balls)| temperature(kind).filter(|_| balls > 0)).collect();
+        into.compressibility = self.compressibility().estimate();
+        // Balls at rest may bear any load, so their pressure is unknown rather than zero.
+        if into.compressibility.is_none() {
+            return;
+        }
+        into.pressure = self.mean(|row| self.pressure(row));
+        into.pressure_tensor = self.tensor.then(|| Tensor::from(from_fn(|index| self.component(index))));
+        into.wall_pressure = self.domain.has_walls().then(|| Walls::from(from_fn(|wall| self.wall_pressure(wall))));
+    }
+
+    fn component(&self, index: usize) -> Option<Estimate> {
+        self.mean(|row| self.stress(row, KINETIC_TENSOR + index, VIRIAL_TENSOR + index))
+            .filter(|_| Tally::TENSOR[index].1 < self.domain.dim)
+    }
+
+    fn wall_pressure(&self, wall: usize) -> Option<Estimate> {
+        let axis = Wall(wall as u8).axis();
+        let area = self.domain.volume() / self.domain.size[axis];
+        self.mean(|row| row[WALL_IMPULSE + wall] / (area * self.clock.step)).filter(|_| self.domain.is_walled(axis))
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        if self.blocks.totals()[COLLISIONS] == 0.0 {
+            return None;
+        }
+        if self.blocks.full().len() < ENOUGH_BLOCKS {
+            let enough = self.clock.time(ENOUGH_BLOCKS as u64 + 1);
+            let digits = (2.0 - libm::log10(self.clock.step)).max(0.0) as usize;
+            return Some(format!(
+                "the run is too short for reliable error bars: run to --time {enough:.digits$} or more"
+            ));
+        }
+        let means =
+            [("temperature", self.blocks.mean(|row| self.temperature(row))), ("pressure", self.compressibility())];
+        means.iter().find(|(_, mean)| mean.drifts()).map(|(name, _)| drift_warning(name))
+    }
+
+    /// The full blocks, each at its middle time.
+    pub fn table(&self) -> Table {
+        let columns = ["time", "pressure", "compressibility", "temperature", "collision_rate"];
+        let mut table = Table::new("blocks", &columns);
+        for (index, row) in self.blocks.full().iter().enumerate() {
+            let (pressure, temperature) = (self.pressure(row) / row[0], self.temperature(row) / row[0]);
+            let time = self.clock.start + (index as f64 + 0.5) * row[0] * self.clock.step;
+            let ideal = self.balls as f64 * temperature / self.domain.volume();
+            table.push([time, pressure, pressure / ideal, temperature, self.collision_rate(row) / row[0]]);
+        }
+        table
+    }
+}
+
+pub fn drift_warning(name: &str) -> String {
+    format!(
+        "the {name} is still drifting, so means and error bars describe no steady state: \
+         raise --warmup (--log shows by how much) or --time"
+    )
+}

@@ -1,0 +1,4 @@
+//! Structures that find what is near what.
+
+pub mod pairs;
+mod tree;
