@@ -1,5 +1,26 @@
 //! The Time Warp kernel. It knows nothing about balls.
+//!
+//! A model is a set of [`Process`]es that exchange timestamped messages and undo their own mistakes. A [`Kernel`]
+//! runs them on worker threads, carries their mail, computes global virtual time (GVT) without stopping anybody,
+//! limits optimism and history, and keeps a [`Profile`] of where the time went.
 
+mod agenda;
+mod crew;
+mod error;
+mod gvt;
+mod hostile;
+mod kernel;
 mod process;
+mod settings;
+mod slot;
+mod statistics;
+mod throttle;
+mod transport;
+mod worker;
 
+pub use crew::available_threads;
+pub use error::KernelError;
+pub use kernel::{Kernel, Outcome};
 pub use process::{Counters, Envelope, Outbox, Process, ProcessId};
+pub use settings::{Settings, Synchronisation};
+pub use statistics::{Activity, Distribution, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};

@@ -50,6 +50,22 @@ pub struct Counters {
     pub undone: u64,
 }
 
+impl Counters {
+    /// Adds what happened between two readings.
+    pub(super) fn add_change(&mut self, before: &Counters, after: &Counters) {
+        self.processed += after.processed - before.processed;
+        self.rolled_back += after.rolled_back - before.rolled_back;
+        self.steps += after.steps - before.steps;
+        self.duplicated += after.duplicated - before.duplicated;
+        self.saved += after.saved - before.saved;
+        self.undone += after.undone - before.undone;
+    }
+
+    pub(super) fn add(&mut self, other: &Counters) {
+        self.add_change(&Counters::default(), other);
+    }
+}
+
 /// A message with its addresses and its time.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -71,9 +87,19 @@ pub struct Envelope<M> {
 pub struct Outbox<M> {
     pub(super) from: ProcessId,
     pub(super) mail: Vec<Envelope<M>>,
+    /// The sender of the message being received.
+    pub(super) sender: ProcessId,
+    /// Sender and lateness.
+    pub(super) stragglers: Vec<(ProcessId, f64)>,
+    /// Depth, and whether an anti-message was the cause.
+    pub(super) rollbacks: Vec<(u32, bool)>,
 }
 
 impl<M> Outbox<M> {
+    pub(crate) fn new(from: ProcessId) -> Self {
+        Outbox { from, mail: Vec::new(), sender: from, stragglers: Vec::new(), rollbacks: Vec::new() }
+    }
+
     /// Sends a message that takes effect at `time`.
     #[inline]
     pub fn send(&mut self, to: ProcessId, time: f64, message: M) {
@@ -89,12 +115,12 @@ impl<M> Outbox<M> {
     /// Reports that the message being received is `lateness` behind this process's clock.
     #[inline]
     pub fn straggler(&mut self, lateness: f64) {
-        let _ = lateness;
+        self.stragglers.push((self.sender, lateness));
     }
 
     /// Reports one rollback, of `depth` states. It is secondary if an anti-message caused it, else primary.
     #[inline]
     pub fn rollback(&mut self, depth: u32, secondary: bool) {
-        let _ = (depth, secondary);
+        self.rollbacks.push((depth, secondary));
     }
 }

@@ -1,0 +1,126 @@
+//! The statistics that outlive the processes, and the summing of everything into a profile.
+
+use super::log::{Log, Phase};
+use super::trace::Trace;
+use super::{Profile, Record, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
+use crate::warp::{Settings, available_threads};
+use std::time::Instant;
+
+pub(in crate::warp) struct Archive {
+    pub origin: f64,
+    epoch: Instant,
+    /// The least lateness that is told from none.
+    time_unit: f64,
+    /// The sum of the records that have no successor.
+    retired: Record,
+    /// The start of the first run and the end of the last.
+    span: Option<(Instant, Instant)>,
+    running_seconds: f64,
+}
+
+impl Archive {
+    pub fn new(settings: &Settings) -> Archive {
+        let time_unit = Some(settings.widest_window * 1e-6).filter(|unit| unit.is_normal()).unwrap_or(1e-9);
+        let retired = Record::new(time_unit);
+        Archive { origin: 0.0, epoch: Instant::now(), time_unit, retired, span: None, running_seconds: 0.0 }
+    }
+
+    pub fn new_log(&self, settings: &Settings) -> Log {
+        Log::new(self.epoch, settings.trace.then(|| Trace::new(settings.threads)))
+    }
+
+    /// Records for `count` new processes. Each goes on from its predecessor's, if there are as many as before.
+    pub fn carry_over(&mut self, records: Vec<Record>, count: usize) -> Vec<Record> {
+        if records.len() == count {
+            return records;
+        }
+        records.iter().for_each(|record| self.retired.merge(record));
+        vec![Record::new(self.time_unit); count]
+    }
+
+    /// Notes a run that has just ended.
+    pub fn ran(&mut self, began: Instant) {
+        let now = Instant::now();
+        self.running_seconds += (now - began).as_secs_f64();
+        self.span = Some((self.span.map_or(began, |(first, _)| first), now));
+    }
+
+    /// `records` has each process's record and worker.
+    pub fn profile(&self, settings: &Settings, logs: &[&Log], records: &[(&Record, usize)]) -> Profile {
+        let wall_seconds = self.span.map_or(0.0, |(first, last)| (last - first).as_secs_f64());
+        let mut workers: Vec<_> = logs.iter().map(|log| self.worker_profile(log, wall_seconds)).collect();
+        let mut total = self.retired.clone();
+        for &(record, worker) in records {
+            total.merge(record);
+            workers[worker].sectors += 1;
+        }
+        total.peak_history_bytes = logs.iter().map(|log| log.peak_history_bytes).sum();
+        let seconds = workers.iter().map(|worker| worker.seconds).fold(TimeSplit::default(), TimeSplit::plus);
+        let busiest = workers.iter().map(|worker| worker.seconds.working()).fold(0.0, f64::max);
+        // Every worker sees every wave.
+        let gvt_interval = logs.first().map(|log| log.gvt_interval.distribution()).unwrap_or_default();
+        Profile {
+            threads: settings.threads,
+            sectors: records.len(),
+            cores: available_threads(),
+            total: total.activity(),
+            gvt_rounds: gvt_interval.count,
+            gvt_waves: logs.first().map_or(0, |log| log.waves),
+            gvt_interval,
+            batches: logs.iter().map(|log| log.batches).sum(),
+            sync: settings.sync,
+            window: window_profile(settings, logs),
+            history_budget_bytes: settings.history_bytes,
+            budget_stalls: logs.iter().map(|log| log.budget_stalls).sum(),
+            wall_seconds,
+            seconds,
+            imbalance: (busiest > 0.0).then(|| busiest * workers.len() as f64 / seconds.working() - 1.0),
+            workers,
+            per_sector: records.iter().map(|&(record, worker)| sector_profile(record, worker)).collect(),
+        }
+    }
+
+    fn worker_profile(&self, log: &Log, wall_seconds: f64) -> WorkerProfile {
+        let totals = &log.totals;
+        let share = |part: u64, whole: u64| (part as f64 / whole.max(1) as f64).min(1.0);
+        let events = log.seconds[Phase::Events as usize];
+        let wasted = events * share(totals.undone, totals.saved);
+        let duplicated = (events - wasted) * share(totals.duplicated, totals.steps);
+        let mut seconds = TimeSplit {
+            forward: events - wasted - duplicated,
+            duplicated,
+            undo: wasted + log.undo_seconds,
+            messages: log.seconds[Phase::Mail as usize] - log.undo_seconds,
+            gvt: log.seconds[Phase::Gvt as usize],
+            commit: log.seconds[Phase::Commit as usize],
+            output: (wall_seconds - self.running_seconds).max(0.0),
+            waiting: 0.0,
+        };
+        // This includes the time to wake for a run, and to wait for the last worker at its end.
+        seconds.waiting = (self.running_seconds - seconds.working()).max(0.0);
+        WorkerProfile {
+            sectors: 0,
+            processed: totals.processed,
+            rolled_back: totals.rolled_back,
+            steps: totals.steps,
+            seconds,
+            samples: log.samples.clone(),
+            trace: log.trace.clone(),
+        }
+    }
+}
+
+fn window_profile(settings: &Settings, logs: &[&Log]) -> WindowProfile {
+    let time: f64 = logs.iter().map(|log| log.window_integral.0).sum();
+    let integral: f64 = logs.iter().map(|log| log.window_integral.1).sum();
+    let finite = |width: f64| width.is_finite().then_some(width);
+    let fixed = settings.fixed_window();
+    let (mean, widest) = (finite(fixed.unwrap_or(integral / time)), finite(settings.widest_window));
+    WindowProfile { tuned: fixed.is_none(), mean, widest }
+}
+
+fn sector_profile(record: &Record, worker: usize) -> SectorProfile {
+    let mut stragglers_from: Vec<_> = record.senders.iter().map(|(&sender, &count)| (sender, count)).collect();
+    stragglers_from.sort_unstable();
+    SectorProfile { worker, activity: record.activity(), stragglers_from }
+}

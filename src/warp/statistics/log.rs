@@ -1,0 +1,156 @@
+//! The statistics of one worker: a stopwatch that is read between bursts, and a thinned history of its progress.
+
+use super::histogram::Histogram;
+use super::trace::Trace;
+use crate::warp::{Counters, ProcessId};
+use std::time::Instant;
+
+/// When a worker has this many samples it drops every other one.
+const MOST_SAMPLES: usize = 512;
+
+/// What a worker was doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::warp) enum Phase {
+    Events,
+    Mail,
+    Gvt,
+    Commit,
+    Waiting,
+}
+
+pub(super) const PHASES: usize = 5;
+
+/// A worker's progress at one advance of GVT.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sample {
+    /// Since the kernel was made.
+    pub seconds: f64,
+    pub gvt: f64,
+    /// The clock of the process that had the turn.
+    pub clock: f64,
+    pub window: f64,
+    pub processed: u64,
+    pub rolled_back: u64,
+    pub history_bytes: usize,
+}
+
+pub(in crate::warp) struct Log {
+    pub totals: Counters,
+    /// What time 0 of the processes is on the caller's clock.
+    pub origin: f64,
+    pub batches: u64,
+    pub waves: u64,
+    pub budget_stalls: u64,
+    pub history_bytes: usize,
+    pub(super) peak_history_bytes: usize,
+    epoch: Instant,
+    /// When the last lap ended, also as seconds since `epoch`.
+    last: (Instant, f64),
+    pub(super) seconds: [f64; PHASES],
+    /// The part of `Phase::Mail` that went on undoing.
+    pub(super) undo_seconds: f64,
+    last_advance: Option<f64>,
+    pub(super) gvt_interval: Histogram,
+    /// The time that GVT has covered, and the integral of the window over it.
+    pub(super) window_integral: (f64, f64),
+    pub(super) samples: Vec<Sample>,
+    sample_interval: f64,
+    pub(super) trace: Option<Trace>,
+}
+
+impl Log {
+    pub(super) fn new(epoch: Instant, trace: Option<Trace>) -> Log {
+        Log {
+            totals: Counters::default(),
+            origin: 0.0,
+            batches: 0,
+            waves: 0,
+            budget_stalls: 0,
+            history_bytes: 0,
+            peak_history_bytes: 0,
+            epoch,
+            last: (epoch, 0.0),
+            seconds: [0.0; PHASES],
+            undo_seconds: 0.0,
+            last_advance: None,
+            gvt_interval: Histogram::new(1e-9),
+            window_integral: (0.0, 0.0),
+            samples: Vec::new(),
+            sample_interval: 1e-5,
+            trace,
+        }
+    }
+
+    /// Starts the stopwatch again after a stop.
+    pub fn resume(&mut self) {
+        let now = Instant::now();
+        self.last = (now, (now - self.epoch).as_secs_f64());
+        self.last_advance = Some(self.last.1);
+    }
+
+    fn lap_of(&mut self, phase: Phase, process: Option<ProcessId>) -> f64 {
+        let (now, began) = (Instant::now(), self.last.1);
+        self.last = (now, (now - self.epoch).as_secs_f64());
+        if let Some(trace) = &mut self.trace {
+            trace.record(phase, process, began, self.last.1);
+        }
+        self.seconds[phase as usize] += self.last.1 - began;
+        self.last.1 - began
+    }
+
+    /// Charges the time since the last lap to a phase of one process, and gives it in seconds.
+    pub fn lap(&mut self, phase: Phase, process: ProcessId) -> f64 {
+        self.lap_of(phase, Some(process))
+    }
+
+    /// A lap that belongs to no process.
+    pub fn lap_between(&mut self, phase: Phase) {
+        self.lap_of(phase, None);
+    }
+
+    /// A lap in which a process read some messages and undid some states, each taken to cost the same.
+    pub fn lap_reading(&mut self, process: ProcessId, messages: usize, undone: u64) -> f64 {
+        let seconds = self.lap(Phase::Mail, process);
+        self.undo_seconds += seconds * undone as f64 / (undone + messages as u64) as f64;
+        seconds
+    }
+
+    /// Whether the last lap ended after the deadline.
+    pub fn is_past(&self, deadline: Option<Instant>) -> bool {
+        deadline.is_some_and(|deadline| self.last.0 >= deadline)
+    }
+
+    pub fn history_changed(&mut self, before: usize, after: usize) {
+        self.history_bytes = self.history_bytes + after - before;
+        self.peak_history_bytes = self.peak_history_bytes.max(self.history_bytes);
+    }
+
+    pub fn gvt_advanced(&mut self, from: f64, gvt: f64, clock: f64, window: f64) {
+        let seconds = self.last.1;
+        if let Some(before) = self.last_advance.replace(seconds) {
+            self.gvt_interval.record(seconds - before);
+        }
+        // A model that runs out of events takes GVT to the end of time.
+        if gvt >= f64::MAX {
+            return;
+        }
+        self.window_integral.0 += gvt - from;
+        self.window_integral.1 += (gvt - from) * window;
+        if self.samples.last().is_some_and(|last| seconds < last.seconds + self.sample_interval) {
+            return;
+        }
+        if self.samples.len() == MOST_SAMPLES {
+            self.samples = self.samples.iter().step_by(2).copied().collect();
+            self.sample_interval = 2.0 * (seconds - self.samples[0].seconds) / MOST_SAMPLES as f64;
+        }
+        self.samples.push(Sample {
+            seconds,
+            gvt: self.origin + gvt,
+            clock: self.origin + if clock.is_finite() { clock.max(gvt) } else { gvt },
+            window,
+            processed: self.totals.processed,
+            rolled_back: self.totals.rolled_back,
+            history_bytes: self.history_bytes,
+        });
+    }
+}

@@ -1,0 +1,15 @@
+//! What the kernel measures about itself. It is always on, so all of it is done per burst or per message, by the
+//! worker concerned, in bounded memory.
+
+mod archive;
+mod histogram;
+mod log;
+mod profile;
+mod record;
+mod trace;
+
+pub(super) use archive::Archive;
+pub use histogram::Distribution;
+pub(super) use log::{Log, Phase};
+pub use profile::{Activity, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
+pub(super) use record::Record;

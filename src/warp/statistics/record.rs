@@ -1,0 +1,87 @@
+//! The statistics of one process.
+
+use super::histogram::Histogram;
+use super::profile::Activity;
+use crate::warp::{Counters, Outbox, ProcessId};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone)]
+pub(in crate::warp) struct Record {
+    pub counters: Counters,
+    pub peak_history_bytes: usize,
+    messages: u64,
+    anti_messages: u64,
+    secondary_rollbacks: u64,
+    depth: Histogram,
+    lateness: Histogram,
+    /// Stragglers received, by sender.
+    pub(super) senders: FxHashMap<ProcessId, u64>,
+}
+
+impl Record {
+    pub(super) fn new(time_unit: f64) -> Record {
+        Record {
+            counters: Counters::default(),
+            peak_history_bytes: 0,
+            messages: 0,
+            anti_messages: 0,
+            secondary_rollbacks: 0,
+            depth: Histogram::new(1.0),
+            lateness: Histogram::new(time_unit),
+            senders: FxHashMap::default(),
+        }
+    }
+
+    /// Counts the mail in `out`, and takes its reports.
+    pub fn take_from<M>(&mut self, out: &mut Outbox<M>) {
+        let anti = out.mail.iter().filter(|mail| mail.anti).count();
+        self.anti_messages += anti as u64;
+        self.messages += (out.mail.len() - anti) as u64;
+        self.take_reports(&mut out.stragglers, &mut out.rollbacks);
+    }
+
+    fn take_reports(&mut self, stragglers: &mut Vec<(ProcessId, f64)>, rollbacks: &mut Vec<(u32, bool)>) {
+        for run in stragglers.chunk_by(|a, b| a.0 == b.0) {
+            *self.senders.entry(run[0].0).or_default() += run.len() as u64;
+        }
+        stragglers.drain(..).for_each(|(_, lateness)| self.lateness.record(lateness));
+        for (depth, secondary) in rollbacks.drain(..) {
+            self.depth.record(f64::from(depth));
+            self.secondary_rollbacks += u64::from(secondary);
+        }
+    }
+
+    /// Adds what can be summed over processes.
+    pub(super) fn merge(&mut self, other: &Record) {
+        self.counters.add(&other.counters);
+        self.messages += other.messages;
+        self.anti_messages += other.anti_messages;
+        self.secondary_rollbacks += other.secondary_rollbacks;
+        self.depth.merge(&other.depth);
+        self.lateness.merge(&other.lateness);
+    }
+
+    pub(super) fn activity(&self) -> Activity {
+        let Counters { processed, rolled_back, steps, duplicated, saved, undone } = self.counters;
+        let (rollback_depth, straggler_lateness) = (self.depth.distribution(), self.lateness.distribution());
+        let committed = processed.saturating_sub(rolled_back);
+        Activity {
+            processed,
+            committed,
+            rolled_back,
+            efficiency: (processed > 0).then(|| committed as f64 / processed as f64),
+            messages: self.messages,
+            stragglers: straggler_lateness.count,
+            anti_messages: self.anti_messages,
+            primary_rollbacks: rollback_depth.count - self.secondary_rollbacks,
+            secondary_rollbacks: self.secondary_rollbacks,
+            steps,
+            duplicated_steps: duplicated,
+            states_saved: saved,
+            states_undone: undone,
+            peak_history_bytes: self.peak_history_bytes,
+            rollback_depth,
+            straggler_lateness,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The optimism window, tuned from the share of work that is undone.
+//!
+//! It has no floor. A model can have thousands of dependent events within a rounding error of one time, and until
+//! GVT is through them a window of any ordinary size is spent on a future that is thrown away again and again.
+
+use super::{Counters, Settings};
+
+/// The fewest steps, or undone states, that say anything.
+const SAMPLE: u64 = 64;
+
+pub(super) struct Throttle {
+    window: f64,
+    /// Absent when the window is fixed.
+    widest: Option<f64>,
+    tolerated: f64,
+    /// The totals and GVT when the present sample began.
+    mark: (Counters, f64),
+    /// States saved in the sample before. Undoing comes in lumps, when a process reads its mail, and a sample that
+    /// begins with a lump must not be taken for a storm.
+    credit: u64,
+}
+
+impl Throttle {
+    pub fn new(settings: &Settings, totals: &Counters) -> Throttle {
+        let (fixed, widest) = (settings.fixed_window(), settings.widest_window);
+        Throttle {
+            // A model that names no scale of time starts shut, and learns one from GVT's advance.
+            window: fixed.unwrap_or(if widest.is_finite() { widest } else { 0.0 }),
+            widest: fixed.is_none().then_some(widest),
+            tolerated: settings.tolerated_undo,
+            mark: (*totals, 0.0),
+            credit: 0,
+        }
+    }
+
+    pub fn window(&self) -> f64 {
+        self.window
+    }
+
+    pub fn adjust(&mut self, totals: &Counters, gvt: f64) {
+        let Some(widest) = self.widest else { return };
+        let (before, began) = &self.mark;
+        let (saved, undone) = (totals.saved - before.saved, totals.undone - before.undone);
+        if undone >= SAMPLE && undone as f64 > (saved + self.credit) as f64 * (2.0 * self.tolerated).max(0.25) {
+            (self.window, self.mark, self.credit) = (self.window / 4.0, (*totals, gvt), 0);
+            return;
+        }
+        // Short of a storm, judge only whole windows: their work and their undoing come at different moments.
+        let advance = gvt - began;
+        if advance < self.window || totals.steps - before.steps < SAMPLE {
+            return;
+        }
+        let allowed = self.tolerated * saved as f64;
+        let window = match undone {
+            // Catching up with GVT's own stride reopens a shut window at once; doubling could take a thousand rounds.
+            0 => (2.0 * self.window).max(advance),
+            _ if 2.0 * undone as f64 <= allowed => 1.25 * self.window,
+            _ if undone < SAMPLE / 2 => return,
+            _ if undone as f64 > allowed => 0.75 * self.window,
+            _ => self.window,
+        };
+        (self.window, self.mark, self.credit) = (window.min(widest), (*totals, gvt), saved);
+    }
+}
+
+/// The time before which a process may run. The events at GVT itself always may, so a run cannot deadlock.
+pub(super) fn ceiling(gvt: f64, window: f64) -> f64 {
+    (gvt + window).max(gvt.next_up())
+}

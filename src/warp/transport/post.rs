@@ -1,0 +1,43 @@
+//! A worker's outgoing mail, sorted into batches. It holds a buffer only for the workers that it is writing to.
+
+use super::{Batch, Link};
+use crate::warp::Envelope;
+use crate::warp::gvt::Ledger;
+use rustc_hash::FxHashMap;
+
+/// Emptied buffers kept for reuse. Mail flows both ways, so those that arrive make up for those that leave.
+const MOST_SPARES: usize = 64;
+
+pub(in crate::warp) struct Post<M> {
+    /// By worker: the least time, and the mail.
+    unsent: FxHashMap<u32, (f64, Vec<Envelope<M>>)>,
+    spares: Vec<Vec<Envelope<M>>>,
+}
+
+impl<M> Post<M> {
+    pub fn new() -> Self {
+        Post { unsent: FxHashMap::default(), spares: Vec::new() }
+    }
+
+    pub fn add(&mut self, worker: u32, mail: Envelope<M>) {
+        let fresh = || (f64::INFINITY, self.spares.pop().unwrap_or_default());
+        let (least, batch) = self.unsent.entry(worker).or_insert_with(fresh);
+        *least = least.min(mail.time);
+        batch.push(mail);
+    }
+
+    /// Sends everything, and says in how many batches. For GVT, no mail is later than `latest`.
+    pub fn flush(&mut self, latest: f64, ledger: &mut Ledger, link: &mut impl Link<M>) -> u64 {
+        let batches = self.unsent.len() as u64;
+        for (worker, (least, mail)) in self.unsent.drain() {
+            link.send(worker as usize, Batch { colour: ledger.sent(least.min(latest)), mail });
+        }
+        batches
+    }
+
+    pub fn recycle(&mut self, emptied: Vec<Envelope<M>>) {
+        if self.spares.len() < MOST_SPARES {
+            self.spares.push(emptied);
+        }
+    }
+}
