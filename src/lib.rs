@@ -8,6 +8,7 @@ pub mod warp;
 mod engine;
 mod error;
 mod physics;
+mod report;
 mod sector;
 mod space;
 mod state;

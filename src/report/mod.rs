@@ -1,0 +1,13 @@
+//! Pages that open offline: one HTML file, with its plots as inline SVG and no scripts.
+
+mod axis;
+mod heat_map;
+mod page;
+mod plot;
+mod text;
+
+pub(crate) use axis::Axis;
+pub(crate) use heat_map::HeatMap;
+pub(crate) use page::Page;
+pub(crate) use plot::{Plot, Series};
+pub(crate) use text::{escape, number};
