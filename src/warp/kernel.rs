@@ -6,7 +6,7 @@ use super::slot::Slot;
 use super::statistics::{Archive, Log, Phase, Record};
 use super::transport::Exchange;
 use super::worker::{Place, Step, Worker};
-use super::{KernelError, Process, ProcessId, Profile, Settings};
+use super::{Costs, KernelError, Process, ProcessId, Profile, Settings, replay};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -49,12 +49,16 @@ impl<P: Process> Kernel<P> {
     ) -> Result<Self, KernelError> {
         settings.validate()?;
         if settings.hostile.is_some() {
-            (settings.threads, settings.pin) = (1, false);
+            (settings.threads, settings.pin, settings.replay) = (1, false, None);
         }
         let mut kernel = Kernel {
             workers: Vec::new(),
             places: Arc::new([]),
-            crew: Crew::new(settings.threads, settings.pin)?,
+            crew: if settings.replay.is_some() {
+                Crew::new(1, false)?
+            } else {
+                Crew::new(settings.threads, settings.pin)?
+            },
             exchange: Exchange::new(settings.threads),
             hostile: settings.hostile.map(Hostile::new),
             gvt: 0.0,
@@ -131,12 +135,19 @@ impl<P: Process> Kernel<P> {
         self.gvt = self.gvt.min(until.next_down().max(0.0));
         let began = Instant::now();
         self.workers.iter_mut().for_each(|worker| worker.log.origin = self.archive.origin);
-        let outcome = match self.workers.len() {
-            1 => self.run_alone(until, deadline),
-            _ => self.run_together(until, deadline),
+        let outcome = match self.settings.replay {
+            Some(costs) => self.run_replayed(costs, until),
+            None if self.workers.len() == 1 => self.run_alone(until, deadline),
+            None => self.run_together(until, deadline),
         };
         self.archive.ran(began);
         outcome.inspect_err(|error| self.failure = Some(error.clone()))
+    }
+
+    fn run_replayed(&mut self, costs: Costs, until: f64) -> Result<Outcome, KernelError> {
+        guarded(|| replay::run(&mut self.workers, costs, (self.gvt, until), &mut self.archive.projection))?;
+        self.gvt = until;
+        Ok(Outcome::Reached)
     }
 
     fn run_alone(&mut self, until: f64, deadline: Option<Instant>) -> Result<Outcome, KernelError> {

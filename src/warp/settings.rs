@@ -1,6 +1,6 @@
 //! How a kernel runs. No setting changes what a model computes.
 
-use super::{KernelError, available_threads};
+use super::{Costs, KernelError, available_threads};
 
 /// More threads than any machine has cores.
 const MOST_THREADS: usize = 4096;
@@ -47,6 +47,9 @@ pub struct Settings {
     pub trace: bool,
     /// Replaces the threads by a single-threaded scheduler that plays the worst machine it can, from this seed.
     pub hostile: Option<u64>,
+    /// Replaces the threads by as many virtual cores with these costs, for [`Profile::projection`](super::Profile).
+    /// Such a run never pauses.
+    pub replay: Option<Costs>,
 }
 
 impl Default for Settings {
@@ -63,6 +66,7 @@ impl Default for Settings {
             pin: false,
             trace: false,
             hostile: None,
+            replay: None,
         }
     }
 }
@@ -72,6 +76,9 @@ impl Settings {
         if !(1..=MOST_THREADS).contains(&self.threads) {
             let threads = self.threads;
             return Err(KernelError::Settings(format!("threads is {threads}; give from 1 to {MOST_THREADS}")));
+        }
+        if self.replay.is_some_and(|costs| !costs.are_valid()) {
+            return Err(KernelError::Settings("every cost of a replay must be from 0 to a million seconds".into()));
         }
         let amounts = [
             ("window", self.window.unwrap_or(0.0)),

@@ -60,6 +60,28 @@ fn any_number_of_threads_and_processes_gives_the_serial_result() {
 }
 
 #[test]
+fn gvt_holds_however_slow_mail_is_beside_the_waves() {
+    let mut repeated_waves = 0;
+    for seed in 0..60 {
+        let (latency, hop) = [(1e-3, 1e-6), (1e-7, 1e-4), (3e-6, 1e-6)][seed as usize / 20];
+        let replay = Some(Costs { step: 1e-6, burst: 1e-6, latency, hop, ..Costs::default() });
+        let profile = run_checked(&phold(seed), 12, 6.0, Settings { replay, ..threads(2 + seed as usize % 11) });
+        repeated_waves += profile.gvt_waves - profile.gvt_rounds;
+    }
+    assert!(repeated_waves > 1000);
+}
+
+#[test]
+fn a_replay_of_independent_equal_work_divides_it_by_the_cores() {
+    let model = Phold { entities: 6400, population: 1, remote: 0.0, mean: 0.0, lookahead: 1.0, seed: 0 };
+    for cores in [1, 4, 64] {
+        let replay = Some(Costs { step: 1e-6, ..Costs::default() });
+        let seconds = run_checked(&model, 64, 10.5, Settings { replay, ..threads(cores) }).projection.unwrap().seconds;
+        assert!((seconds * cores as f64 / 0.064 - 1.0).abs() < 1e-9, "{cores} cores take {seconds}");
+    }
+}
+
+#[test]
 fn a_conservative_run_never_rolls_back() {
     for (seed, workers) in [(0, 1), (0, 2), (1, 2), (3, 3)] {
         let model = Phold { entities: 40, ..phold(seed) };

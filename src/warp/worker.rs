@@ -165,6 +165,10 @@ impl<P: Process> Worker<P> {
         gvt >= self.until
     }
 
+    pub fn has_reported(&self, bulletin: Bulletin) -> bool {
+        !self.ledger.owes_report(bulletin)
+    }
+
     fn report(&mut self, bulletin: Bulletin, link: &mut impl Link<P::Message>) {
         if self.ledger.owes_report(bulletin) {
             link.report(self.ledger.report(bulletin, self.floor()));

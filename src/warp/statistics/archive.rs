@@ -3,11 +3,12 @@
 use super::log::{Log, Phase};
 use super::trace::Trace;
 use super::{Profile, Record, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
-use crate::warp::{Settings, available_threads};
+use crate::warp::{Projection, Settings, available_threads};
 use std::time::Instant;
 
 pub(in crate::warp) struct Archive {
     pub origin: f64,
+    pub projection: Projection,
     epoch: Instant,
     /// The least lateness that is told from none.
     time_unit: f64,
@@ -22,7 +23,15 @@ impl Archive {
     pub fn new(settings: &Settings) -> Archive {
         let time_unit = Some(settings.widest_window * 1e-6).filter(|unit| unit.is_normal()).unwrap_or(1e-9);
         let retired = Record::new(time_unit);
-        Archive { origin: 0.0, epoch: Instant::now(), time_unit, retired, span: None, running_seconds: 0.0 }
+        Archive {
+            origin: 0.0,
+            projection: Projection::default(),
+            epoch: Instant::now(),
+            time_unit,
+            retired,
+            span: None,
+            running_seconds: 0.0,
+        }
     }
 
     pub fn new_log(&self, settings: &Settings) -> Log {
@@ -75,6 +84,7 @@ impl Archive {
             wall_seconds,
             seconds,
             imbalance: (busiest > 0.0).then(|| busiest * workers.len() as f64 / seconds.working() - 1.0),
+            projection: settings.replay.map(|_| self.projection),
             workers,
             per_sector: records.iter().map(|&(record, worker)| sector_profile(record, worker)).collect(),
         }

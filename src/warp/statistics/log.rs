@@ -39,6 +39,7 @@ pub(in crate::warp) struct Log {
     /// What time 0 of the processes is on the caller's clock.
     pub origin: f64,
     pub batches: u64,
+    pub messages_read: u64,
     pub waves: u64,
     pub budget_stalls: u64,
     pub history_bytes: usize,
@@ -64,6 +65,7 @@ impl Log {
             totals: Counters::default(),
             origin: 0.0,
             batches: 0,
+            messages_read: 0,
             waves: 0,
             budget_stalls: 0,
             history_bytes: 0,
@@ -111,6 +113,7 @@ impl Log {
     /// A lap in which a process read some messages and undid some states, each taken to cost the same.
     pub fn lap_reading(&mut self, process: ProcessId, messages: usize, undone: u64) -> f64 {
         let seconds = self.lap(Phase::Mail, process);
+        self.messages_read += messages as u64;
         self.undo_seconds += seconds * undone as f64 / (undone + messages as u64) as f64;
         seconds
     }

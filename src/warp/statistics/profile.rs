@@ -3,7 +3,7 @@
 use super::Distribution;
 use super::log::Sample;
 use super::trace::Trace;
-use crate::warp::{ProcessId, Synchronisation};
+use crate::warp::{ProcessId, Projection, Synchronisation};
 use serde::Serialize;
 
 /// What a kernel has done, and where its time went.
@@ -41,6 +41,9 @@ pub struct Profile {
     pub seconds: TimeSplit,
     /// The busiest worker's working time over the mean, less 1.
     pub imbalance: Option<f64>,
+    /// The result of a replay on virtual cores. The other times then say nothing of any machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub projection: Option<Projection>,
     /// Each worker.
     pub workers: Vec<WorkerProfile>,
     /// Each process, since their number last changed.

@@ -18,6 +18,9 @@ mod sync {
     pub use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, AtomicUsize, Ordering, fence};
 }
 
+/// The children of a node in the trees that carry a wave.
+pub(super) const FAN: usize = 8;
+
 /// Mail from one worker to another.
 pub(super) struct Batch<M> {
     pub colour: bool,

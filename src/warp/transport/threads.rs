@@ -1,15 +1,13 @@
 //! The transport between threads: one channel into each worker, and a board for the waves.
 
 use super::board::Board;
-use super::{Batch, Link};
+use super::{Batch, FAN, Link};
 use crate::warp::available_threads;
 use crate::warp::gvt::{Bulletin, Report};
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use crossbeam::utils::CachePadded;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-
-const FAN: usize = 8;
 
 /// Waking a sleeper takes tens of microseconds, so a worker with a core to itself first spins for some such time.
 const LONGEST_SPIN: Duration = Duration::from_micros(400);
