@@ -74,6 +74,20 @@ impl Blocks {
         }
     }
 
+    /// Pushes values that stand for `steps` of time.
+    pub fn sample(&mut self, steps: f64, values: impl IntoIterator<Item = f64>) {
+        self.push(&[1.0].into_iter().chain(values).map(|value| value * steps).collect::<Vec<_>>());
+    }
+
+    /// Of blocks that are histograms: joins each two bins, which leaves the upper half empty.
+    pub fn halve_resolution(&mut self) {
+        for row in self.full.iter_mut().chain([&mut self.open]) {
+            let joined: Vec<f64> = row[1..].chunks(2).map(|two| storable(two.iter().sum())).collect();
+            row[1..].fill(0.0);
+            row[1..=joined.len()].copy_from_slice(&joined);
+        }
+    }
+
     fn sum(first: &[f64], rest: &[Vec<f64>]) -> Vec<f64> {
         let mut totals = first.to_vec();
         rest.iter().for_each(|row| add(&mut totals, row));

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// After this many samples, rows or windows, an interval that the user did not set doubles.
+pub const EVEN_TICKS: u64 = 4096;
+
 /// Ticks one `step` apart, until after `even` of them the interval doubles, and again after each `even / 2` more. The
 /// number of stops then grows only as the logarithm of the time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,8 @@
 //! All the measurements of one run, and the stops that they need.
 
+use super::log::Log;
+use super::motion::Motion;
+use super::samples::Samples;
 use super::table::Table;
 use super::thermo::Thermo;
 use super::{Estimates, Quantity, Settings, Tally};
@@ -7,9 +10,6 @@ use crate::Result;
 use crate::state::{Scales, State};
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
-
-/// The first line of the log, with its line feed.
-pub const LOG_HEADER: &str = "time,pressure,compressibility,temperature,collision_rate,bond_order,local_bond_order\n";
 
 /// What the measurements must know of a run, beyond their settings and its first state.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,67 +32,121 @@ pub struct Findings {
 
 /// The run gives every leg's tally to `add`, never lets a leg pass `next_stop`, and calls `observe` on reaching it. Legs
 /// may also end anywhere else, and this may be stored and restored there, without changing a bit of the findings.
+///
+/// Each part keeps its own clock, so that switching one on changes no other's results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measurements {
+    settings: Settings,
     warmup: f64,
     warm: bool,
-    tensor: bool,
     thermo: Thermo,
+    samples: Option<Samples>,
+    motion: Option<Motion>,
+    log: Option<Log>,
+}
+
+/// The time scale of all default intervals: a mean free time if anything can happen, and never 0 or infinity.
+fn free_time(state: &State) -> f64 {
+    let (scales, usable) = (Scales::of(state), |time: &f64| (1e-290..1e290).contains(time));
+    [scales.free_time, scales.spacing / scales.speed].into_iter().find(usable).unwrap_or(1.0)
 }
 
 impl Measurements {
     /// `settings` have passed `Settings::validate`, and `first` is the state at time 0.
     pub fn new(settings: &Settings, plan: Plan, first: &State) -> Result<Measurements> {
-        let scales = Scales::of(first);
-        let usable = |time: &f64| (1e-290..1e290).contains(time);
-        let free_time = [scales.free_time, scales.spacing / scales.speed].into_iter().find(usable).unwrap_or(1.0);
-        Ok(Measurements {
-            warmup: plan.warmup,
-            warm: plan.warmup <= 0.0,
-            tensor: settings.wants(Quantity::Tensor),
-            thermo: Thermo::new(settings, plan.warmup, free_time, plan.rescaled, first),
-        })
+        let (warmup, free_time) = (plan.warmup, free_time(first));
+        let mut measurements = Measurements {
+            settings: settings.clone(),
+            warmup,
+            warm: warmup <= 0.0,
+            thermo: Thermo::new(settings, warmup, free_time, plan.rescaled, first),
+            samples: Samples::new(settings, warmup, free_time, first)?,
+            motion: Motion::new(settings, warmup, free_time),
+            log: plan.log.then(|| Log::new(settings, free_time, first)),
+        };
+        measurements.follow_tracers(0.0, || first);
+        Ok(measurements)
     }
 
     /// What `EngineOptions::virial_tensor` must be.
     pub fn needs_virial_tensor(&self) -> bool {
-        self.tensor
+        self.settings.wants(Quantity::Tensor)
     }
 
     /// The time since the start of the run at which `observe` is due. It may be infinity.
     pub fn next_stop(&self) -> f64 {
-        if self.warm { self.thermo.next_stop() } else { self.warmup }
+        let others = [
+            self.samples.as_ref().map(|samples| samples.clock.next()),
+            self.motion.as_ref().map(Motion::next_stop),
+            self.log.as_ref().map(|log| log.clock.next()),
+        ];
+        others.into_iter().flatten().fold(if self.warm { self.thermo.next_stop() } else { self.warmup }, f64::min)
     }
 
     pub fn add(&mut self, tally: &Tally) {
         if self.warm {
             self.thermo.add(tally);
         }
+        self.log.iter_mut().for_each(|log| log.tally.merge(tally));
     }
 
-    /// Does what is due at `next_stop`, and returns the log's next line if one is. A plain elastic run never calls
+    /// Does all that is due at `next_stop`, and returns the log's next line if one is. A plain elastic run never calls
     /// `state`, which copies every ball.
     pub fn observe(&mut self, state: impl FnOnce() -> State) -> Option<String> {
-        let state = LazyCell::new(state);
-        if self.warm {
-            self.thermo.tick(self.thermo.needs_state().then(|| &*state));
-        } else if self.thermo.needs_state() {
-            self.thermo.begin(&state);
+        let (now, state) = (self.next_stop(), LazyCell::new(state));
+        if !self.warm && self.warmup <= now {
+            self.warm = true;
+            if self.thermo.needs_state() {
+                self.thermo.begin(&state);
+            }
         }
-        self.warm = true;
-        None
+        // After a very long warm-up, several ticks can round to one time.
+        while self.thermo.next_stop() <= now {
+            self.thermo.tick(self.thermo.needs_state().then(|| &*state));
+        }
+        while let Some(samples) = self.samples.as_mut().filter(|samples| samples.clock.next() <= now) {
+            samples.tick(&state);
+        }
+        self.follow_tracers(now, || &*state);
+        self.log.as_mut().filter(|log| log.clock.next() <= now).map(|log| log.tick(&state))
+    }
+
+    fn follow_tracers<'a>(&mut self, now: f64, state: impl Fn() -> &'a State) {
+        while let Some(motion) = self.motion.as_mut().filter(|motion| motion.next_stop() <= now) {
+            motion.tick(state());
+        }
     }
 
     /// The results so far, given the state at the present stop. The run can go on afterwards.
     pub fn findings(&self, end: &State) -> Findings {
-        let mut findings = Findings::default();
-        if end.time() <= self.warmup {
-            return findings;
+        let (mut findings, thermo) = (Findings::default(), self.thermo.ended(end));
+        if end.time() > self.warmup {
+            thermo.estimate(&mut findings.estimates);
+            findings.warnings.extend(thermo.warning());
+        } else if self.warmup > 0.0 {
+            findings.warnings.push("the run ended within its warm-up, so no mean was measured: raise --time".into());
         }
-        let thermo = self.thermo.ended(end);
-        thermo.estimate(&mut findings.estimates);
-        findings.warnings.extend(thermo.warning());
         findings.tables.push(thermo.table());
+        let temperature = findings.estimates.mean_temperature.map_or_else(|| temperature(end), |mean| mean.value);
+        self.samples.iter().for_each(|samples| samples.report(end, temperature, &mut findings));
+        self.motion.iter().for_each(|motion| motion.report(end, temperature, &mut findings));
         findings
     }
+}
+
+fn temperature(state: &State) -> f64 {
+    2.0 * state.kinetic_energy() / (state.dynamics.domain.dim * state.balls.len()) as f64
+}
+
+/// The speeds and g(r) of one state, for a report on a run that did not sample them.
+pub fn glance(state: &State) -> Vec<Table> {
+    /// Beyond this g(r) would take seconds that nobody asked for.
+    const MOST_FOR_RDF: usize = 1 << 20;
+    let mut settings = Settings { quantities: vec![Quantity::Speeds], bins: Some(60), ..Settings::default() };
+    settings.quantities.extend((state.balls.len() <= MOST_FOR_RDF).then_some(Quantity::Rdf));
+    let mut findings = Findings::default();
+    if let Ok(Some(samples)) = Samples::new(&settings, 0.0, 1.0, state) {
+        samples.report(state, temperature(state), &mut findings);
+    }
+    findings.tables
 }

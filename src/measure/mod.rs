@@ -4,20 +4,33 @@
 //! it has the same bits on every engine, thread count and restart.
 
 mod blocks;
+mod census;
 mod clock;
+mod contact;
 mod estimates;
+mod log;
 mod measurements;
+mod motion;
+mod order;
+mod profile;
+mod rdf;
+mod samples;
 mod settings;
+mod speeds;
+mod structure;
 mod table;
 mod tally;
+mod theory;
 mod thermo;
 
 pub use blocks::Estimate;
 pub use estimates::{Estimates, Tensor, Walls};
-pub(crate) use measurements::{Findings, LOG_HEADER, Measurements, Plan};
+pub(crate) use log::LOG_HEADER;
+pub(crate) use measurements::{Findings, Measurements, Plan, glance};
 pub use settings::{Axis, Quantity, Settings, Spacing};
 pub(crate) use table::Table;
 pub(crate) use tally::Tally;
+pub(crate) use theory::Fluid;
 
 use crate::physics::Vector;
 use crate::space::pairs::Pairs;
@@ -30,6 +43,11 @@ fn pairs_of(state: &State) -> Pairs<impl Fn(usize) -> (Vector, f64) + Sync> {
         let ball = &state.balls[index];
         (dynamics.flight(ball, now).0, dynamics.grown(ball.radius, now).0)
     })
+}
+
+fn add_counts(mut counts: Vec<u64>, more: Vec<u64>) -> Vec<u64> {
+    counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
+    counts
 }
 
 /// The least distance / contact distance - 1 of any two balls, if there are two.

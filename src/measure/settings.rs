@@ -4,7 +4,7 @@ use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 
-const MAX_BINS: usize = 100_000;
+const MAX_BINS: usize = 10_000;
 /// The most stops that a fixed interval may ask of one run.
 const MAX_STOPS: f64 = 1e9;
 
@@ -91,6 +91,9 @@ pub struct Settings {
     /// The largest wavenumber in S(k).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_wavenumber: Option<f64>,
+    /// The most wavevectors in each row of S(k).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wavevectors: Option<usize>,
     /// The direction of the profiles.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub axis: Option<Axis>,
@@ -116,6 +119,22 @@ impl Settings {
         self.quantities.contains(&quantity) || self.quantities.contains(&Quantity::All)
     }
 
+    /// The names of the tables that a run with these settings gives.
+    pub(crate) fn table_names(&self) -> Vec<&'static str> {
+        use Quantity::{Msd, Order, Profile, Rdf, Sk, Speeds, Vacf};
+        let tables = [
+            (Speeds, "speeds"),
+            (Rdf, "rdf"),
+            (Sk, "sk"),
+            (Profile, "profile"),
+            (Order, "order"),
+            (Msd, "msd"),
+            (Vacf, "vacf"),
+        ];
+        let wanted = tables.into_iter().filter(|&(quantity, _)| self.wants(quantity)).map(|(_, name)| name);
+        ["blocks"].into_iter().chain(wanted).collect()
+    }
+
     /// Refuses values that make no sense for a run in `dim` dimensions that ends at `end`.
     pub(crate) fn validate(&self, dim: usize, end: f64) -> Result<()> {
         let refuse = |key: &str, why: String| Err(Error::Input(format!("measure.{key} {why}")));
@@ -138,8 +157,10 @@ impl Settings {
         if let Some(bins) = self.bins.filter(|bins| !(1..=MAX_BINS).contains(bins)) {
             return refuse("bins", format!("is {bins}: it must be from 1 to {MAX_BINS}"));
         }
-        if self.tracers == Some(0) {
-            return refuse("tracers", "is 0: it must be at least 1".into());
+        for (key, count) in [("tracers", self.tracers), ("wavevectors", self.wavevectors)] {
+            if count == Some(0) {
+                return refuse(key, "is 0: it must be at least 1".into());
+            }
         }
         if self.axis == Some(Axis::Z) && dim == 2 {
             return refuse("axis", "is z, but disks have no z: use x or y".into());

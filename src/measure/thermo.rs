@@ -1,12 +1,13 @@
 //! Pressure, temperature and collision rate: the time integrals that every run keeps.
 
 use super::blocks::{Blocks, ENOUGH_BLOCKS, Estimate, MAX_BLOCKS, Ratio, storable};
+use super::census::{Census, conserves_energy};
 use super::clock::Clock;
 use super::estimates::{Estimates, Tensor, Walls};
 use super::table::Table;
 use super::{Quantity, Settings, Tally};
 use crate::physics::vector::square;
-use crate::physics::{Domain, Dynamics, Rule, Wall};
+use crate::physics::{Domain, Wall};
 use crate::state::{State, Sum};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
@@ -43,25 +44,13 @@ pub struct Thermo {
     blocks: Blocks,
 }
 
-fn conserves_kinetic_energy(dynamics: &Dynamics) -> bool {
-    matches!(dynamics.rule, Rule::Elastic | Rule::Swap)
-        && (dynamics.restitution, dynamics.wall_restitution, dynamics.gravity) == (1.0, 1.0, 0.0)
-        && dynamics.wall_temperature.iter().all(Option::is_none)
-        && dynamics.andersen.is_none()
-        && dynamics.growth.is_none()
-}
-
 impl Thermo {
     pub fn new(settings: &Settings, start: f64, free_time: f64, rescaled: bool, state: &State) -> Thermo {
-        let mut species = Vec::new();
-        for ball in state.balls.iter().filter(|_| settings.wants(Quantity::Species)) {
-            species.resize(species.len().max(usize::from(ball.species) + 1), 0);
-            species[usize::from(ball.species)] += 1;
-        }
+        let species = if settings.wants(Quantity::Species) { Census::of(state).species } else { Vec::new() };
         let mut thermo = Thermo {
             domain: state.dynamics.domain,
             balls: state.balls.len(),
-            conserved: !rescaled && conserves_kinetic_energy(&state.dynamics),
+            conserved: !rescaled && conserves_energy(&state.dynamics) && state.dynamics.gravity == 0.0,
             tensor: settings.wants(Quantity::Tensor),
             clock: Clock::doubling(start, FIRST_BLOCK * free_time, MAX_BLOCKS as u64),
             reading: Vec::new(),

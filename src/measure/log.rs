@@ -1,0 +1,57 @@
+//! A time series from time 0, by which a warm-up can be chosen afterwards.
+
+use super::blocks::storable;
+use super::clock::{Clock, EVEN_TICKS, round_down};
+use super::table::csv_line;
+use super::{Quantity, Settings, Spacing, Tally, order};
+use crate::state::State;
+use serde::{Deserialize, Serialize};
+
+/// The first line of the log, with its line feed.
+pub const LOG_HEADER: &str = "time,pressure,compressibility,temperature,collision_rate,bond_order,local_bond_order\n";
+/// The most mean free times between the first rows, unless the settings say otherwise.
+const INTERVAL: f64 = 8.0;
+/// Bond order costs several collisions a ball, so unless it is being measured anyway the log looks at only so many.
+const ORDER_BALLS: usize = 512;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Log {
+    pub clock: Clock,
+    order_of_all: bool,
+    /// At the last row.
+    kinetic_energy: f64,
+    /// Since the last row.
+    pub tally: Tally,
+}
+
+impl Log {
+    pub fn new(settings: &Settings, free_time: f64, first: &State) -> Log {
+        let usual = round_down(INTERVAL * free_time);
+        let clock = match settings.log_spacing {
+            Some(Spacing::Log) => Clock::logarithmic(0.0, settings.log_every.unwrap_or(usual / INTERVAL)),
+            _ => Clock::given_or(0.0, settings.log_every, usual, EVEN_TICKS),
+        };
+        let (order_of_all, kinetic_energy) = (settings.wants(Quantity::Order), storable(first.kinetic_energy()));
+        Log { clock, order_of_all, kinetic_energy, tally: Tally::default() }
+    }
+
+    /// The next line. Pressure and collision rate are means since the last one; temperature and order are those of now.
+    pub fn tick(&mut self, state: &State) -> String {
+        let (duration, tally) = (self.clock.tick() * self.clock.step, self.tally.take());
+        let (domain, balls) = (&state.dynamics.domain, state.balls.len() as f64);
+        let before = std::mem::replace(&mut self.kinetic_energy, storable(state.kinetic_energy()));
+        let (kinetic, dim) = (before + self.kinetic_energy, domain.dim as f64);
+        let stress = kinetic + tally.virial.value() / duration;
+        let order = order::bond_order(state, if self.order_of_all { usize::MAX } else { ORDER_BALLS });
+        let [global, local] = order.unwrap_or([f64::NAN; 2]);
+        csv_line(&[
+            self.clock.last(),
+            if kinetic > 0.0 { stress / (dim * domain.volume()) } else { f64::NAN },
+            stress / kinetic,
+            2.0 * self.kinetic_energy / (dim * balls),
+            2.0 * tally.collisions as f64 / (balls * duration),
+            global,
+            local,
+        ])
+    }
+}

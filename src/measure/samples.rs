@@ -1,0 +1,98 @@
+//! The measurements that are means over snapshots, taken at equal intervals after the warm-up.
+
+use super::blocks::{Blocks, ENOUGH_BLOCKS};
+use super::census::Census;
+use super::clock::{Clock, EVEN_TICKS, round_down};
+use super::contact::Contact;
+use super::profile::Profile;
+use super::rdf::Rdf;
+use super::speeds::Speeds;
+use super::structure::Structure;
+use super::thermo::drift_warning;
+use super::{Findings, Quantity, Settings, order};
+use crate::Result;
+use crate::state::State;
+use serde::{Deserialize, Serialize};
+
+/// The most mean free times between samples, unless the settings say otherwise. Closer samples add little that is new.
+const INTERVAL: f64 = 8.0;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Samples {
+    pub clock: Clock,
+    speeds: Option<Speeds>,
+    rdf: Option<(Rdf, Contact)>,
+    structure: Option<Structure>,
+    /// Global and local.
+    order: Option<Blocks>,
+    profile: Option<Profile>,
+}
+
+impl Samples {
+    /// `None` if the settings want no such measurement.
+    pub fn new(settings: &Settings, start: f64, free_time: f64, first: &State) -> Result<Option<Samples>> {
+        let wanted = [Quantity::Speeds, Quantity::Rdf, Quantity::Sk, Quantity::Order, Quantity::Profile]
+            .map(|quantity| settings.wants(quantity));
+        if !wanted.contains(&true) {
+            return Ok(None);
+        }
+        let ([speeds, rdf, structure, order, profile], census) = (wanted, &Census::of(first));
+        Ok(Some(Samples {
+            clock: Clock::given_or(start, settings.every, round_down(INTERVAL * free_time), EVEN_TICKS),
+            speeds: speeds.then(|| Speeds::new(settings)),
+            rdf: rdf.then(|| Rdf::new(settings, first, census)).transpose()?.map(|rdf| (rdf, Contact::new())),
+            structure: structure.then(|| Structure::new(settings, first, census)).transpose()?,
+            order: order.then(|| Blocks::new(3)),
+            profile: profile.then(|| Profile::new(settings, first, census)),
+        }))
+    }
+
+    pub fn tick(&mut self, state: &State) {
+        let steps = self.clock.tick();
+        if state.balls.is_empty() {
+            return;
+        }
+        self.speeds.iter_mut().for_each(|speeds| speeds.sample(state, steps));
+        if let Some((rdf, contact)) = &mut self.rdf {
+            rdf.sample(state, steps);
+            contact.sample(state, steps);
+        }
+        self.structure.iter_mut().for_each(|structure| structure.sample(state, steps));
+        self.profile.iter_mut().for_each(|profile| profile.sample(state, steps));
+        if let Some(blocks) = &mut self.order
+            && let Some(order) = order::bond_order(state, usize::MAX)
+        {
+            blocks.sample(steps, order);
+        }
+    }
+
+    /// A run that ends before its first sample has its last state measured instead, so that `--time 0` analyses a file.
+    pub fn report(&self, end: &State, temperature: f64, into: &mut Findings) {
+        if self.clock.ticks == 0 {
+            let mut once = self.clone();
+            once.tick(end);
+            return once.report(end, temperature, into);
+        }
+        into.tables.extend(self.speeds.iter().map(|speeds| speeds.table(end, temperature)));
+        if let Some((rdf, contact)) = &self.rdf {
+            into.tables.push(rdf.table(end));
+            contact.estimate(end, &mut into.estimates);
+        }
+        into.tables.extend(self.structure.iter().map(|structure| structure.table(end)));
+        into.tables.extend(self.profile.iter().map(|profile| profile.table(end, temperature)));
+        if let Some(blocks) = &self.order {
+            let [global, local] = [1, 2].map(|column| blocks.mean(|row| row[column]));
+            (into.estimates.bond_order, into.estimates.local_bond_order) = (global.estimate(), local.estimate());
+            into.warnings.extend((global.drifts() || local.drifts()).then(|| drift_warning("bond order")));
+            into.tables.push(order::table(end));
+        }
+        if self.clock.ticks < ENOUGH_BLOCKS as u64 {
+            into.warnings.push(format!(
+                "{} of the {ENOUGH_BLOCKS} samples that tables need for reliable error bars were taken: \
+                 run to --time {} or more",
+                self.clock.ticks,
+                self.clock.time(ENOUGH_BLOCKS as u64)
+            ));
+        }
+    }
+}
