@@ -22,6 +22,14 @@ impl Table {
         debug_assert_eq!(self.cells.len() % self.columns.len(), 0);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty()
+    }
+
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
     /// Empty if there is no such column.
     pub fn column(&self, name: &str) -> Vec<f64> {
         let place = self.columns.iter().position(|column| column == name);

@@ -7,7 +7,7 @@ use super::estimates::{Estimates, Tensor, Walls};
 use super::table::Table;
 use super::{Quantity, Settings, Tally};
 use crate::physics::vector::square;
-use crate::physics::{Domain, Wall};
+use crate::physics::{Domain, Dynamics, Wall};
 use crate::state::{State, Sum};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
@@ -33,6 +33,8 @@ pub struct Thermo {
     balls: usize,
     /// Whether the kinetic energy cannot change.
     conserved: bool,
+    /// The share of their normal energy that colliding balls lose, if nothing else changes the temperature.
+    cooling: Option<f64>,
     tensor: bool,
     /// How many balls each species has, if their temperatures are wanted.
     species: Vec<usize>,
@@ -47,10 +49,14 @@ pub struct Thermo {
 impl Thermo {
     pub fn new(settings: &Settings, start: f64, free_time: f64, rescaled: bool, state: &State) -> Thermo {
         let species = if settings.wants(Quantity::Species) { Census::of(state).species } else { Vec::new() };
+        let restitution = state.dynamics.restitution;
+        let if_elastic = Dynamics { restitution: 1.0, ..state.dynamics.clone() };
+        let undriven = !rescaled && conserves_energy(&if_elastic) && if_elastic.gravity == 0.0;
         let mut thermo = Thermo {
             domain: state.dynamics.domain,
             balls: state.balls.len(),
-            conserved: !rescaled && conserves_energy(&state.dynamics) && state.dynamics.gravity == 0.0,
+            conserved: undriven && restitution == 1.0,
+            cooling: (undriven && restitution < 1.0).then_some(1.0 - restitution * restitution),
             tensor: settings.wants(Quantity::Tensor),
             clock: Clock::doubling(start, FIRST_BLOCK * free_time, MAX_BLOCKS as u64),
             reading: Vec::new(),
@@ -205,15 +211,26 @@ impl Thermo {
 
     /// The full blocks, each at its middle time.
     pub fn table(&self) -> Table {
-        let columns = ["time", "pressure", "compressibility", "temperature", "collision_rate"];
-        let mut table = Table::new("blocks", &columns);
+        let columns = ["time", "pressure", "compressibility", "temperature", "collision_rate", "haff"];
+        let mut table = Table::new("blocks", &columns[..5 + usize::from(self.cooling.is_some())]);
         for (index, row) in self.blocks.full().iter().enumerate() {
             let (pressure, temperature) = (self.pressure(row) / row[0], self.temperature(row) / row[0]);
             let time = self.clock.start + (index as f64 + 0.5) * row[0] * self.clock.step;
             let ideal = self.balls as f64 * temperature / self.domain.volume();
-            table.push([time, pressure, pressure / ideal, temperature, self.collision_rate(row) / row[0]]);
+            let measured = [time, pressure, pressure / ideal, temperature, self.collision_rate(row) / row[0]];
+            table.push(measured.into_iter().chain(self.haff(index)));
         }
         table
+    }
+
+    /// A block's mean of Haff's law, `T = T0 / (1 + t / tau)²` with `tau = 2 dim / (loss w0)`. `T0` and the collision rate
+    /// `w0` are those that give the first block's means.
+    fn haff(&self, block: usize) -> Option<f64> {
+        let (loss, first) = (self.cooling?, self.blocks.full().first()?);
+        let collisions = self.collision_rate(first) * self.clock.step;
+        let length = libm::expm1(loss * collisions / (2 * self.domain.dim) as f64);
+        let slowing = |blocks: usize| 1.0 + blocks as f64 * length;
+        Some(self.temperature(first) / first[0] * slowing(1) / (slowing(block) * slowing(block + 1)))
     }
 }
 

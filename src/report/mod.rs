@@ -3,11 +3,13 @@
 mod axis;
 mod heat_map;
 mod page;
+mod physics;
 mod plot;
 mod text;
 
 pub(crate) use axis::Axis;
 pub(crate) use heat_map::HeatMap;
 pub(crate) use page::Page;
+pub(crate) use physics::add_physics;
 pub(crate) use plot::{Plot, Series};
 pub(crate) use text::{escape, number};

@@ -1,0 +1,134 @@
+//! The physics section of a run's report: each measurement, with its theory where one applies.
+
+use super::{Axis, Page, Plot, Series};
+use crate::measure::{Findings, Fluid, Table, glance};
+use crate::state::State;
+
+/// Columns that hold a theory, and its name in a legend.
+const THEORIES: [(&str, &str); 5] = [
+    ("maxwell", "Maxwell"),
+    ("percus_yevick", "Percus-Yevick"),
+    ("enskog", "Enskog"),
+    ("barometric", "ideal gas"),
+    ("haff", "Haff's law"),
+];
+
+/// `end` is the run's last state.
+pub(crate) fn add_physics(page: &mut Page, findings: &Findings, end: &State) {
+    page.heading("Physics");
+    for warning in &findings.warnings {
+        page.callout(&format!("Warning: {warning}."));
+    }
+    let means = findings.estimates.labelled();
+    if !means.is_empty() {
+        page.table(
+            &["mean after the warm-up", "± one standard error"],
+            means.into_iter().map(|(label, mean)| [label, mean.to_string()]),
+        );
+    }
+    // Only the table of blocks comes unasked.
+    let unsampled = if findings.tables.len() == 1 { glance(end) } else { Vec::new() };
+    if !unsampled.is_empty() {
+        page.paragraph(
+            "The speeds and g(r) are those of the last state alone. `--measure all` averages them over the run, \
+             and adds S(k), bond order, diffusion and profiles.",
+        );
+    }
+    for table in findings.tables.iter().chain(&unsampled).filter(|table| !table.is_empty()) {
+        add_table(page, table, end);
+    }
+}
+
+fn add_table(page: &mut Page, table: &Table, end: &State) {
+    let plot = |title: &str, x: Axis, y: Axis, columns: [&str; 2]| measured(Plot::new(title, x, y), table, columns);
+    let (linear, from_zero) = (Axis::linear, |label: &str| Axis::linear(label).including(0.0));
+    match table.name {
+        "blocks" => add_blocks(page, table, end),
+        "speeds" => {
+            let speeds = plot("Speed distribution", from_zero("speed"), from_zero("density"), ["speed", "density"]);
+            page.plot(&with_theory(speeds, table, "speed"), "Maxwell's curve is for these masses at the mean kT.");
+        }
+        "rdf" => {
+            let rdf = plot("Radial distribution", linear("r"), linear("g(r)"), ["r", "g"]);
+            page.plot(
+                &with_theory(rdf, table, "r"),
+                "Pairs at a distance, over those of an ideal gas in the same box.",
+            );
+        }
+        "sk" => {
+            let sk = plot("Structure factor", from_zero("k"), from_zero("S(k)"), ["k", "s"]);
+            page.plot(&with_theory(sk, table, "k"), "Each point is a mean over wavevectors that fit the box.");
+        }
+        "profile" => {
+            let density = plot("Density profile", linear("position"), from_zero("density"), ["position", "density"]);
+            page.plot(&with_theory(density, table, "position"), "Centres per volume, in slabs across the axis.");
+            let kt = plot("Temperature profile", linear("position"), from_zero("kT"), ["position", "temperature"]);
+            page.plot(&kt, "Of the balls in each slab.");
+        }
+        "msd" => {
+            let msd = plot("Mean squared displacement", Axis::log("lag"), Axis::log("MSD"), ["lag", "msd"]);
+            page.plot(&with_theory(msd, table, "lag"), "Along unwrapped paths: slope 2 in flight, 1 in diffusion.");
+            let slope = plot("Diffusion coefficient", Axis::log("lag"), from_zero("D"), ["lag", "diffusion"]);
+            page.plot(&slope, "From the slope of the displacement. The last point counts if the curve is level there.");
+        }
+        "vacf" => {
+            let vacf = plot("Velocity autocorrelation", Axis::log("lag"), linear("v(0)·v(lag)"), ["lag", "vacf"]);
+            page.plot(&with_theory(vacf, table, "lag"), "A dip below zero means that neighbours turn a ball back.");
+        }
+        _ => add_order(page, table, if end.dynamics.domain.dim == 2 { "psi6" } else { "q6" }),
+    }
+}
+
+fn series(table: &Table, x: &str, y: &str) -> impl Iterator<Item = (f64, f64)> + use<> {
+    table.column(x).into_iter().zip(table.column(y))
+}
+
+/// The column `y` with its errors, and a line for each of its parts by species.
+fn measured(plot: Plot, table: &Table, [x, y]: [&str; 2]) -> Plot {
+    let whole = Series::points("measured", series(table, x, y)).errors(table.column(&format!("{y}_error")));
+    let parts = table.columns().iter().filter(|name| !name.ends_with("error")).filter_map(|name| {
+        let species = name.strip_prefix(y)?.strip_prefix('_')?.replace('_', " and ");
+        Some(Series::line(format!("species {species}"), series(table, x, name)))
+    });
+    parts.fold(plot.with(whole), Plot::with)
+}
+
+fn with_theory(plot: Plot, table: &Table, x: &str) -> Plot {
+    let present = THEORIES.into_iter().filter(|(column, _)| table.columns().iter().any(|name| name == column));
+    present.map(|(column, name)| Series::dashed(name, series(table, x, column))).fold(plot, Plot::with)
+}
+
+fn add_blocks(page: &mut Page, table: &Table, end: &State) {
+    let over_time = |title: &str, y: Axis, column: &str| {
+        Plot::new(title, Axis::linear("time"), y)
+            .with(Series::points("measured", series(table, "time", column)).joined())
+    };
+    let mut pressure = over_time("Pressure", Axis::linear("Z = PV / NkT"), "compressibility");
+    if let Some(fluid) = Fluid::of(end) {
+        let level = table.column("time").into_iter().map(|time| (time, fluid.compressibility()));
+        pressure = pressure.with(Series::dashed(fluid.authors(), level));
+    }
+    page.plot(&pressure, "The blocks whose scatter gives the error bars. A trend asks for a longer `--warmup`.");
+
+    let kt = table.column("temperature");
+    let (least, most) = (kt.iter().copied().fold(f64::MAX, f64::min), kt.iter().copied().fold(0.0, f64::max));
+    if most > least * (1.0 + 1e-9) {
+        let axis = if most > 10.0 * least { Axis::log("kT") } else { Axis::linear("kT") };
+        page.plot(
+            &with_theory(over_time("Temperature", axis, "temperature"), table, "time"),
+            "The mean of each block.",
+        );
+    }
+}
+
+fn add_order(page: &mut Page, table: &Table, column: &str) {
+    const BARS: usize = 50;
+    let (orders, mut shares) = (table.column(column), [0.0; BARS]);
+    for order in &orders {
+        shares[((order * BARS as f64) as usize).min(BARS - 1)] += 1.0 / orders.len() as f64;
+    }
+    let bars = (0..BARS).map(|bar| (bar as f64 / BARS as f64, (bar + 1) as f64 / BARS as f64, shares[bar]));
+    let plot = Plot::new("Local bond order", Axis::linear(column), Axis::linear("share of the balls"));
+    let perfect = if column == "q6" { "FCC has 0.575, HCP 0.485" } else { "A hexagonal lattice has 1" };
+    page.plot(&plot.with(Series::bars("", bars)), &format!("Of each ball in the last state. {perfect}."));
+}
