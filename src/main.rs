@@ -1,1 +1,5 @@
-fn main() {}
+//! The `warpball` command.
+
+fn main() -> std::process::ExitCode {
+    warpball::cli::main()
+}

@@ -78,6 +78,7 @@ pub enum Axis {
 #[non_exhaustive]
 pub struct Settings {
     /// The measurements wanted beyond those that are always made.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub quantities: Vec<Quantity>,
     /// The time between samples of the speeds, g(r), S(k), bond order and profiles.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -91,9 +91,7 @@ impl Scenario {
 
     /// Makes relative paths count from `folder`.
     pub(crate) fn anchor_paths(&mut self, folder: &Path) {
-        let Output { state, trajectory, events, log, checkpoint, report, trace, .. } = &mut self.output;
-        let paths = [&mut self.input, &mut self.obstacle, state, trajectory, events, log, checkpoint, report, trace];
-        for path in paths.into_iter().flatten() {
+        for path in self.input.iter_mut().chain(&mut self.obstacle).chain(self.output.paths_mut()) {
             *path = folder.join(&path);
         }
     }

@@ -143,6 +143,8 @@ table! {
         pub events: Option<PathBuf>,
         /// A time series of pressure, temperature and order, as CSV.
         pub log: Option<PathBuf>,
+        /// A folder for the measurements, one CSV file each.
+        pub tables: Option<PathBuf>,
         /// Where to keep a checkpoint.
         pub checkpoint: Option<PathBuf>,
         /// The real time between two checkpoints.
@@ -155,6 +157,13 @@ table! {
         pub trace: Option<PathBuf>,
         /// Allows existing files to be replaced.
         pub force: bool,
+    }
+}
+
+impl Output {
+    pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let Output { state, trajectory, events, log, tables, checkpoint, report, trace, .. } = self;
+        [state, trajectory, events, log, tables, checkpoint, report, trace].into_iter().flatten()
     }
 }
 

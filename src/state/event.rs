@@ -1,6 +1,6 @@
 //! A committed physical event, as the event log and `verify` see it.
 
-use crate::physics::{Ball, BallId, Key, Vector};
+use crate::physics::{Ball, BallId, Key, Kind, Vector};
 
 /// A collision, a wall hit or a thermostat event.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,15 @@ impl Event {
     pub fn new(origin: f64, key: Key, a: &Ball, b: Option<&Ball>, sector: u32) -> Event {
         let party = |ball: &Ball| Party { id: ball.id, x: ball.x, v: ball.v };
         Event { time: origin + key.time(), key, a: party(a), b: b.map(party), sector }
+    }
+
+    /// As the event log names it.
+    pub fn kind_name(&self) -> &'static str {
+        match self.key.kind() {
+            Kind::Collision => "ball",
+            Kind::Wall(_) => "wall",
+            _ => "thermostat",
+        }
     }
 }
 

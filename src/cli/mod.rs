@@ -1,0 +1,91 @@
+//! The command line: one file a command, each of which parses, calls the library and prints.
+
+mod flags;
+mod manual;
+mod print;
+mod progress;
+mod run;
+mod signals;
+mod values;
+mod verify;
+
+use crate::{Error, Result};
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  warpball run --balls 100000 --density 0.3 --time 10
+  warpball run start.gsd --time 50 --output end.gsd --json
+  warpball run study.toml --checkpoint run.ckpt --wall-limit 2h --continue
+  warpball verify --balls 2000 --threads 4";
+
+const STATUSES: &str = "\
+Exit status: 0 done, 1 failed or `verify` differs, 2 bad usage or input,
+75 stopped early by a signal or the wall limit.";
+
+/// Exact, event-driven hard spheres and disks, in parallel by Time Warp
+#[derive(Parser)]
+#[command(name = "warpball", version, before_help = EXAMPLES, after_help = STATUSES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Simulate, from options, a scenario or a state file
+    Run(Box<run::RunArgs>),
+    /// Go on from a checkpoint, with any engine or thread count
+    Resume(Box<run::ResumeArgs>),
+    /// Run serial and parallel, and name the first event that differs
+    Verify(Box<verify::Args>),
+    /// Print a shell's completion script
+    Completions(manual::CompletionArgs),
+    /// Print the manual page, or write one for each command
+    Man(manual::ManArgs),
+}
+
+/// How a command ends. The numbers are promises to scripts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    /// `EX_TEMPFAIL`: try again, and the run goes on.
+    StoppedEarly = 75,
+}
+
+impl Command {
+    fn execute(self) -> Result<Status> {
+        match self {
+            Command::Run(args) => run::run(*args),
+            Command::Resume(args) => run::resume(*args),
+            Command::Verify(args) => verify::verify(*args),
+            Command::Completions(args) => manual::completions(args).map(|()| Status::Done),
+            Command::Man(args) => manual::man(args).map(|()| Status::Done),
+        }
+    }
+}
+
+/// All that the `warpball` binary does.
+pub fn main() -> ExitCode {
+    let status = Cli::parse().command.execute().unwrap_or_else(|error| {
+        // A reader that has seen enough, as `head` has, needs no telling.
+        if !matches!(&error, Error::Write { source, path } if source.kind() == std::io::ErrorKind::BrokenPipe && print::is_stdout(path)) {
+            progress::say(&format!("error: {error}\n"));
+        }
+        if let Error::Input(_) = error { Status::BadInput } else { Status::Failed }
+    });
+    ExitCode::from(status as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn no_two_flags_clash() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,31 @@
+//! Results, on stdout.
+
+use crate::run::same_file;
+use crate::{Error, Result};
+use std::io::Write;
+use std::path::Path;
+
+const STDOUT: &str = "/dev/stdout";
+
+/// Writes to stdout. Unlike `print!`, it makes a closed pipe or a full disk an error and not a panic.
+pub fn result(text: &str) -> Result<()> {
+    let mut out = std::io::stdout().lock();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| Error::write(Path::new(STDOUT), error))
+}
+
+pub fn is_stdout(path: &Path) -> bool {
+    path == Path::new(STDOUT) || (same_file(path, Path::new(STDOUT)) && !same_file(path, Path::new("/dev/null")))
+}
+
+/// One object on one line, so that the summaries of many runs can be appended to one file.
+pub fn json(value: &impl serde::Serialize) -> Result<String> {
+    let text = serde_json::to_string(value).map_err(|error| Error::Failed(format!("cannot write JSON: {error}")))?;
+    Ok(text + "\n")
+}
+
+/// A path as it must be typed in a shell.
+pub fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "._-/+,@".contains(c));
+    if is_plain { text.into_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,129 @@
+//! `warpball run` and `warpball resume`.
+
+use super::flags::{EngineFlags, OutputFlags, PrintFlags, ScenarioFlags};
+use super::progress::{Console, say};
+use super::signals::Signals;
+use super::{Status, print};
+use crate::run::{Opening, Run, abridged, figure, files};
+use crate::{Error, Result, Scenario};
+use std::path::PathBuf;
+use std::time::Instant;
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true, args_override_self = true, after_help = super::STATUSES, before_help = "Examples:
+  warpball run --balls 100000 --density 0.3 --time 10
+  warpball run --dim 2 --boundary wall --trajectory disks.gsd --every 0.1
+  warpball run start.xyz --time 50 --warmup 10 --output end.xyz --json
+  warpball run study.toml --checkpoint run.ckpt --wall-limit 2h --continue")]
+pub struct RunArgs {
+    #[command(flatten)]
+    scenario: ScenarioFlags,
+    #[command(flatten)]
+    print: PrintFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+    /// Resume the checkpoint if it exists and matches, else start. A finished run exits 0
+    #[arg(long = "continue", help_heading = "Checkpoints")]
+    carry_on: bool,
+}
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true, args_override_self = true, after_help = super::STATUSES, before_help = "Examples:
+  warpball resume run.ckpt
+  warpball resume run.ckpt --time 2000 --threads 16 --wall-limit 2h")]
+pub struct ResumeArgs {
+    /// The checkpoint. The run goes on saving to it, and to the outputs that it had
+    #[arg(value_name = "CHECKPOINT")]
+    from: PathBuf,
+    /// The new end time, counted from the start of the run [default: as before]
+    #[arg(long, value_name = "T")]
+    time: Option<f64>,
+    #[command(flatten)]
+    engine: EngineFlags,
+    #[command(flatten)]
+    print: PrintFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+pub fn run(args: RunArgs) -> Result<Status> {
+    let source = args.scenario.input.clone();
+    let scenario = args.scenario.scenario(args.output.table())?;
+    sit(args.print, &scenario, |mut opening| {
+        opening.source = source;
+        if args.carry_on { opening.start_or_resume(&scenario) } else { opening.start(&scenario) }
+    })
+}
+
+pub fn resume(args: ResumeArgs) -> Result<Status> {
+    let changes =
+        Scenario { time: args.time, engine: args.engine.table(), output: args.output.table(), ..Scenario::default() };
+    sit(args.print, &changes, |opening| opening.resume(&args.from, &changes))
+}
+
+/// One sitting of a run, from its set-up to its summary.
+fn sit(flags: PrintFlags, given: &Scenario, open: impl FnOnce(Opening) -> Result<Run>) -> Result<Status> {
+    if let Some(flag) = flag_on_stdout(given).filter(|_| flags.json) {
+        return Err(Error::Input(format!("{flag} and --json would both write to stdout: give {flag} a file")));
+    }
+    let (signals, mut console) = (Signals::catch()?, Console::new(flags.quiet));
+    let mut abandoned = false;
+    let opened = open(Opening::new(&mut |stage, share| {
+        console.progress(stage, share, || stage.to_owned());
+        abandoned = signals.received().is_some();
+        if abandoned { Err(Error::Failed("stopped".into())) } else { Ok(()) }
+    }));
+    if abandoned {
+        console.notes(["stopped by a signal during the set-up; nothing has been written".to_owned()]);
+        return Ok(Status::StoppedEarly);
+    }
+    let mut run = opened?;
+    drive(&mut run, &signals, &mut console)?;
+
+    let (summary, written) = run.conclude()?;
+    console.notes(summary.notes.iter().cloned());
+    console.clear();
+    summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}\n")));
+    let text = if flags.json { print::json(&summary)? } else { summary.to_string() };
+    if flag_on_stdout(&summary.scenario).is_some() {
+        say(&text);
+        written?;
+    } else {
+        written.and(print::result(&text))?;
+    }
+    if summary.finished {
+        return Ok(Status::Done);
+    }
+    let cause = signals.received().unwrap_or("the wall limit");
+    let remedy = match &summary.scenario.output.checkpoint {
+        Some(path) => format!("Go on with `warpball resume {}`", print::shell_word(path)),
+        None => "With --checkpoint FILE a run can be resumed".to_owned(),
+    };
+    console.notes([format!(
+        "stopped by {cause} at time {} of {}. {remedy}",
+        summary.time,
+        summary.scenario.end_time()
+    )]);
+    Ok(Status::StoppedEarly)
+}
+
+fn drive(run: &mut Run, signals: &Signals, console: &mut Console) -> Result<()> {
+    let (began, before) = (Instant::now(), run.collisions());
+    let mut more = true;
+    loop {
+        console.notes(run.take_notes());
+        if !more || signals.received().is_some() {
+            return Ok(());
+        }
+        console.progress("running", run.time() / run.end_time(), || {
+            let rate = (run.collisions() - before) as f64 / began.elapsed().as_secs_f64();
+            let [time, end] = [run.time(), run.end_time()].map(figure);
+            format!("time {time} of {end}, {} collisions/s", abridged(rate))
+        });
+        more = run.step()?;
+    }
+}
+
+fn flag_on_stdout(scenario: &Scenario) -> Option<&'static str> {
+    files(scenario).into_iter().find(|(_, path)| print::is_stdout(path)).map(|(flag, _)| flag)
+}

@@ -1,0 +1,108 @@
+//! A run at a stop, in a file from which it goes on with the same bits.
+
+mod container;
+
+use super::output::paths;
+use super::record::Record;
+use crate::physics::{Dynamics, Rule};
+use crate::state::State;
+use crate::{Error, Result};
+use container::Refusal;
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::path::Path;
+
+/// Everything but the balls. `R` is a `Record`, or for writing a reference to one.
+#[derive(Serialize, Deserialize)]
+struct Header<R> {
+    /// The version of the program, for messages.
+    writer: String,
+    dynamics: Dynamics,
+    origin: f64,
+    clock: f64,
+    period: f64,
+    run: R,
+}
+
+/// Replaces the file at `path` only once the new one is whole. `record` is left as it was.
+pub fn write(path: &Path, record: &mut Record, state: &State) -> Result<()> {
+    let State { dynamics, origin, clock, period, balls } = state;
+    let mut dynamics = dynamics.clone();
+    if let Rule::Custom(_) = dynamics.rule {
+        // Code cannot be stored. The scenario says that a rule must be given again.
+        dynamics.rule = Rule::Elastic;
+    }
+    let output = record.scenario.output.clone();
+    record.scenario.output.paths_mut().for_each(|file| *file = paths::seen_from(path, file));
+    let writer = env!("CARGO_PKG_VERSION").to_owned();
+    let header = Header { writer, dynamics, origin: *origin, clock: *clock, period: *period, run: &*record };
+    let header = rmp_serde::to_vec_named(&header);
+    record.scenario.output = output;
+    let header = header.map_err(|error| Error::write(path, std::io::Error::other(error)))?;
+    super::output::replace(path, |out| container::write(out, &header, balls))
+}
+
+/// The paths of the record's outputs come back as they are seen from the working folder.
+pub fn read(path: &Path) -> Result<(Record, State)> {
+    let (mut record, state) = parse(path).map_err(|refusal| Error::Input(explain(path, refusal)))?;
+    record.scenario.output.paths_mut().for_each(|file| *file = paths::beside(path, file));
+    record.scenario.output.checkpoint = Some(path.to_owned());
+    Ok((record, state))
+}
+
+fn parse(path: &Path) -> Result<(Record, State), Refusal> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(Refusal::Foreign);
+    }
+    let (header, balls) = container::read(&mut File::open(path)?, metadata.len())?;
+    let header: Header<Record> = rmp_serde::from_slice(&header).map_err(|error| Refusal::Unknown(error.to_string()))?;
+    let Header { dynamics, origin, clock, period, run, .. } = header;
+    let state = State { dynamics, origin, clock, period, balls };
+    if !is_sound(&run, &state) {
+        return Err(Refusal::Corrupt("it holds no possible state".into()));
+    }
+    Ok((run, state))
+}
+
+/// What the engines take for granted. The checksum guards against accidents; this, against another program's mistakes.
+fn is_sound(record: &Record, state: &State) -> bool {
+    let domain = &state.dynamics.domain;
+    let mut times = [state.origin, state.clock, record.time].into_iter();
+    let is_ball = |ball: &crate::physics::Ball| {
+        [ball.t0, ball.radius, ball.mass].iter().all(|x| x.is_finite() && *x >= 0.0)
+            && ball.x.iter().chain(&ball.v).all(|x| x.is_finite())
+            && ball.id < crate::physics::MAX_BALLS
+            && usize::from(ball.species) < record.species.len()
+    };
+    (2..=3).contains(&domain.dim)
+        && domain.size.iter().all(|side| side.is_finite() && *side > 0.0)
+        && times.all(|time| time.is_finite() && time >= 0.0)
+        && state.period > 0.0
+        && state.balls.len() == record.balls
+        && state.balls.is_sorted_by(|a, b| a.id < b.id)
+        && state.balls.iter().all(is_ball)
+}
+
+fn explain(path: &Path, refusal: Refusal) -> String {
+    const COPY: &str = "Copy it again from where it was written, or resume an earlier copy";
+    let (name, ours) = (path.display(), container::VERSION);
+    match refusal {
+        Refusal::Foreign => {
+            format!("{name} is not a warpball checkpoint. To start from a state file, use `warpball run {name}`")
+        }
+        Refusal::Newer(version) => format!(
+            "{name} is a checkpoint of format {version}, newer than the format {ours} that this warpball reads. \
+             Resume it with a newer warpball"
+        ),
+        Refusal::Unknown(why) => format!(
+            "the checkpoint {name} is whole, but holds what this warpball does not know ({why}). \
+             Resume it with the newer warpball that wrote it"
+        ),
+        Refusal::Truncated { bytes } => {
+            format!("the checkpoint {name} is truncated: it ends after {bytes} bytes. {COPY}")
+        }
+        Refusal::Corrupt(why) => format!("the checkpoint {name} is corrupt: {why}. {COPY}"),
+        Refusal::Unreadable(error) => format!("cannot read the checkpoint {name}: {error}"),
+    }
+}

@@ -1,0 +1,72 @@
+//! The end of a sitting: the last checkpoint, the summary, and the files that are written whole.
+
+use super::record::Record;
+use super::summary::peak_memory_bytes;
+use super::{Run, Summary, output};
+use crate::measure::{Findings, Table};
+use crate::report::Page;
+use crate::state::State;
+use crate::{Error, Result, formats};
+use std::path::Path;
+
+impl Run {
+    /// Runs to the end time, or to the scenario's wall limit, and writes the remaining outputs.
+    pub fn finish(mut self) -> Result<Summary> {
+        while !self.out_of_time && self.step()? {}
+        self.stop()
+    }
+
+    /// Ends here. Before the end time, that writes the checkpoint, or if there is none the outputs as they stand.
+    pub fn stop(self) -> Result<Summary> {
+        let (summary, written) = self.conclude()?;
+        written.map(|()| summary)
+    }
+
+    /// The summary comes with the outcome of writing, so that a full disk does not take a long run's results with it.
+    pub(crate) fn conclude(mut self) -> Result<(Summary, Result<()>)> {
+        self.guarded(|_| Ok(()))?;
+        self.update_totals();
+        let state = self.engine.state();
+        let saved = self.save(&state).and(self.streams.close());
+        let notes = self.take_notes();
+        let Run { record, engine, .. } = self;
+        let simd = engine.simd();
+        // What follows needs memory of its own.
+        drop(engine);
+        let findings = record.measurements.findings(&state);
+        let mut summary = Summary { notes, ..Summary::of(&record, &state, &findings, simd) };
+
+        let files = &record.scenario.output;
+        // A file called the final state must not pass for it while the run can still get there.
+        let is_last = summary.finished || files.checkpoint.is_none() || saved.is_err();
+        let written = [
+            saved,
+            files.state.as_deref().filter(|_| is_last).map_or(Ok(()), |path| write_state(path, state, &record)),
+            files.tables.as_deref().map_or(Ok(()), |folder| write_tables(folder, &findings.tables)),
+            files.report.as_deref().map_or(Ok(()), |path| write_report(path, &summary, &findings)),
+        ];
+        summary.peak_memory_bytes = peak_memory_bytes();
+        Ok((summary, written.into_iter().collect()))
+    }
+}
+
+fn write_state(path: &Path, state: State, record: &Record) -> Result<()> {
+    let frame = output::frame_of(state, record.time, &record.species);
+    formats::write(path, output::format_of(path, record.scenario.output.format)?, &frame)
+}
+
+fn write_tables(folder: &Path, tables: &[Table]) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(|error| Error::write(folder, error))?;
+    let write =
+        |table: &Table| super::output::replace(&output::table_path(folder, table.name), |out| table.write_csv(out));
+    tables.iter().try_for_each(write)
+}
+
+fn write_report(path: &Path, summary: &Summary, findings: &Findings) -> Result<()> {
+    let mut page = Page::new("warpball run");
+    page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
+    for warning in &findings.warnings {
+        page.callout(warning);
+    }
+    super::output::replace(path, |out| out.write_all(page.html().as_bytes()))
+}

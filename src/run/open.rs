@@ -1,0 +1,248 @@
+//! The ways into a run: from a scenario, from a checkpoint, or from whichever of the two there is.
+//!
+//! The order of the steps is what makes a kill at any moment safe. Nothing on disk changes until every check has passed.
+//! Then a checkpoint that names the outputs is written before any of them is created, so the next attempt knows them
+//! for its own.
+
+use super::output::{self, Marks, Streams, paths};
+use super::record::{Origin, Record, WorkDone};
+use super::{Run, checkpoint, pace};
+use crate::engine::{Engine, EngineOptions};
+use crate::measure::{Measurements, Plan};
+use crate::physics::Rule;
+use crate::scenario::{self, CollisionKind, EngineName, Operations, Output, Prepared, Progress, Scenario};
+use crate::state::State;
+use crate::{Error, Result};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// A trajectory of more frames than this comes from a mistyped interval.
+const MAX_FRAMES: f64 = 1e9;
+
+impl Run {
+    /// Checks the scenario and its outputs, and places the balls.
+    pub fn start(scenario: &Scenario) -> Result<Run> {
+        Opening::new(&mut |_, _| Ok(())).start(scenario)
+    }
+
+    /// Goes on from a checkpoint, with its outputs cut back to it.
+    ///
+    /// `changes` may hold a new end time, engine settings and outputs, and must hold the collision rule again if the run
+    /// had its own. The result has the same bits as a run that never stopped.
+    pub fn resume(checkpoint: impl AsRef<Path>, changes: &Scenario) -> Result<Run> {
+        Opening::new(&mut |_, _| Ok(())).resume(checkpoint.as_ref(), changes)
+    }
+
+    /// Resumes the scenario's checkpoint if it exists and is of this scenario, and otherwise starts.
+    pub fn start_or_resume(scenario: &Scenario) -> Result<Run> {
+        Opening::new(&mut |_, _| Ok(())).start_or_resume(scenario)
+    }
+}
+
+/// The set-up of a run.
+pub(crate) struct Opening<'a> {
+    progress: Progress<'a>,
+    /// The scenario's own file, which no output may replace.
+    pub source: Option<PathBuf>,
+    began: Instant,
+    notes: Vec<String>,
+}
+
+impl<'a> Opening<'a> {
+    pub fn new(progress: Progress<'a>) -> Opening<'a> {
+        Opening { progress, source: None, began: Instant::now(), notes: Vec::new() }
+    }
+
+    pub fn start(mut self, given: &Scenario) -> Result<Run> {
+        self.check_outputs(given, &[])?;
+        // Summing a large input takes time, and only a checkpoint has use for it.
+        let origin = if given.output.checkpoint.is_some() { Origin::of(given) } else { Origin::default() };
+        let Prepared { state, resolved, species, notes, operations } = scenario::prepare(given, self.progress)?;
+        self.notes.extend(notes);
+        let (rescaled, log) = (operations.next_time(0.0).is_finite(), resolved.output.log.is_some());
+        let plan = Plan { warmup: resolved.warmup_time(), rescaled, log };
+        let record = Record {
+            measurements: Measurements::new(&resolved.measure, plan, &state)?,
+            keeps_log: log,
+            scenario: resolved,
+            origin,
+            species,
+            balls: state.balls.len(),
+            time: 0.0,
+            first_energy: state.kinetic_energy() + state.potential_energy(),
+            collisions: 0,
+            wall_hits: 0,
+            thermostat_hits: 0,
+            work: WorkDone::default(),
+            setup_seconds: 0.0,
+            run_seconds: 0.0,
+            marks: Marks::default(),
+        };
+        self.launch(record, state, true)
+    }
+
+    pub fn resume(mut self, path: &Path, changes: &Scenario) -> Result<Run> {
+        let fixed = Origin::of(&Scenario {
+            collision: changes.collision.filter(|_| changes.rule.is_none()),
+            ..changes.clone()
+        });
+        if let Some(key) = toml::Table::try_from(&fixed.settings).unwrap_or_default().keys().next() {
+            return Err(Error::Input(format!(
+                "`{key}` cannot change on resuming: only the end time, the engine and the outputs can. \
+                 To change more, write the state with --output and start a new run from it"
+            )));
+        }
+        let (record, state) = checkpoint::read(path)?;
+        let mut wanted = record.scenario.clone();
+        // These were about one sitting on one machine.
+        (wanted.output.wall_limit, wanted.output.force) = (None, false);
+        if wanted.engine.kind != Some(EngineName::Stepped) {
+            wanted.engine = Default::default();
+        }
+        if changes.output.state.is_some() {
+            wanted.output.format = None;
+        }
+        wanted.overlay(changes)?;
+        self.source = Some(path.to_owned())
+            .filter(|path| !wanted.output.checkpoint.iter().any(|new| paths::same_file(new, path)));
+        self.carry_on(record, state, &wanted)
+    }
+
+    pub fn start_or_resume(mut self, given: &Scenario) -> Result<Run> {
+        let Some(path) = &given.output.checkpoint else {
+            return Err(Error::Input("--continue needs a checkpoint to go on from: add --checkpoint FILE".into()));
+        };
+        if !path.exists() {
+            return self.start(given);
+        }
+        let (record, state) = checkpoint::read(path)?;
+        let Some(difference) = Origin::of(given).mismatch(&record.origin) else {
+            return self.carry_on(record, state, given);
+        };
+        let other = format!("the checkpoint {} is of another run: {difference}", path.display());
+        if !given.output.force {
+            return Err(Error::Input(format!("{other}. Name another --checkpoint, or add --force to start again")));
+        }
+        drop((record, state));
+        self.notes.push(format!("{other}. Starting again"));
+        self.start(given)
+    }
+
+    /// Takes the end time, the engine, the outputs and the rule from `wanted`, and all else from the checkpoint.
+    fn carry_on(mut self, mut record: Record, mut state: State, wanted: &Scenario) -> Result<Run> {
+        let (own, old) = (output::files(&record.scenario), std::mem::take(&mut record.scenario.output));
+        let scenario = &mut record.scenario;
+        match (&wanted.rule, scenario.collision == Some(CollisionKind::Custom)) {
+            (Some(rule), true) => state.dynamics.rule = Rule::Custom(rule.0.clone()),
+            (None, false) => {}
+            (None, true) => return Err(Error::Input(MISSING_RULE.into())),
+            (Some(_), false) => return Err(Error::Input(UNWANTED_RULE.into())),
+        }
+        (scenario.time, scenario.rule) = (Some(wanted.end_time()), wanted.rule.clone());
+        scenario.engine = wanted.engine.clone();
+        let every = wanted.output.every.or(old.every.filter(|_| wanted.output.trajectory.is_some()));
+        scenario.output = Output { every, ..wanted.output.clone() };
+        let (now, end) = (record.time, scenario.end_time());
+        if !(now..f64::INFINITY).contains(&end) {
+            return Err(Error::Input(format!(
+                "--time {end} is not after the checkpoint, which is at time {now}. It is the new end, counted from 0"
+            )));
+        }
+        if scenario.output.log.is_some() && !record.keeps_log {
+            return Err(Error::Input("--log cannot be added to a run that began without one: leave it out".into()));
+        }
+        self.check_outputs(scenario, &own)?;
+        self.notes.push(if now < end {
+            format!("resuming at time {now}, to end at {end}")
+        } else {
+            format!("the run has reached its end time, {end}. Give a later --time to extend it")
+        });
+
+        let (new, marks) = (&scenario.output, &mut record.marks);
+        marks.trajectory.take_if(|_| !self.is_continued(&old.trajectory, &new.trajectory));
+        marks.events.take_if(|_| !self.is_continued(&old.events, &new.events));
+        marks.log.take_if(|_| !self.is_continued(&old.log, &new.log));
+        let has_new_files =
+            output::files(scenario).iter().any(|(_, path)| !own.iter().any(|(_, own)| paths::same_file(own, path)));
+        // A mark must not outlive its file, or a kill would leave it pointing into the new one.
+        let lost_a_file = [
+            (&new.trajectory, marks.trajectory.is_some()),
+            (&new.events, marks.events.is_some()),
+            (&new.log, marks.log.is_some()),
+        ]
+        .iter()
+        .any(|(path, marked)| path.is_some() && !marked);
+        self.launch(record, state, has_new_files || lost_a_file)
+    }
+
+    /// Whether the file that a checkpoint marked is the one to be written now, and is still there.
+    fn is_continued(&mut self, old: &Option<PathBuf>, new: &Option<PathBuf>) -> bool {
+        let (Some(old), Some(new)) = (old, new) else { return false };
+        let same = paths::same_file(old, new) && !paths::is_stream(new);
+        if same && !new.exists() {
+            self.notes.push(format!("{} is gone, so a new one starts at the checkpoint's time", new.display()));
+        }
+        same && new.exists()
+    }
+
+    fn check_outputs(&self, scenario: &Scenario, own: &[(&'static str, PathBuf)]) -> Result<()> {
+        let inputs = [scenario.input.as_deref(), scenario.obstacle.as_deref(), self.source.as_deref()];
+        output::check(scenario, own, &inputs.into_iter().flatten().collect::<Vec<_>>())
+    }
+
+    fn launch(mut self, mut record: Record, state: State, save_first: bool) -> Result<Run> {
+        self.choose_frames(&mut record.scenario)?;
+        let output = record.scenario.output.clone();
+        self.notes.extend(output::losses(&output, &state, &record.species)?);
+        record.setup_seconds += self.began.elapsed().as_secs_f64();
+
+        let (timed_to, dim) = (Instant::now(), state.dynamics.domain.dim);
+        let virial_tensor = record.measurements.needs_virial_tensor();
+        let engine = Engine::new(state, EngineOptions { virial_tensor, ..record.scenario.engine_options() })?;
+        if let Some(path) = output.checkpoint.as_ref().filter(|_| save_first) {
+            checkpoint::write(path, &mut record, &engine.state())?;
+        }
+        let mut run = Run {
+            streams: Streams::open(&output, &record.marks, dim)?,
+            operations: Operations::of(&record.scenario),
+            earlier_work: record.work,
+            notes: self.notes,
+            timed_to,
+            last_checkpoint: Instant::now(),
+            wall_limit: output.wall_limit.map(|limit| self.began + Duration::from_secs_f64(limit.0)),
+            failed: false,
+            out_of_time: false,
+            engine,
+            record,
+        };
+        let is_on_a_frame = |every| run.time() == 0.0 || pace::next_frame(every, run.time().next_down()) == run.time();
+        if output.trajectory.is_some()
+            && run.record.marks.trajectory.is_none()
+            && output.every.is_some_and(is_on_a_frame)
+        {
+            run.write_frame()?;
+        }
+        run.observe()?;
+        Ok(run)
+    }
+
+    fn choose_frames(&mut self, scenario: &mut Scenario) -> Result<()> {
+        let (end, output) = (scenario.end_time(), &mut scenario.output);
+        if output.trajectory.is_none() {
+            return Ok(());
+        }
+        let every = *output.every.get_or_insert_with(|| {
+            let every = if end > 0.0 { end / 100.0 } else { 1.0 };
+            self.notes.push(format!("the trajectory has a frame every {every}; --every changes that"));
+            every
+        });
+        if every > 0.0 && end / every <= MAX_FRAMES {
+            return Ok(());
+        }
+        Err(Error::Input(format!("--every {every:e} makes more than {MAX_FRAMES:e} frames: give a longer interval")))
+    }
+}
+
+const MISSING_RULE: &str = "this run has its own collision rule, which a checkpoint cannot hold. Resume it from the \
+                            program that started it, giving the rule again with `Scenario::set_collision_rule`";
+const UNWANTED_RULE: &str = "this run has no collision rule of its own, and cannot be given one on resuming";

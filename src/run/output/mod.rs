@@ -1,0 +1,83 @@
+//! The files of a run: which they are, whether they can be written, and writing them.
+
+mod claim;
+mod events;
+mod frame;
+pub mod paths;
+mod streams;
+mod text;
+
+pub use frame::frame_of;
+pub use streams::{Job, Marks, Streams};
+
+use crate::Result;
+use crate::formats::{self, Format};
+use crate::scenario::{Output, Scenario};
+use crate::state::State;
+use claim::Claim;
+use std::path::{Path, PathBuf};
+
+const TABLES: &str = "--tables";
+
+/// Each file that the scenario writes, with the flag that names it.
+pub fn files(scenario: &Scenario) -> Vec<(&'static str, PathBuf)> {
+    let Output { state, trajectory, events, log, tables, checkpoint, report, trace, .. } = &scenario.output;
+    let flags = ["--output", "--trajectory", "--events", "--log", "--checkpoint", "--report", "--trace"];
+    let paths = [state, trajectory, events, log, checkpoint, report, trace];
+    let tables = tables
+        .iter()
+        .flat_map(|folder| scenario.measure.table_names().into_iter().map(|name| (TABLES, table_path(folder, name))));
+    flags.into_iter().zip(paths).filter_map(|(flag, path)| Some((flag, path.clone()?))).chain(tables).collect()
+}
+
+pub fn table_path(folder: &Path, name: &str) -> PathBuf {
+    folder.join(name).with_extension("csv")
+}
+
+/// Refuses a run that could not write its files. Those in `own` are its own, from an earlier sitting.
+pub fn check(scenario: &Scenario, own: &[(&'static str, PathBuf)], inputs: &[&Path]) -> Result<()> {
+    let output = &scenario.output;
+    let claim = |(flag, path): (&'static str, PathBuf)| {
+        let is_own = own.iter().any(|(its_flag, its_path)| *its_flag == flag && paths::same_file(its_path, &path));
+        Claim { flag, makes_folder: flag == TABLES, may_exist: output.force || is_own, path }
+    };
+    claim::check(&files(scenario).into_iter().map(claim).collect::<Vec<_>>(), inputs)?;
+    state_formats(output).map(drop)
+}
+
+/// Notes on what the formats of the state files cannot hold, or an error if one cannot hold this state at all.
+pub fn losses(output: &Output, state: &State, species: &[String]) -> Result<Vec<String>> {
+    let mut formats = state_formats(output)?;
+    formats.dedup();
+    if formats.is_empty() {
+        return Ok(Vec::new());
+    }
+    let frame = frame_of(state.clone(), state.time(), species);
+    let notes = formats.into_iter().map(|format| formats::losses(format, &frame));
+    Ok(notes.collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn state_formats(output: &Output) -> Result<Vec<Format>> {
+    let last = output.state.as_deref().map(|path| format_of(path, output.format));
+    last.into_iter().chain(output.trajectory.as_deref().map(trajectory_format)).collect()
+}
+
+/// A stream has no extension to go by, and gets CSV.
+pub fn format_of(path: &Path, chosen: Option<Format>) -> Result<Format> {
+    formats::output_format(path, chosen.or(is_bare_stream(path).then_some(Format::Csv)))
+}
+
+/// A stream has no extension to go by, and gets extended XYZ.
+fn trajectory_format(path: &Path) -> Result<Format> {
+    formats::output_format(path, is_bare_stream(path).then_some(Format::Xyz))
+}
+
+fn is_bare_stream(path: &Path) -> bool {
+    path.extension().is_none() && paths::is_stream(path)
+}
+
+pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>) -> Result<()> {
+    let partial = path.with_added_extension("partial");
+    let filled = std::fs::File::create(&partial).and_then(|mut file| fill(&mut file));
+    filled.and_then(|()| std::fs::rename(&partial, path)).map_err(|error| crate::Error::write(path, error))
+}

@@ -1,0 +1,50 @@
+//! What a path stands for: a file or a stream, and which one.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Whether `path` is written in place and never replaced: a device, a pipe, or a descriptor that the shell has opened.
+pub fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|stream| path.starts_with(stream))
+        || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+}
+
+/// The folder that holds `path`.
+pub fn folder(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// An absolute path with no links among its folders. The file need not exist.
+fn resolved(path: &Path) -> PathBuf {
+    match (folder(path).canonicalize(), path.file_name()) {
+        (Ok(folder), Some(name)) => folder.join(name),
+        _ => std::path::absolute(path).unwrap_or_else(|_| path.to_owned()),
+    }
+}
+
+/// Whether two paths lead to one file, however they are spelled and whether or not it exists yet.
+pub fn same_file(a: &Path, b: &Path) -> bool {
+    #[cfg(unix)]
+    if let (Ok(a), Ok(b)) = (a.metadata(), b.metadata()) {
+        use std::os::unix::fs::MetadataExt;
+        return (a.dev(), a.ino()) == (b.dev(), b.ino());
+    }
+    resolved(a) == resolved(b)
+}
+
+/// How the checkpoint at `checkpoint` names `path`. Names are relative to its own folder where that makes sense, so that
+/// a copy of a run's folder goes on in the copy, and never cuts the original's files.
+pub fn seen_from(checkpoint: &Path, path: &Path) -> PathBuf {
+    let (base, target) = (resolved(checkpoint), resolved(path));
+    let base = folder(&base);
+    if path.is_absolute() && (is_stream(path) || !target.starts_with(base)) {
+        return path.to_owned();
+    }
+    let shared = base.components().zip(target.components()).take_while(|(a, b)| a == b).count();
+    let up = base.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(target.components().skip(shared)).collect()
+}
+
+/// The inverse of `seen_from`.
+pub fn beside(checkpoint: &Path, stored: &Path) -> PathBuf {
+    checkpoint.parent().unwrap_or(Path::new("")).join(stored)
+}

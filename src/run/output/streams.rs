@@ -1,0 +1,141 @@
+//! The files that grow during a run, written by a thread of their own behind a short queue.
+
+use super::events;
+use super::text::{TextFile, TextMark};
+use crate::formats::{Frame, Mark, TrajectoryWriter};
+use crate::measure::LOG_HEADER;
+use crate::scenario::Output;
+use crate::state::Event;
+use crate::{Error, Result};
+use crossbeam::channel::{Sender, bounded};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::thread::JoinHandle;
+
+/// Where each file ended at a checkpoint. A file with no mark starts afresh.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Marks {
+    pub trajectory: Option<Mark>,
+    pub events: Option<TextMark>,
+    pub log: Option<TextMark>,
+}
+
+pub enum Job {
+    Frame(Box<Frame>),
+    Events(Vec<Event>),
+    LogRows(String),
+    /// Makes all that came before durable, and answers.
+    Sync(Sender<Marks>),
+    /// Does nothing. Once it has been taken from the queue, all that came before is written and freed.
+    Wait,
+}
+
+/// A run that makes output faster than the disk takes it waits in `send`, so memory stays bounded.
+#[derive(Default)]
+pub struct Streams {
+    /// Absent if there is nothing to write.
+    writer: Option<(Sender<Job>, JoinHandle<Result<()>>)>,
+}
+
+impl Streams {
+    pub fn open(output: &Output, marks: &Marks, dim: usize) -> Result<Streams> {
+        let text = |path: &Path, mark: Option<TextMark>, header: &str| match mark {
+            Some(mark) => TextFile::reopen(path, mark),
+            None => TextFile::create(path, header),
+        };
+        let trajectory = |path: &Path| {
+            let format = super::trajectory_format(path)?;
+            match marks.trajectory {
+                Some(mark) => TrajectoryWriter::reopen(path, format, mark),
+                None => TrajectoryWriter::create(path, format),
+            }
+        };
+        let mut files = Files {
+            trajectory: output.trajectory.as_deref().map(trajectory).transpose()?,
+            events: output.events.as_deref().map(|path| text(path, marks.events, &events::header(dim))).transpose()?,
+            log: output.log.as_deref().map(|path| text(path, marks.log, LOG_HEADER)).transpose()?,
+            dim,
+        };
+        if files.trajectory.is_none() && files.events.is_none() && files.log.is_none() {
+            return Ok(Streams::default());
+        }
+        // One job is written while the run makes the next.
+        let (queue, jobs) = bounded(0);
+        let write = move || jobs.into_iter().try_for_each(|job| files.work(job));
+        let thread = std::thread::Builder::new().name("writer".into()).spawn(write);
+        let thread = thread.map_err(|error| Error::Failed(format!("cannot start the thread that writes: {error}")))?;
+        Ok(Streams { writer: Some((queue, thread)) })
+    }
+
+    pub fn send(&mut self, job: Job) -> Result<()> {
+        match &self.writer {
+            Some((queue, _)) if queue.send(job).is_err() => self.close(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Reports a write that has failed since the last call, without waiting.
+    pub fn check(&mut self) -> Result<()> {
+        if self.writer.as_ref().is_some_and(|(_, thread)| thread.is_finished()) { self.close() } else { Ok(()) }
+    }
+
+    /// Makes everything sent so far durable.
+    pub fn sync(&mut self) -> Result<Marks> {
+        let (reply, marks) = bounded(1);
+        self.send(Job::Sync(reply))?;
+        marks.recv().or_else(|_| self.close().map(|()| Marks::default()))
+    }
+
+    /// Waits until everything has been written.
+    pub fn close(&mut self) -> Result<()> {
+        let Some((queue, thread)) = self.writer.take() else { return Ok(()) };
+        drop(queue);
+        thread.join().unwrap_or_else(|_| Err(Error::Failed("the thread that writes the outputs panicked".into())))
+    }
+}
+
+/// A run that fails still leaves whole rows and frames of all that it committed.
+impl Drop for Streams {
+    fn drop(&mut self) {
+        let _ = self.close();
+    }
+}
+
+struct Files {
+    trajectory: Option<TrajectoryWriter>,
+    events: Option<TextFile>,
+    log: Option<TextFile>,
+    dim: usize,
+}
+
+impl Files {
+    fn work(&mut self, job: Job) -> Result<()> {
+        match job {
+            Job::Frame(frame) => self.trajectory.as_mut().map_or(Ok(()), |file| file.append(&frame)),
+            Job::Events(events) => self.write_events(&events),
+            Job::LogRows(rows) => self.log.as_mut().map_or(Ok(()), |file| file.append(&rows)),
+            Job::Sync(reply) => self.sync().map(|marks| drop(reply.send(marks))),
+            Job::Wait => Ok(()),
+        }
+    }
+
+    fn write_events(&mut self, events: &[Event]) -> Result<()> {
+        const ROWS: usize = 1024;
+        let Some(file) = &mut self.events else { return Ok(()) };
+        let mut text = String::new();
+        events.chunks(ROWS).try_for_each(|chunk| {
+            text.clear();
+            chunk.iter().for_each(|event| events::push_row(&mut text, event, self.dim));
+            file.append(&text)
+        })
+    }
+
+    fn sync(&mut self) -> Result<Marks> {
+        Ok(Marks {
+            trajectory: self.trajectory.as_mut().map(TrajectoryWriter::sync).transpose()?,
+            events: self.events.as_mut().map(TextFile::sync).transpose()?,
+            log: self.log.as_mut().map(TextFile::sync).transpose()?,
+        })
+    }
+}

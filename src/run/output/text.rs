@@ -1,0 +1,75 @@
+//! A text file that grows with the run, and can be cut back to a checkpoint.
+
+use super::paths::is_stream;
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+const TAIL_BYTES: usize = 4096;
+
+/// The end of the file at a checkpoint.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TextMark {
+    pub bytes: u64,
+    /// The CRC-32 of the last bytes before the mark, so that another run's file is never cut.
+    tail: u32,
+}
+
+pub struct TextFile {
+    path: PathBuf,
+    file: File,
+    is_stream: bool,
+    bytes: u64,
+    tail: Vec<u8>,
+}
+
+impl TextFile {
+    pub fn create(path: &Path, header: &str) -> Result<TextFile> {
+        // Truncating `/dev/stdout` would empty the file that the shell appends to.
+        let is_stream = is_stream(path);
+        let file = if is_stream { File::options().append(true).open(path) } else { File::create(path) };
+        let file = file.map_err(|error| Error::write(path, error))?;
+        let mut text = TextFile { path: path.to_owned(), file, is_stream, bytes: 0, tail: Vec::new() };
+        text.append(header)?;
+        Ok(text)
+    }
+
+    /// Drops whatever follows `mark`, if the file up to there is the one that was marked.
+    pub fn reopen(path: &Path, mark: TextMark) -> Result<TextFile> {
+        let failed = |error| Error::write(path, error);
+        let mut file = File::options().read(true).write(true).open(path).map_err(failed)?;
+        let mut tail = vec![0; mark.bytes.min(TAIL_BYTES as u64) as usize];
+        file.seek(SeekFrom::Start(mark.bytes - tail.len() as u64)).map_err(failed)?;
+        if file.read_exact(&mut tail).is_err() || crc32fast::hash(&tail) != mark.tail {
+            return Err(Error::Input(format!(
+                "{} has been shortened or replaced since the checkpoint was written. Put the original back, or move it \
+                 away to start a new file at the checkpoint's time",
+                path.display()
+            )));
+        }
+        file.set_len(mark.bytes).map_err(failed)?;
+        Ok(TextFile { path: path.to_owned(), file, is_stream: false, bytes: mark.bytes, tail })
+    }
+
+    pub fn append(&mut self, text: &str) -> Result<()> {
+        self.file.write_all(text.as_bytes()).map_err(|error| self.failed(error))?;
+        self.bytes += text.len() as u64;
+        self.tail.extend(&text.as_bytes()[text.len().saturating_sub(TAIL_BYTES)..]);
+        self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
+        Ok(())
+    }
+
+    /// Makes everything so far durable.
+    pub fn sync(&mut self) -> Result<TextMark> {
+        if !self.is_stream {
+            self.file.sync_data().map_err(|error| self.failed(error))?;
+        }
+        Ok(TextMark { bytes: self.bytes, tail: crc32fast::hash(&self.tail) })
+    }
+
+    fn failed(&self, error: io::Error) -> Error {
+        Error::write(&self.path, error)
+    }
+}

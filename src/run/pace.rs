@@ -1,0 +1,32 @@
+//! When a run comes up for air, and when frames fall.
+
+use std::time::{Duration, Instant};
+
+/// When the leg that starts now should end, so that signals, timers and the progress line are attended to.
+///
+/// A stop drains the optimism window, which takes longer the more balls there are. Events pile up until the stop.
+pub fn leg_deadline(balls: usize, records_events: bool) -> Instant {
+    let seconds = (0.1 + 0.2e-6 * balls as f64).min(0.8);
+    Instant::now() + Duration::from_secs_f64(if records_events { seconds / 5.0 } else { seconds })
+}
+
+/// The first multiple of `every` after `time`. It is rounded to 15 digits, so that the third tenth is the 0.3 that a
+/// user types as the end time.
+pub fn next_frame(every: f64, time: f64) -> f64 {
+    let rounded = |count: f64| format!("{:.14e}", count * every).parse().unwrap_or(f64::INFINITY);
+    let count = (time / every).floor();
+    [count, count + 1.0, count + 2.0].into_iter().map(rounded).find(|&frame| frame > time).unwrap_or(time.next_up())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::next_frame;
+
+    #[test]
+    fn frames_fall_on_the_decimals_that_users_type() {
+        let times: Vec<f64> =
+            std::iter::successors(Some(0.0), |&time| Some(next_frame(0.1, time))).take(5000).collect();
+        assert!(times.iter().enumerate().all(|(count, &time)| time == count as f64 / 10.0));
+        assert_eq!(next_frame(0.1, 0.3_f64.next_down()), 0.3);
+    }
+}

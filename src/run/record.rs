@@ -1,0 +1,102 @@
+//! All that a run knows besides its state: what a checkpoint carries from one sitting to the next.
+
+use super::output::Marks;
+use crate::engine::Work;
+use crate::measure::{Measurements, Tally};
+use crate::scenario::Scenario;
+use serde::{Deserialize, Serialize};
+
+/// Old checkpoints must stay readable: a field that is added here needs `#[serde(default)]`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// Resolved, with this sitting's end time, engine and outputs.
+    pub scenario: Scenario,
+    pub origin: Origin,
+    pub species: Vec<String>,
+    pub balls: usize,
+    /// The time reached, as the schedule of stops names it. Every scheduled stop up to it has been attended to.
+    pub time: f64,
+    /// Kinetic and potential, at time 0.
+    pub first_energy: f64,
+    pub collisions: u64,
+    pub wall_hits: u64,
+    pub thermostat_hits: u64,
+    pub work: WorkDone,
+    pub setup_seconds: f64,
+    pub run_seconds: f64,
+    pub measurements: Measurements,
+    /// Whether the measurements make rows for a log, which is settled at the start.
+    pub keeps_log: bool,
+    pub marks: Marks,
+}
+
+/// What was asked for, by which `--continue` knows its own checkpoint.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Origin {
+    /// The settings that decide the trajectory and the measurements, as they were given.
+    pub settings: Scenario,
+    /// The CRC-32 of the input file, if it could be read.
+    pub input_checksum: Option<u32>,
+}
+
+/// Work that depends on the engine and its layout, over all sittings.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WorkDone {
+    pub sector_crossings: u64,
+    pub cell_crossings: u64,
+    pub pair_tests: u64,
+}
+
+impl WorkDone {
+    pub fn plus(self, work: Work) -> WorkDone {
+        WorkDone {
+            sector_crossings: self.sector_crossings + work.sector_crossings,
+            cell_crossings: self.cell_crossings + work.cell_crossings,
+            pair_tests: self.pair_tests + work.pair_tests,
+        }
+    }
+}
+
+impl Record {
+    pub fn count(&mut self, tally: &Tally) {
+        self.measurements.add(tally);
+        self.collisions += tally.collisions;
+        self.wall_hits += tally.wall_hits;
+        self.thermostat_hits += tally.thermostat_hits;
+    }
+}
+
+impl Origin {
+    pub fn of(given: &Scenario) -> Origin {
+        let input_checksum = given.input.as_deref().filter(|path| path.is_file()).and_then(checksum);
+        // The input is known by its content, since a job may be resubmitted from another folder.
+        let input = given.input.as_ref().map(|_| "input".into());
+        let (output, engine) = Default::default();
+        let settings = Scenario { version: None, input, time: None, output, engine, rule: None, ..given.clone() };
+        Origin { settings, input_checksum }
+    }
+
+    /// Names the first setting in which `self` is not the run that `saved` was.
+    pub fn mismatch(&self, saved: &Origin) -> Option<String> {
+        if self.input_checksum.zip(saved.input_checksum).is_some_and(|(now, then)| now != then) {
+            return Some("the input file has changed".into());
+        }
+        let [now, then] = [self, saved].map(|origin| toml::Table::try_from(&origin.settings).unwrap_or_default());
+        let key = now.keys().chain(then.keys()).find(|&key| now.get(key) != then.get(key))?;
+        let [now, then] = [&now, &then].map(|keys| keys.get(key).map_or("not given".into(), toml::Value::to_string));
+        Some(format!("`{key}` was {then} and is now {now}"))
+    }
+}
+
+fn checksum(path: &std::path::Path) -> Option<u32> {
+    use std::io::BufRead;
+    let mut file = std::io::BufReader::with_capacity(1 << 16, std::fs::File::open(path).ok()?);
+    let mut checksum = crc32fast::Hasher::new();
+    while let bytes @ [_, ..] = file.fill_buf().ok()? {
+        let count = bytes.len();
+        checksum.update(bytes);
+        file.consume(count);
+    }
+    Some(checksum.finalize())
+}

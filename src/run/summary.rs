@@ -1,0 +1,168 @@
+//! What a run reports at its end.
+
+use super::record::Record;
+use super::{abridged, figure};
+use crate::engine::Simd;
+use crate::measure::{self, Estimates, Findings};
+use crate::scenario::{EngineName, Scenario};
+use crate::state::State;
+use serde::Serialize;
+
+/// The results of a run. It serialises to the object that `warpball run --json` prints.
+///
+/// A quantity that cannot be estimated is `None`. Counts and times add up over all the sittings of a resumed run.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of balls.
+    pub balls: usize,
+    /// 2 or 3.
+    pub dim: usize,
+    /// The sides of the box. The key is `box`.
+    #[serde(rename = "box")]
+    pub lengths: Vec<f64>,
+    /// The share of the box that the balls fill.
+    pub packing_fraction: f64,
+    /// Balls per volume, or per area.
+    pub number_density: f64,
+    /// The time reached.
+    pub time: f64,
+    /// Whether that is the end time.
+    pub finished: bool,
+    /// The seed of all random numbers.
+    pub seed: u64,
+    /// What advanced the balls.
+    pub engine: EngineName,
+    /// The version of warpball.
+    pub version: &'static str,
+    /// Collisions of two balls, the warm-up included.
+    pub collisions: u64,
+    /// Collisions with a wall.
+    pub wall_hits: u64,
+    /// Velocities that Andersen's thermostat has drawn afresh.
+    pub thermostat_hits: u64,
+    /// A hash of the last state, in hexadecimal: the same on every exact engine.
+    pub digest: String,
+    /// How often a ball moved to another sector.
+    pub sector_crossings: u64,
+    /// How often a ball moved to another cell.
+    pub cell_crossings: u64,
+    /// Pairs of balls tested for a contact.
+    pub pair_tests: u64,
+    /// At the end.
+    pub kinetic_energy: f64,
+    /// The change in kinetic plus potential energy since time 0, over its first value.
+    pub energy_drift: Option<f64>,
+    /// kT at the end: twice the kinetic energy per ball and dimension.
+    pub temperature: Option<f64>,
+    /// Means after the warm-up, with their errors. Their keys are at the top level of the JSON.
+    #[serde(flatten)]
+    pub estimates: Estimates,
+    /// Why the estimates may not be trusted.
+    pub warnings: Vec<String>,
+    /// The least distance over contact distance, less 1, among neighbours at the end.
+    pub min_gap: Option<f64>,
+    /// Real time before the first prediction.
+    pub setup_seconds: f64,
+    /// Real time from the first prediction to the last commit.
+    pub run_seconds: f64,
+    /// `collisions` over `run_seconds`.
+    pub collisions_per_second: Option<f64>,
+    /// The most memory that the process has held, where the system tells.
+    pub peak_memory_bytes: Option<u64>,
+    /// The instruction set of the predictions.
+    pub simd: &'static str,
+    /// What Time Warp did in this sitting. The other engines have none.
+    pub warp: Option<serde_json::Value>,
+    /// What the user should be told and has not been, by [`Run::take_notes`](crate::Run::take_notes).
+    #[serde(skip)]
+    pub notes: Vec<String>,
+    /// The scenario with its defaults written out, from which the run can be repeated.
+    pub scenario: Scenario,
+}
+
+impl Summary {
+    pub(super) fn of(record: &Record, state: &State, findings: &Findings, simd: Simd) -> Summary {
+        let (scenario, domain) = (&record.scenario, &state.dynamics.domain);
+        let (count, kinetic_energy) = (state.balls.len() as f64, state.kinetic_energy());
+        let ratio = |a: f64, b: f64| Some(a / b).filter(|ratio| ratio.is_finite());
+        Summary {
+            balls: state.balls.len(),
+            dim: domain.dim,
+            lengths: domain.size[..domain.dim].to_vec(),
+            packing_fraction: state.packing_fraction(),
+            number_density: count / domain.volume(),
+            time: record.time,
+            finished: record.time >= scenario.end_time(),
+            seed: scenario.random_seed(),
+            engine: scenario.engine.kind.unwrap_or_default(),
+            version: env!("CARGO_PKG_VERSION"),
+            collisions: record.collisions,
+            wall_hits: record.wall_hits,
+            thermostat_hits: record.thermostat_hits,
+            digest: format!("{:016x}", state.digest()),
+            sector_crossings: record.work.sector_crossings,
+            cell_crossings: record.work.cell_crossings,
+            pair_tests: record.work.pair_tests,
+            kinetic_energy,
+            energy_drift: ratio(
+                kinetic_energy + state.potential_energy() - record.first_energy,
+                record.first_energy.abs(),
+            ),
+            temperature: ratio(2.0 * kinetic_energy, domain.dim as f64 * count),
+            estimates: findings.estimates.clone(),
+            warnings: findings.warnings.clone(),
+            min_gap: measure::min_gap(state),
+            setup_seconds: record.setup_seconds,
+            run_seconds: record.run_seconds,
+            collisions_per_second: ratio(record.collisions as f64, record.run_seconds),
+            peak_memory_bytes: None,
+            simd: simd.name(),
+            warp: None,
+            notes: Vec::new(),
+            scenario: scenario.clone(),
+        }
+    }
+
+    /// Labelled lines for people. Those that have nothing to say are left out.
+    pub(super) fn rows(&self) -> Vec<(String, String)> {
+        let noun = if self.dim == 2 { "disks" } else { "spheres" };
+        let sides: Vec<_> = self.lengths.iter().copied().map(figure).collect();
+        let first = [
+            ("balls", Some(format!("{} {noun} at packing fraction {}", self.balls, figure(self.packing_fraction)))),
+            ("box", Some(sides.join(" x "))),
+            ("time", Some(figure(self.time) + if self.finished { "" } else { " (stopped early)" })),
+            ("collisions", Some(self.collisions.to_string())),
+            ("wall hits", (self.wall_hits > 0).then(|| self.wall_hits.to_string())),
+            ("final kT", self.temperature.map(figure)),
+        ];
+        let engine = format!("{:?}", self.engine).to_lowercase();
+        let last = [
+            ("energy drift", self.energy_drift.map(|drift| format!("{drift:.1e}"))),
+            ("least gap", self.min_gap.map(|gap| format!("{gap:.1e}"))),
+            ("digest", Some(self.digest.clone())),
+            ("engine", Some(format!("{engine}, {}", self.simd))),
+            ("real time", Some(format!("{:.3} s, after {:.3} s of set-up", self.run_seconds, self.setup_seconds))),
+            ("speed", self.collisions_per_second.map(|rate| format!("{} collisions/s", abridged(rate)))),
+            ("peak memory", self.peak_memory_bytes.map(|bytes| format!("{:.1} MB", bytes as f64 / 1e6))),
+        ];
+        let given = |(label, value): (&str, Option<String>)| Some((label.to_owned(), value?));
+        let measured = self.estimates.labelled().into_iter().map(|(label, estimate)| (label, estimate.to_string()));
+        first.into_iter().filter_map(given).chain(measured).chain(last.into_iter().filter_map(given)).collect()
+    }
+}
+
+/// The table that `warpball run` prints.
+impl std::fmt::Display for Summary {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let rows = self.rows();
+        let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+        rows.iter().try_for_each(|(label, value)| writeln!(f, "{label:<width$}  {value}"))
+    }
+}
+
+pub(super) fn peak_memory_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(1024 * line.split_whitespace().next()?.parse::<u64>().ok()?)
+}
