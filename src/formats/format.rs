@@ -1,9 +1,14 @@
 //! The list of formats.
 
+use std::fmt;
 use std::path::Path;
 
+use clap::ValueEnum;
+
+use super::compression::Compression;
+
 /// A format of state files.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Format {
@@ -26,18 +31,47 @@ pub enum Format {
 }
 
 impl Format {
-    /// The format that a file's name suggests, in any letter case.
+    /// The format that a file's name suggests, in any letter case and beneath `.gz`, `.bz2` or `.zst`.
     pub fn from_extension(path: &Path) -> Option<Format> {
-        Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "csv" => Format::Csv,
-            "xyz" | "extxyz" => Format::Xyz,
-            "gsd" => Format::Gsd,
-            "dump" | "lammpstrj" | "atom" => Format::LammpsDump,
-            "data" | "lmp" => Format::LammpsData,
-            "sph" => Format::Sph,
-            "txt" | "algs4" => Format::Algs4,
-            "xml" => Format::Dynamo,
-            _ => return None,
-        })
+        let name = if Compression::from_extension(path).is_some() { path.file_stem() } else { path.file_name() };
+        let name = name?.to_string_lossy().to_ascii_lowercase();
+        let extension = name.rsplit_once('.')?.1;
+        Format::value_variants().iter().copied().find(|format| format.spellings().contains(&extension))
+    }
+
+    /// The extensions of the format, the usual one first.
+    fn spellings(self) -> &'static [&'static str] {
+        match self {
+            Format::Csv => &["csv"],
+            Format::Xyz => &["xyz", "extxyz"],
+            Format::Gsd => &["gsd"],
+            Format::LammpsDump => &["dump", "lammpstrj", "atom"],
+            Format::LammpsData => &["data", "lmp"],
+            Format::Sph => &["sph"],
+            Format::Algs4 => &["txt", "algs4"],
+            Format::Dynamo => &["xml"],
+        }
+    }
+
+    pub(super) fn holds_many_frames(self) -> bool {
+        !matches!(self, Format::LammpsData | Format::Algs4 | Format::Dynamo)
+    }
+
+    /// The usual extensions of some formats, for a message.
+    pub(super) fn extensions(wanted: fn(Format) -> bool) -> String {
+        let formats = Format::value_variants().iter().filter(|&&format| wanted(format));
+        formats.map(|format| format!(".{}", format.spellings()[0])).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Every value of `--format`, for a message.
+    pub(super) fn names() -> String {
+        Format::value_variants().iter().map(Format::to_string).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// The name that `--format` takes.
+impl fmt::Display for Format {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| out.write_str(value.get_name()))
     }
 }

@@ -1,0 +1,186 @@
+//! Frames from the chunks of the HOOMD schema.
+
+use super::container::{Chunk, Container};
+use super::{EXACT_BOX, IDS, PERIODIC, TIME};
+use crate::formats::fault::{Fault, Parsed, quote};
+use crate::formats::source::Seekable;
+use crate::formats::{Frame, Species, Want, check, species};
+
+const FREE_SPHERES: &str = "give a file of free spheres";
+
+pub(in crate::formats) struct Reader {
+    container: Container,
+    /// The frame being read, or else the next one.
+    frame: u64,
+}
+
+/// Numbers, and the most by which their float width can have moved one.
+struct Values {
+    numbers: Vec<f64>,
+    precision: f64,
+}
+
+impl Values {
+    fn of(chunk: &Chunk) -> Values {
+        let numbers = chunk.numbers();
+        let largest = numbers.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        Values { numbers, precision: chunk.epsilon() * largest }
+    }
+
+    fn vectors(&self) -> Vec<[f64; 3]> {
+        self.numbers.as_chunks().0.to_vec()
+    }
+}
+
+impl Reader {
+    pub fn open(input: Box<dyn Seekable>) -> Parsed<Reader> {
+        Ok(Reader { container: Container::open(input)?, frame: 0 })
+    }
+
+    pub fn next(&mut self, want: Want) -> Parsed<Option<Frame>> {
+        if self.frame == self.container.frames() {
+            return Ok(None);
+        }
+        let frame = if want == Want::Parse { self.read_frame()? } else { Frame::default() };
+        self.frame += 1;
+        Ok(Some(frame))
+    }
+
+    /// A chunk of this frame, or else of frame 0, as the schema prescribes.
+    fn chunk(&mut self, name: &str) -> Parsed<Option<Chunk>> {
+        self.container.chunk(self.frame, name)?.map_or_else(|| self.container.chunk(0, name), |own| Ok(Some(own)))
+    }
+
+    fn fixed<const N: usize>(&mut self, name: &str) -> Parsed<Option<[f64; N]>> {
+        let wrong_size = |_| Fault::new(format!("{name} must hold {N} numbers"));
+        self.chunk(name)?.map(|chunk| chunk.numbers().try_into().map_err(wrong_size)).transpose()
+    }
+
+    /// A chunk with a row for each ball. Frame 0 stands in only if it has as many balls.
+    fn per_ball(&mut self, name: &str, count: usize, columns: u32) -> Parsed<Option<Values>> {
+        match self.chunk(name)? {
+            Some(chunk) if (chunk.entry.rows, chunk.entry.columns) == (count as u64, columns) => {
+                Ok(Some(Values::of(&chunk)))
+            }
+            Some(Chunk { entry, .. }) if entry.frame == self.frame => {
+                Err(Fault::new(format!("{name} is {} by {}, not {count} by {columns}", entry.rows, entry.columns)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn read_frame(&mut self) -> Parsed<Frame> {
+        let count = check::count(self.fixed("particles/N")?.map_or(0, |[count]| count as u64))?;
+        let mut frame = Frame { dim: 3, time: self.fixed(TIME)?.map(|[time]| time), ..Frame::default() };
+        match self.per_ball("particles/position", count, 3)? {
+            Some(positions) => (frame.positions, frame.precision.position) = (positions.vectors(), positions.precision),
+            // Writers leave out a chunk that is all zeros.
+            None if count <= 1 => frame.positions = vec![[0.0; 3]; count],
+            None => return Err(Fault::new(format!("the frame has {count} particles but no particles/position"))),
+        }
+        self.refuse_unmodelled(&mut frame)?;
+        frame.velocities = self.per_ball("particles/velocity", count, 3)?.map(|values| values.vectors());
+        frame.masses = self.per_ball("particles/mass", count, 1)?.map(|values| values.numbers);
+        frame.ids = self.per_ball(IDS, count, 1)?.map(|ids| ids.numbers.iter().map(|&id| id as u32).collect());
+        let images = self.per_ball("particles/image", count, 3)?;
+        frame.images = images.map(|images| images.vectors().iter().map(|image| image.map(|i| i as i32)).collect());
+        let species = self.read_species(count)?;
+        self.read_radii(&species, &mut frame)?;
+        frame.species = Some(species).filter(|_| count > 0);
+        frame.drop_placeholder_species("A");
+        self.read_box(&mut frame)?;
+        Ok(frame)
+    }
+
+    fn refuse_unmodelled(&mut self, frame: &mut Frame) -> Parsed<()> {
+        for group in ["bonds", "angles", "dihedrals", "impropers", "constraints", "pairs"] {
+            if self.fixed(&format!("{group}/N"))?.is_some_and(|[count]| count > 0.0) {
+                return Err(Fault::unmodelled(group, FREE_SPHERES));
+            }
+        }
+        let mut shapes =
+            self.container.names().iter().filter_map(|name| name.strip_prefix("state/hpmc/")?.split_once('/'));
+        if let Some((shape, _)) = shapes.find(|(shape, _)| !matches!(*shape, "sphere" | "integrate")) {
+            return Err(Fault::unmodelled(format!("the shape {}", quote(shape)), FREE_SPHERES));
+        }
+        let mut any = |name: &str, differs: fn(&f64) -> bool| -> Parsed<bool> {
+            Ok(self.chunk(name)?.is_some_and(|chunk| chunk.numbers().iter().any(differs)))
+        };
+        // No body is -1, which some writers store unsigned.
+        if any("particles/body", |&body| body >= 0.0 && body < f64::from(i32::MAX))? {
+            return Err(Fault::unmodelled("rigid bodies (particles/body)", FREE_SPHERES));
+        }
+        if any("particles/charge", |&charge| charge != 0.0)? {
+            return Err(Fault::unmodelled("charges (particles/charge)", "set them to 0 to run hard spheres"));
+        }
+        if any("particles/angmom", |&spin| spin != 0.0)? {
+            frame.notes.push("angular momenta are not used: smooth balls do not exchange spin".into());
+        }
+        Ok(())
+    }
+
+    fn read_species(&mut self, count: usize) -> Parsed<Species> {
+        let names = self.chunk("particles/types")?.map_or(vec!["A".into()], |chunk| chunk.strings());
+        names.iter().try_for_each(|name| species::check_name(name))?;
+        let index = self.per_ball("particles/typeid", count, 1)?;
+        let index = index.map_or(vec![0; count], |index| index.numbers.iter().map(|&i| i as u32).collect());
+        match index.iter().position(|&i| i as usize >= names.len()) {
+            Some(ball) => {
+                Err(Fault::new(format!("ball {ball} has typeid {}, which particles/types lacks", index[ball])))
+            }
+            None => Ok(Species { index, names }),
+        }
+    }
+
+    /// Hard-particle Monte Carlo keeps a size for each type, and ignores particles/diameter.
+    fn read_radii(&mut self, species: &Species, frame: &mut Frame) -> Parsed<()> {
+        let of_types = |radii: &[Option<f64>]| species.index.iter().map(|&i| *radii.get(i as usize)?).collect();
+        let shapes = self.chunk("particles/type_shapes")?.map(|chunk| chunk.strings()).unwrap_or_default();
+        let from_shapes = shapes.iter().map(|shape| radius_of_shape(shape)).collect::<Parsed<Vec<_>>>()?;
+        if let Some(chunk) = self.chunk("state/hpmc/sphere/radius")? {
+            let Values { numbers, precision } = Values::of(&chunk);
+            frame.radii = of_types(&numbers.into_iter().map(Some).collect::<Vec<_>>());
+            frame.precision.radius = precision;
+        } else if let Some(diameters) = self.per_ball("particles/diameter", frame.count(), 1)? {
+            frame.radii = Some(diameters.numbers.iter().map(|diameter| 0.5 * diameter).collect());
+            frame.precision.radius = 0.5 * diameters.precision;
+        } else if !from_shapes.is_empty() {
+            frame.radii = of_types(&from_shapes);
+            frame.precision.radius = f64::from(f32::EPSILON) * frame.largest_radius();
+        }
+        Ok(())
+    }
+
+    fn read_box(&mut self, frame: &mut Frame) -> Parsed<()> {
+        let [x, y, z, xy, xz, yz] = self.fixed("configuration/box")?.unwrap_or([1.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
+        let dim = match self.fixed("configuration/dimensions")? {
+            Some([2.0]) => 2,
+            None if z == 0.0 => 2,
+            Some([3.0]) | None => 3,
+            Some([other]) => return Err(Fault::new(format!("configuration/dimensions is {other}, not 2 or 3"))),
+        };
+        if xy != 0.0 || (dim == 3 && (xz != 0.0 || yz != 0.0)) {
+            return Err(Fault::triclinic());
+        }
+        // The exact box is stale if another program has changed the schema's.
+        let exact = self.fixed(EXACT_BOX)?.filter(|exact| exact.map(|side| f64::from(side as f32)) == [x, y, z]);
+        let lengths = exact.unwrap_or([x, y, z]);
+        frame.set_box(lengths.map(|side| -0.5 * side), lengths);
+        frame.precision.length = self.chunk("configuration/box")?.map_or(0.0, |chunk| Values::of(&chunk).precision);
+        frame.periodic = Some(self.fixed(PERIODIC)?.map_or([true; 3], |flags| flags.map(|flag| flag != 0.0)));
+        if dim == 2 { frame.flatten() } else { Ok(()) }
+    }
+}
+
+/// The radius in one type's JSON shape, which may be empty.
+fn radius_of_shape(json: &str) -> Parsed<Option<f64>> {
+    if json.trim().is_empty() {
+        return Ok(None);
+    }
+    let shape: serde_json::Value = serde_json::from_str(json)
+        .map_err(|_| Fault::new(format!("particles/type_shapes holds {}, which is not JSON", quote(json))))?;
+    match shape["type"].as_str() {
+        Some("Sphere" | "Disk") | None => Ok(shape["diameter"].as_f64().map(|diameter| 0.5 * diameter)),
+        Some(other) => Err(Fault::unmodelled(format!("the shape {}", quote(other)), FREE_SPHERES)),
+    }
+}

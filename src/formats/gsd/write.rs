@@ -1,0 +1,197 @@
+//! Writes GSD 2.0 with schema 1.4, which every reader of the format knows.
+//!
+//! A frame's data is appended first and its index entries are filled in afterwards, so a killed writer
+//! leaves whole frames. An index that has become too small stays where it is, and a larger copy is
+//! appended. Hence an [`Index`] and a length are enough to put the file back as it was at any frame.
+
+use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
+
+use super::container::{ENTRY_BYTES, Entry, HEADER_BYTES, MAGIC, NAME_BYTES, kind};
+use super::{EXACT_BOX, IDS, PERIODIC, TIME};
+use crate::formats::Frame;
+use crate::formats::species::Labels;
+
+/// Every chunk that is ever written, in the order in which a frame's entries must stand.
+const NAMES: [&str; 15] = [
+    "configuration/step",
+    "configuration/dimensions",
+    "configuration/box",
+    "particles/N",
+    "particles/types",
+    "particles/typeid",
+    "particles/mass",
+    "particles/diameter",
+    "particles/position",
+    "particles/velocity",
+    "particles/image",
+    TIME,
+    EXACT_BOX,
+    PERIODIC,
+    IDS,
+];
+const NAME_BLOCKS: u64 = 16;
+const FIRST_INDEX_ENTRIES: u64 = 128;
+
+/// Where the index of a file lies, and how full it is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(in crate::formats) struct Index {
+    location: u64,
+    allocated: u64,
+    used: u64,
+}
+
+impl Index {
+    /// Writes a file of no frames.
+    pub fn start(out: &mut dyn Write) -> io::Result<Index> {
+        let location = HEADER_BYTES + NAME_BLOCKS * NAME_BYTES;
+        let index = Index { location, allocated: FIRST_INDEX_ENTRIES, used: 0 };
+        let mut bytes = MAGIC.to_vec();
+        bytes.extend([location, index.allocated, HEADER_BYTES, NAME_BLOCKS].map(u64::to_le_bytes).as_flattened());
+        bytes.extend([0x0001_0004_u32, 0x0002_0000].map(u32::to_le_bytes).as_flattened());
+        let names = NAMES.join("\0");
+        for (text, end) in [("warpball", 112), ("hoomd", HEADER_BYTES), (&names, index.slot(index.allocated))] {
+            bytes.extend(text.as_bytes());
+            bytes.resize(end as usize, 0);
+        }
+        out.write_all(&bytes).map(|()| index)
+    }
+
+    fn slot(&self, entry: u64) -> u64 {
+        self.location + entry * ENTRY_BYTES
+    }
+
+    pub fn append(&mut self, file: &mut (impl Read + Write + Seek), frame: &Frame, number: u64) -> io::Result<()> {
+        let arrays = arrays(&frame.enclosed(), number);
+        if self.used + arrays.len() as u64 > self.allocated {
+            self.grow(file)?;
+        }
+        let mut location = file.seek(SeekFrom::End(0))?;
+        let mut entries = Vec::new();
+        for (name, array) in (0..).zip(&arrays) {
+            let Some(Array { kind, rows, columns, ref bytes }) = *array else { continue };
+            file.write_all(bytes)?;
+            Entry { frame: number, rows, location, columns, name, kind }.encode(&mut entries);
+            location += bytes.len() as u64;
+        }
+        file.seek(SeekFrom::Start(self.slot(self.used)))?;
+        file.write_all(&entries)?;
+        self.used += entries.len() as u64 / ENTRY_BYTES;
+        Ok(())
+    }
+
+    fn grow(&mut self, file: &mut (impl Read + Write + Seek)) -> io::Result<()> {
+        let mut entries = vec![0; (2 * self.allocated * ENTRY_BYTES) as usize];
+        file.seek(SeekFrom::Start(self.location))?;
+        file.read_exact(&mut entries[..(self.used * ENTRY_BYTES) as usize])?;
+        self.location = file.seek(SeekFrom::End(0))?;
+        self.allocated *= 2;
+        file.write_all(&entries)?;
+        self.point_header_here(file)
+    }
+
+    fn point_header_here(&self, file: &mut (impl Write + Seek)) -> io::Result<()> {
+        file.seek(SeekFrom::Start(MAGIC.len() as u64))?;
+        file.write_all([self.location, self.allocated].map(u64::to_le_bytes).as_flattened())
+    }
+
+    /// Where the index ends, if its fields agree with each other.
+    pub fn end(&self) -> Option<u64> {
+        let sound =
+            self.location >= HEADER_BYTES && self.used <= self.allocated && self.allocated >= FIRST_INDEX_ENTRIES;
+        self.allocated.checked_mul(ENTRY_BYTES)?.checked_add(self.location).filter(|_| sound)
+    }
+
+    /// Makes this the file's index again, and erases the entries of later frames.
+    pub fn restore(&self, file: &mut (impl Write + Seek)) -> io::Result<()> {
+        file.seek(SeekFrom::Start(self.slot(self.used)))?;
+        io::copy(&mut io::repeat(0).take((self.allocated - self.used) * ENTRY_BYTES), file)?;
+        self.point_header_here(file)
+    }
+}
+
+/// Writes a file of one frame.
+pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
+    let mut file = Cursor::new(Vec::new());
+    Index::start(&mut file)?.append(&mut file, frame, 0)?;
+    out.write_all(file.get_ref())
+}
+
+/// Whether no number overflows as a float32, and no size or mass vanishes.
+pub(in crate::formats) fn fits_single_precision(frame: &Frame) -> bool {
+    let vectors = frame.positions.iter().chain(frame.velocities.iter().flatten()).flatten();
+    let mut sizes = frame.radii.iter().chain(&frame.masses).flatten().chain(frame.lengths.iter().flatten());
+    vectors.copied().all(|value| (value as f32).is_finite())
+        && sizes.all(|&size| size == 0.0 || ((2.0 * size) as f32).is_normal())
+}
+
+struct Array {
+    kind: u8,
+    rows: u64,
+    columns: u32,
+    bytes: Vec<u8>,
+}
+
+fn array<const SIZE: usize>(kind: u8, columns: u32, elements: impl IntoIterator<Item = [u8; SIZE]>) -> Array {
+    let elements: Vec<[u8; SIZE]> = elements.into_iter().collect();
+    Array { kind, rows: elements.len() as u64 / u64::from(columns), columns, bytes: elements.into_flattened() }
+}
+
+fn floats(columns: u32, values: impl IntoIterator<Item = f64>) -> Array {
+    array(kind::F32, columns, values.into_iter().map(|value| (value as f32).to_le_bytes()))
+}
+
+fn unsigned(values: impl IntoIterator<Item = u32>) -> Array {
+    array(kind::U32, 1, values.into_iter().map(u32::to_le_bytes))
+}
+
+/// The chunks of a frame that has a box, in the order of [`NAMES`].
+fn arrays(frame: &Frame, step: u64) -> [Option<Array>; NAMES.len()] {
+    let lengths = frame.lengths.unwrap_or_default();
+    let periodic = frame.periodic.unwrap_or([true; 3]);
+    let labels = Labels::new(
+        frame,
+        |name| !name.contains('\0'),
+        |index| if index == 0 { "A".into() } else { format!("A{index}") },
+    );
+    let width = labels.names.iter().map(String::len).max().unwrap_or(0) + 1;
+    let padded = labels.names.iter().flat_map(|name| name.bytes().chain(std::iter::repeat(0)).take(width));
+    let (positions, images) = centred(frame, lengths, periodic);
+    let has_images = frame.images.is_some() || images.iter().any(|image| *image != [0; 3]);
+    let ids = frame.ids.as_ref().filter(|ids| ids.iter().zip(0..).any(|(&id, row)| id != row));
+    [
+        Some(array(kind::U64, 1, [step.to_le_bytes()])),
+        Some(array(kind::U8, 1, [[frame.dim as u8]])),
+        Some(floats(1, lengths.into_iter().chain([0.0; 3]))),
+        Some(unsigned([frame.count() as u32])),
+        Some(array(kind::I8, width as u32, padded.map(|byte| [byte]))),
+        frame.species.as_ref().map(|species| unsigned(species.index.iter().copied())),
+        frame.masses.as_ref().map(|masses| floats(1, masses.iter().copied())),
+        frame.radii.as_ref().map(|radii| floats(1, radii.iter().map(|radius| 2.0 * radius))),
+        Some(array(kind::F32, 3, positions.as_flattened().iter().map(|x| x.to_le_bytes()))),
+        frame.velocities.as_ref().map(|velocities| floats(3, velocities.as_flattened().iter().copied())),
+        has_images.then(|| array(kind::I32, 3, images.as_flattened().iter().map(|image| image.to_le_bytes()))),
+        frame.time.map(|time| array(kind::F64, 1, [time.to_le_bytes()])),
+        Some(array(kind::F64, 1, lengths.map(f64::to_le_bytes))),
+        Some(array(kind::U8, 1, periodic.map(|flag| [u8::from(flag)]))),
+        ids.map(|ids| unsigned(ids.iter().copied())),
+    ]
+    .map(|array| array.filter(|array| array.rows > 0))
+}
+
+/// The positions about the centre of the box, and their images. HOOMD requires -L/2 <= x < L/2 after rounding.
+fn centred(frame: &Frame, lengths: [f64; 3], periodic: [bool; 3]) -> (Vec<[f32; 3]>, Vec<[i32; 3]>) {
+    let mut positions = vec![[0.0; 3]; frame.count()];
+    let mut images = frame.images.clone().unwrap_or_else(|| vec![[0; 3]; frame.count()]);
+    for ((centred, image), position) in positions.iter_mut().zip(&mut images).zip(&frame.positions) {
+        for axis in 0..frame.dim {
+            let (x, side) = (position[axis], lengths[axis]);
+            let turns = if periodic[axis] && !(0.0..side).contains(&x) { (x / side).floor() } else { 0.0 };
+            image[axis] = image[axis].saturating_add(turns as i32);
+            centred[axis] = (x - turns * side - 0.5 * side) as f32;
+            if centred[axis] == 0.5 * side as f32 {
+                centred[axis] = centred[axis].next_down();
+            }
+        }
+    }
+    (positions, images)
+}

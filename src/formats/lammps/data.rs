@@ -1,0 +1,266 @@
+//! The data file of `read_data`, for the atom styles `sphere` and `atomic`: a title, header lines, then sections.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use super::{bounds, id_offset, set_bounds, types};
+use crate::formats::fault::{Fault, Parsed, quote};
+use crate::formats::species::{self, Labels};
+use crate::formats::text::{Column, Digits, Line, Lines, Settings, Table, integer, joined, number, words, write_rows};
+use crate::formats::{Frame, check};
+
+const ID_AND_TYPE: [(Column, &str); 2] = [(Column::Id, "id"), (Column::Species, "type")];
+/// The density is read as a mass, and multiplied by the volume afterwards.
+const SIZE: [(Column, &str); 2] = [(Column::Diameter, "diameter"), (Column::Mass, "density")];
+const POSITION: [(Column, &str); 3] =
+    [(Column::Position(0), "x"), (Column::Position(1), "y"), (Column::Position(2), "z")];
+const IMAGE: [(Column, &str); 3] = [(Column::Image(0), "ix"), (Column::Image(1), "iy"), (Column::Image(2), "iz")];
+
+/// What a density is multiplied by. LAMMPS takes a sphere's volume even in 2-D, and a point's density as its mass.
+fn volume(radius: f64) -> f64 {
+    if radius > 0.0 { 4.0 * std::f64::consts::PI / 3.0 * radius * radius * radius } else { 1.0 }
+}
+
+/// The density that gives a ball's mass back, to the bit if any does.
+fn density(frame: &Frame, ball: usize) -> f64 {
+    let (mass, volume) = (frame.mass(ball), volume(frame.radius(ball)));
+    let nearest = mass / volume;
+    [nearest, nearest.next_up(), nearest.next_down()].into_iter().find(|d| d * volume == mass).unwrap_or(nearest)
+}
+
+pub(in crate::formats) fn keeps_masses(frame: &Frame) -> bool {
+    (0..frame.count()).all(|ball| density(frame, ball) * volume(frame.radius(ball)) == frame.mass(ball))
+}
+
+/// A line's leading numbers, and its other words in lower case.
+fn values_and_keyword(text: &str) -> (Vec<&str>, String) {
+    let fields = words(text);
+    let is_value = |field: &&&str| number(field).is_ok() || field.parse::<f64>().is_ok();
+    let (values, keyword) = fields.split_at(fields.iter().take_while(is_value).count());
+    (values.to_vec(), keyword.join(" ").to_ascii_lowercase())
+}
+
+/// Whether a line is the header's `N atoms`.
+pub(in crate::formats) fn is_atom_count(text: &str) -> bool {
+    matches!(values_and_keyword(text), (values, keyword) if values.len() == 1 && keyword == "atoms")
+}
+
+#[derive(Default)]
+struct Parts {
+    settings: Settings,
+    count: Option<usize>,
+    type_count: usize,
+    bounds: [Option<[f64; 2]>; 3],
+    digits: Digits,
+    type_masses: HashMap<String, f64>,
+    type_labels: HashMap<String, String>,
+    atoms: Option<Frame>,
+    /// The Atoms section does not name its style.
+    style_guessed: bool,
+}
+
+pub(in crate::formats) fn read(lines: &mut Lines) -> Parsed<Option<Frame>> {
+    let Some(title) = lines.raw()? else { return Ok(None) };
+    let mut parts = Parts::default();
+    parts.read_title(title)?;
+    if is_atom_count(title.text) {
+        parts.read_header(title)?;
+    }
+    while let Some(line) = lines.content()? {
+        let at = line.number;
+        let (values, keyword) = values_and_keyword(line.text);
+        if !values.is_empty() {
+            parts.read_header(line)
+        } else if parts.count.is_none() {
+            parts.read_title(line)
+        } else {
+            let style = line.text.split_once('#').and_then(|(_, style)| words(style).first().map(|s| s.to_lowercase()));
+            parts.read_section(lines, &keyword, style)
+        }
+        .map_err(|fault| fault.at(at))?;
+    }
+    parts.finish().map(Some)
+}
+
+impl Parts {
+    fn read_title(&mut self, line: Line) -> Parsed<()> {
+        if line.text.to_ascii_lowercase().contains("warpball") { self.settings.read(line.text) } else { Ok(()) }
+    }
+
+    fn read_header(&mut self, line: Line) -> Parsed<()> {
+        let (values, keyword) = values_and_keyword(line.text);
+        let bound = ["xlo xhi", "ylo yhi", "zlo zhi"].iter().position(|name| *name == keyword);
+        match (keyword.as_str(), &values[..], bound) {
+            ("atoms", [count], _) if self.atoms.is_none() => self.count = Some(check::count(integer(count)?)?),
+            ("atom types", [count], _) => self.type_count = integer(count)?,
+            (_, [_, _], Some(axis)) => self.bounds[axis] = self.digits.read_all(&values)?,
+            ("xy xz yz", ..) if values.iter().all(|tilt| number(tilt).is_ok_and(|tilt| tilt == 0.0)) => {}
+            ("xy xz yz" | "avec" | "bvec" | "cvec" | "abc origin", ..) => return Err(Fault::triclinic()),
+            (
+                "bonds" | "angles" | "dihedrals" | "impropers" | "ellipsoids" | "lines" | "triangles" | "bodies",
+                [n],
+                _,
+            ) => {
+                if integer::<u64>(n)? > 0 {
+                    return Err(Fault::unmodelled(keyword, "give a file of free spheres"));
+                }
+            }
+            _ if keyword.ends_with(" types") || keyword.starts_with("extra ") || self.count.is_none() => {}
+            _ => return Err(line.expected("a header line or the title of a section (is a count too small?)")),
+        }
+        Ok(())
+    }
+
+    fn read_section(&mut self, lines: &mut Lines, title: &str, style: Option<String>) -> Parsed<()> {
+        match title {
+            "atoms" => self.read_atoms(lines, style),
+            "velocities" => self.read_velocities(lines),
+            "masses" | "atom type labels" => (0..self.type_count).try_for_each(|_| {
+                let line = lines.require("the end of a section")?;
+                let [name, value] = words(line.text)[..] else { return Err(line.expected("a type and its value")) };
+                if title == "masses" {
+                    self.type_masses.insert(name.into(), number(value).map_err(|fault| fault.at(line.number))?);
+                } else {
+                    species::check_name(value)?;
+                    self.type_labels.insert(name.into(), value.into());
+                }
+                Ok(())
+            }),
+            _ => Err(Fault::unmodelled(format!("the section {}", quote(title)), "remove it to run hard spheres")),
+        }
+    }
+
+    fn read_atoms(&mut self, lines: &mut Lines, style: Option<String>) -> Parsed<()> {
+        let count = self.count.unwrap_or(0);
+        let mut width = 7;
+        if count > 0 {
+            width = words(lines.require("the atoms")?.text).len();
+            lines.put_back();
+        }
+        let size: &[_] = match (style.as_deref(), width) {
+            (Some("sphere" | "granular"), _) | (None, 7 | 10) => &SIZE,
+            (Some("atomic"), _) | (None, 5 | 8) => &[],
+            (style, _) => {
+                let style = style.map_or(format!("with {width} columns"), quote);
+                return Err(Fault::unmodelled(format!("the atom style {style}"), "use the style sphere or atomic"));
+            }
+        };
+        let image: &[_] = if width > 5 + size.len() { &IMAGE } else { &[] };
+        let mut table = Table::new([&ID_AND_TYPE, size, &POSITION, image].concat())?;
+        lines.rows(count, |line| table.push_line(line))?;
+        let mut frame = table.finish()?;
+        for (density, &radius) in frame.masses.iter_mut().flatten().zip(frame.radii.iter().flatten()) {
+            *density *= volume(radius);
+        }
+        // LAMMPS allows every id to be 0, for atoms that have none.
+        frame.ids.take_if(|ids| ids.len() > 1 && ids.iter().all(|&id| id == 0));
+        self.style_guessed = style.is_none();
+        self.atoms = Some(frame);
+        Ok(())
+    }
+
+    fn read_velocities(&mut self, lines: &mut Lines) -> Parsed<()> {
+        let frame = self.atoms.as_mut().ok_or_else(|| Fault::new("the Velocities section must come after Atoms"))?;
+        check::frame(frame)?;
+        let mut rows: Vec<(u32, u32)> = (0..frame.count()).map(|ball| (frame.id(ball), ball as u32)).collect();
+        rows.sort_unstable();
+        let mut velocities = vec![None; frame.count()];
+        let (mut spins, mut next) = (false, 0);
+        lines.rows(frame.count(), |line| {
+            let [id, vx, vy, vz, ref spin @ ..] = words(line.text)[..] else {
+                return Err(line.expected("id vx vy vz"));
+            };
+            let id: u32 = integer(id)?;
+            // Velocities nearly always come in order of id, which spares the search.
+            let in_order = rows.get(next).is_some_and(|row| row.0 == id).then_some(next);
+            let place = in_order.or_else(|| rows.binary_search_by_key(&id, |row| row.0).ok());
+            let place = place.ok_or_else(|| Fault::new(format!("no atom has the id {id}")))?;
+            next = place + 1;
+            spins |= spin.iter().any(|rate| number(rate).is_ok_and(|rate| rate != 0.0));
+            match velocities[rows[place].1 as usize].replace([number(vx)?, number(vy)?, number(vz)?]) {
+                Some(_) => Err(Fault::new(format!("atom {id} already has a velocity"))),
+                None => Ok(()),
+            }
+        })?;
+        frame.velocities = velocities.into_iter().collect();
+        if spins {
+            frame.notes.push("angular velocities are not used: smooth balls do not exchange spin".into());
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Parsed<Frame> {
+        let mut frame = match (self.atoms.take(), self.count) {
+            (Some(frame), _) => frame,
+            (None, Some(0)) => Frame { dim: 3, ..Frame::default() },
+            (None, _) => return Err(Fault::new("a LAMMPS data file needs a line `N atoms` and an Atoms section")),
+        };
+        self.apply_types(&mut frame)?;
+        set_bounds(&mut frame, self.bounds.map(|bounds| bounds.unwrap_or([-0.5, 0.5])));
+        frame.precision.length = 2.0 * self.digits.precision();
+        self.settings.apply(&mut frame)?;
+        if !self.settings.states_dim() {
+            frame.flatten_if_thin()?;
+        }
+        Ok(frame)
+    }
+
+    fn apply_types(&self, frame: &mut Frame) -> Parsed<()> {
+        let Some(species) = &mut frame.species else { return Ok(()) };
+        let label = |name: &String| self.type_labels.get(name).unwrap_or(name).clone();
+        species.names = species.names.iter().map(label).collect();
+        if !self.type_masses.is_empty() && frame.radii.is_none() {
+            let by_label: HashMap<String, f64> = self.type_masses.iter().map(|(name, &m)| (label(name), m)).collect();
+            let mass = |&index: &u32| by_label.get(&species.names[index as usize]).copied();
+            let masses = species.index.iter().map(mass).collect::<Option<_>>();
+            frame.masses = Some(masses.ok_or_else(|| Fault::new("the Masses section lacks a type that Atoms uses"))?);
+        } else if !self.type_masses.is_empty() && self.style_guessed {
+            return Err(Fault::new(
+                "the atom style is ambiguous: the columns fit both sphere and full, and there is a Masses section; \
+                 if these are spheres, write `Atoms # sphere`",
+            ));
+        }
+        frame.drop_placeholder_species("1");
+        Ok(())
+    }
+}
+
+/// The type labels to write, if the species are not numbers. LAMMPS refuses a label that begins with a digit.
+pub(in crate::formats) fn labels(frame: &Frame) -> Option<Labels<'_>> {
+    let is_label = |name: &str| species::is_word(name) && !name.starts_with(|c: char| c.is_ascii_digit());
+    types(frame).renamed.then(|| Labels::new(frame, is_label, |index| format!("type{}", index + 1)))
+}
+
+pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
+    let frame = &*frame.enclosed();
+    let (types, offset) = (types(frame), id_offset(frame));
+    let [_, boundary, time] = Settings::describe(frame);
+    let settings: String = [boundary, time].into_iter().flatten().map(|setting| setting + ", ").collect();
+    writeln!(out, "LAMMPS data file by warpball: dim = {}, {settings}id_offset = {offset}\n", frame.dim)?;
+    let type_count = types.names.iter().filter_map(|name| name.parse::<usize>().ok()).max().unwrap_or(1);
+    writeln!(out, "{} atoms\n{type_count} atom types\n", frame.count())?;
+    for (bounds, axis) in bounds(frame).iter().zip(["x", "y", "z"]) {
+        writeln!(out, "{} {axis}lo {axis}hi", joined(bounds))?;
+    }
+    if let Some(labels) = labels(frame) {
+        writeln!(out, "\nAtom Type Labels\n")?;
+        (1..).zip(&labels.names).try_for_each(|(number, label)| writeln!(out, "{number} {label}"))?;
+    }
+    if frame.count() == 0 {
+        return Ok(());
+    }
+    let id = |ball| [u64::from(frame.id(ball)) + offset];
+    writeln!(out, "\nAtoms # sphere\n")?;
+    write_rows(out, frame.count(), b' ', |ball, row| {
+        row.integers(&id(ball)).text(types.of(ball));
+        row.numbers(&[2.0 * frame.radius(ball), density(frame, ball)]).numbers(&frame.positions[ball]);
+        if let Some(images) = &frame.images {
+            row.integers(&images[ball]);
+        }
+    })?;
+    let Some(velocities) = &frame.velocities else { return Ok(()) };
+    writeln!(out, "\nVelocities\n")?;
+    write_rows(out, frame.count(), b' ', |ball, row| {
+        row.integers(&id(ball)).numbers(&velocities[ball]).text("0 0 0");
+    })
+}

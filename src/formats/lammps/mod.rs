@@ -1,0 +1,34 @@
+//! The two text formats of LAMMPS, and the conventions that they share.
+
+pub(super) mod data;
+pub(super) mod dump;
+
+use super::Frame;
+use super::species::Labels;
+
+/// LAMMPS numbers its atom types from 1.
+fn types(frame: &Frame) -> Labels<'_> {
+    let is_type = |name: &str| !name.starts_with(['0', '+']) && name.parse::<u16>().is_ok();
+    Labels::new(frame, is_type, |index| (index + 1).to_string())
+}
+
+/// What is added to every id, since LAMMPS has no atom 0.
+pub(super) fn id_offset(frame: &Frame) -> u64 {
+    u64::from((0..frame.count()).any(|ball| frame.id(ball) == 0))
+}
+
+/// The low and high bound of each axis. A 2-D box is a slab about z = 0.
+fn bounds(frame: &Frame) -> [[f64; 2]; 3] {
+    std::array::from_fn(|axis| match frame.lengths {
+        _ if axis == frame.dim => [-frame.half_depth(), frame.half_depth()],
+        Some(lengths) => [0.0, lengths[axis]],
+        None => {
+            let (low, high) = frame.extent(axis);
+            [low - frame.half_depth(), high + frame.half_depth()]
+        }
+    })
+}
+
+fn set_bounds(frame: &mut Frame, bounds: [[f64; 2]; 3]) {
+    frame.set_box(bounds.map(|[low, _]| low), bounds.map(|[low, high]| high - low));
+}

@@ -1,0 +1,61 @@
+//! Smallenburg's snapshots: the count, the periodic box, then `a x y z r` with a letter for the species.
+
+use std::io::{self, Write};
+
+use super::fault::Parsed;
+use super::geometry::sides_of_cell;
+use super::species::Labels;
+use super::text::{Column, Digits, Lines, Table, joined, words, write_rows};
+use super::{Frame, Want};
+
+const COLUMNS: [(Column, &str); 5] = [
+    (Column::Species, "species"),
+    (Column::Position(0), "x"),
+    (Column::Position(1), "y"),
+    (Column::Position(2), "z"),
+    (Column::Radius, "radius"),
+];
+
+pub(super) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
+    let Some(count) = lines.count()? else { return Ok(None) };
+    let line = lines.require("the box")?;
+    if want == Want::Skip {
+        return lines.skip_rows(count);
+    }
+    let mut digits = Digits::default();
+    let lengths = read_box(&words(line.text), &mut digits).map_err(|fault| fault.at(line.number))?;
+    let lengths = lengths.ok_or_else(|| line.expected("the three sides of the box"))?;
+    let mut table = Table::new(COLUMNS)?.open_ended();
+    lines.rows(count, |line| table.push_line(line))?;
+
+    let mut frame = Frame { lengths: Some(lengths), periodic: Some([true; 3]), ..table.finish()? };
+    frame.precision.length = digits.precision();
+    frame.drop_placeholder_species("a");
+    frame.flatten_if_thin()?;
+    Ok(Some(frame))
+}
+
+/// Two sides, three, or three edge vectors.
+fn read_box(fields: &[&str], digits: &mut Digits) -> Parsed<Option<[f64; 3]>> {
+    if let Some([x, y]) = digits.read_all(fields)? {
+        Ok(Some([x, y, 0.0]))
+    } else if let Some(edges) = digits.read_all(fields)? {
+        sides_of_cell(&edges).map(Some)
+    } else {
+        digits.read_all(fields)
+    }
+}
+
+pub(super) fn labels(frame: &Frame) -> Labels<'_> {
+    let is_letter = |name: &str| matches!(name.as_bytes(), [b'a'..=b'z']);
+    Labels::new(frame, is_letter, |index| char::from(b'a' + (index % 26) as u8).to_string())
+}
+
+pub(super) fn write(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
+    let frame = frame.enclosed();
+    let labels = labels(&frame);
+    writeln!(out, "{}\n{}", frame.count(), joined(&frame.lengths.unwrap_or_default()))?;
+    write_rows(out, frame.count(), b' ', |ball, row| {
+        row.text(labels.of(ball)).numbers(&frame.positions[ball]).numbers(&[frame.radius(ball)]);
+    })
+}

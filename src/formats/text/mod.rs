@@ -1,0 +1,13 @@
+//! What the text formats share: lines, numbers, tables of balls, and settings kept in comments.
+
+mod lines;
+mod number;
+mod output;
+mod settings;
+mod table;
+
+pub(super) use lines::{Fields, Line, Lines, as_count, is_filler, words};
+pub(super) use number::{Digits, integer, number};
+pub(super) use output::{joined, write_rows};
+pub(super) use settings::Settings;
+pub(super) use table::{Column, Table};
