@@ -2,7 +2,7 @@
 
 use super::flags::{EngineFlags, OutputFlags, PrintFlags, ScenarioFlags};
 use super::progress::{Console, say};
-use super::signals::Signals;
+use super::signals::{ABANDONED, Signals};
 use super::{Status, print};
 use crate::run::{Opening, Run, abridged, figure, files};
 use crate::{Error, Result, Scenario};
@@ -49,7 +49,7 @@ pub struct ResumeArgs {
 pub fn run(args: RunArgs) -> Result<Status> {
     let source = args.scenario.input.clone();
     let scenario = args.scenario.scenario(args.output.table())?;
-    sit(args.print, &scenario, |mut opening| {
+    sit(args.print, &scenario, scenario.output.checkpoint.is_some(), |mut opening| {
         opening.source = source;
         if args.carry_on { opening.start_or_resume(&scenario) } else { opening.start(&scenario) }
     })
@@ -58,15 +58,19 @@ pub fn run(args: RunArgs) -> Result<Status> {
 pub fn resume(args: ResumeArgs) -> Result<Status> {
     let changes =
         Scenario { time: args.time, engine: args.engine.table(), output: args.output.table(), ..Scenario::default() };
-    sit(args.print, &changes, |opening| opening.resume(&args.from, &changes))
+    sit(args.print, &changes, true, |opening| opening.resume(&args.from, &changes))
 }
 
 /// One sitting of a run, from its set-up to its summary.
-fn sit(flags: PrintFlags, given: &Scenario, open: impl FnOnce(Opening) -> Result<Run>) -> Result<Status> {
+fn sit(flags: PrintFlags, given: &Scenario, saves: bool, open: impl FnOnce(Opening) -> Result<Run>) -> Result<Status> {
     if let Some(flag) = flag_on_stdout(given).filter(|_| flags.json) {
         return Err(Error::Input(format!("{flag} and --json would both write to stdout: give {flag} a file")));
     }
     let (signals, mut console) = (Signals::catch()?, Console::new(flags.quiet));
+    if saves {
+        signals.defer();
+    }
+    limit_threads(given);
     let mut abandoned = false;
     let opened = open(Opening::new(&mut |stage, share| {
         console.progress(stage, share, || stage.to_owned());
@@ -74,10 +78,11 @@ fn sit(flags: PrintFlags, given: &Scenario, open: impl FnOnce(Opening) -> Result
         if abandoned { Err(Error::Failed("stopped".into())) } else { Ok(()) }
     }));
     if abandoned {
-        console.notes(["stopped by a signal during the set-up; nothing has been written".to_owned()]);
+        console.notes([ABANDONED.to_owned()]);
         return Ok(Status::StoppedEarly);
     }
     let mut run = opened?;
+    signals.defer();
     drive(&mut run, &signals, &mut console)?;
 
     let (summary, written) = run.conclude()?;
@@ -121,6 +126,14 @@ fn drive(run: &mut Run, signals: &Signals, console: &mut Console) -> Result<()> 
             format!("time {time} of {end}, {} collisions/s", abridged(rate))
         });
         more = run.step()?;
+    }
+}
+
+/// `--threads` bounds the set-up and the analysis too, as a user of a shared machine expects.
+fn limit_threads(scenario: &Scenario) {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    if let Some(threads) = scenario.engine.threads.filter(|threads| (1..cores()).contains(threads)) {
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
     }
 }
 

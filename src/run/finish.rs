@@ -29,12 +29,12 @@ impl Run {
         let state = self.engine.state();
         let saved = self.save(&state).and(self.streams.close());
         let notes = self.take_notes();
-        let Run { record, engine, .. } = self;
+        let Run { record, engine, checkpoint_seconds, checkpoint_lock: _lock, .. } = self;
         let simd = engine.simd();
         // What follows needs memory of its own.
         drop(engine);
         let findings = record.measurements.findings(&state);
-        let mut summary = Summary { notes, ..Summary::of(&record, &state, &findings, simd) };
+        let mut summary = Summary { notes, checkpoint_seconds, ..Summary::of(&record, &state, &findings, simd) };
 
         let files = &record.scenario.output;
         // A file called the final state must not pass for it while the run can still get there.

@@ -24,7 +24,7 @@ use crate::formats::Frame;
 use crate::scenario::{Operations, Scenario};
 use crate::state::State;
 use crate::{Error, Result};
-use output::{Job, Streams};
+use output::{Job, Lock, Streams};
 use record::{Record, WorkDone};
 use std::time::{Duration, Instant};
 
@@ -57,6 +57,9 @@ pub struct Run {
     /// Up to when `Record::run_seconds` has been counted.
     timed_to: Instant,
     last_checkpoint: Instant,
+    checkpoint_lock: Option<Lock>,
+    /// How long the latest checkpoint took to write.
+    checkpoint_seconds: Option<f64>,
     wall_limit: Option<Instant>,
     /// A run that has failed may have lost output, so it must not go on and be saved as if it were whole.
     failed: bool,
@@ -190,7 +193,11 @@ impl Run {
     fn save(&mut self, state: &State) -> Result<()> {
         let Some(path) = self.scenario().output.checkpoint.clone() else { return Ok(()) };
         self.record.marks = self.streams.sync()?;
+        let began = Instant::now();
         checkpoint::write(&path, &mut self.record, state)?;
+        self.checkpoint_seconds = Some(began.elapsed().as_secs_f64());
+        // The old lock is on the file that has just been replaced.
+        self.checkpoint_lock = Lock::hold(&path);
         self.last_checkpoint = Instant::now();
         Ok(())
     }

@@ -4,7 +4,7 @@
 //! Then a checkpoint that names the outputs is written before any of them is created, so the next attempt knows them
 //! for its own.
 
-use super::output::{self, Marks, Streams, paths};
+use super::output::{self, Lock, Marks, Streams, Target, paths};
 use super::record::{Origin, Record, WorkDone};
 use super::{Run, checkpoint, pace};
 use crate::engine::{Engine, EngineOptions};
@@ -159,20 +159,14 @@ impl<'a> Opening<'a> {
         });
 
         let (new, marks) = (&scenario.output, &mut record.marks);
-        marks.trajectory.take_if(|_| !self.is_continued(&old.trajectory, &new.trajectory));
-        marks.events.take_if(|_| !self.is_continued(&old.events, &new.events));
-        marks.log.take_if(|_| !self.is_continued(&old.log, &new.log));
-        let has_new_files =
-            output::files(scenario).iter().any(|(_, path)| !own.iter().any(|(_, own)| paths::same_file(own, path)));
+        let dropped_marks = [
+            marks.trajectory.take_if(|_| !self.is_continued(&old.trajectory, &new.trajectory)).is_some(),
+            marks.events.take_if(|_| !self.is_continued(&old.events, &new.events)).is_some(),
+            marks.log.take_if(|_| !self.is_continued(&old.log, &new.log)).is_some(),
+        ];
+        let has_new_files = output::files(scenario).iter().any(|file| !output::is_among(file, &own));
         // A mark must not outlive its file, or a kill would leave it pointing into the new one.
-        let lost_a_file = [
-            (&new.trajectory, marks.trajectory.is_some()),
-            (&new.events, marks.events.is_some()),
-            (&new.log, marks.log.is_some()),
-        ]
-        .iter()
-        .any(|(path, marked)| path.is_some() && !marked);
-        self.launch(record, state, has_new_files || lost_a_file)
+        self.launch(record, state, has_new_files || dropped_marks.contains(&true))
     }
 
     /// Whether the file that a checkpoint marked is the one to be written now, and is still there.
@@ -185,7 +179,7 @@ impl<'a> Opening<'a> {
         same && new.exists()
     }
 
-    fn check_outputs(&self, scenario: &Scenario, own: &[(&'static str, PathBuf)]) -> Result<()> {
+    fn check_outputs(&self, scenario: &Scenario, own: &[Target]) -> Result<()> {
         let inputs = [scenario.input.as_deref(), scenario.obstacle.as_deref(), self.source.as_deref()];
         output::check(scenario, own, &inputs.into_iter().flatten().collect::<Vec<_>>())
     }
@@ -209,6 +203,8 @@ impl<'a> Opening<'a> {
             notes: self.notes,
             timed_to,
             last_checkpoint: Instant::now(),
+            checkpoint_lock: output.checkpoint.as_deref().and_then(Lock::hold),
+            checkpoint_seconds: None,
             wall_limit: output.wall_limit.map(|limit| self.began + Duration::from_secs_f64(limit.0)),
             failed: false,
             out_of_time: false,

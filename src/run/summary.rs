@@ -68,6 +68,8 @@ pub struct Summary {
     pub run_seconds: f64,
     /// `collisions` over `run_seconds`.
     pub collisions_per_second: Option<f64>,
+    /// Real time that the last checkpoint took to write.
+    pub checkpoint_seconds: Option<f64>,
     /// The most memory that the process has held, where the system tells.
     pub peak_memory_bytes: Option<u64>,
     /// The instruction set of the predictions.
@@ -116,6 +118,7 @@ impl Summary {
             setup_seconds: record.setup_seconds,
             run_seconds: record.run_seconds,
             collisions_per_second: ratio(record.collisions as f64, record.run_seconds),
+            checkpoint_seconds: None,
             peak_memory_bytes: None,
             simd: simd.name(),
             warp: None,

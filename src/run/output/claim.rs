@@ -1,5 +1,6 @@
 //! The checks that come before a run, so that it never ends with nowhere to write and never replaces a file unasked.
 
+use super::Lock;
 use super::paths::{folder, is_stream, same_file};
 use crate::{Error, Result};
 use std::fs::{self, File};
@@ -61,6 +62,9 @@ impl Claim {
             return Err(self.refused(&format!("there is no folder {}. Create it first", folder.display())));
         }
         let unwritable = |error| self.refused(&format!("cannot write there: {error}. Choose another place"));
+        if Lock::take(path).is_err() {
+            return Err(self.refused("another run is writing it. Wait for that run, or choose another name"));
+        }
         match path.symlink_metadata() {
             Ok(_) if !self.may_exist => {
                 return Err(self.refused("the file exists. Choose another name, or add --force to replace it"));

@@ -3,11 +3,13 @@
 mod claim;
 mod events;
 mod frame;
+mod lock;
 pub mod paths;
 mod streams;
 mod text;
 
 pub use frame::frame_of;
+pub use lock::Lock;
 pub use streams::{Job, Marks, Streams};
 
 use crate::Result;
@@ -19,8 +21,11 @@ use std::path::{Path, PathBuf};
 
 const TABLES: &str = "--tables";
 
-/// Each file that the scenario writes, with the flag that names it.
-pub fn files(scenario: &Scenario) -> Vec<(&'static str, PathBuf)> {
+/// A flag, and a file that it names.
+pub type Target = (&'static str, PathBuf);
+
+/// Each file that the scenario writes.
+pub fn files(scenario: &Scenario) -> Vec<Target> {
     let Output { state, trajectory, events, log, tables, checkpoint, report, trace, .. } = &scenario.output;
     let flags = ["--output", "--trajectory", "--events", "--log", "--checkpoint", "--report", "--trace"];
     let paths = [state, trajectory, events, log, checkpoint, report, trace];
@@ -30,16 +35,20 @@ pub fn files(scenario: &Scenario) -> Vec<(&'static str, PathBuf)> {
     flags.into_iter().zip(paths).filter_map(|(flag, path)| Some((flag, path.clone()?))).chain(tables).collect()
 }
 
+pub fn is_among((flag, path): &Target, targets: &[Target]) -> bool {
+    targets.iter().any(|(its_flag, its_path)| its_flag == flag && paths::same_file(its_path, path))
+}
+
 pub fn table_path(folder: &Path, name: &str) -> PathBuf {
     folder.join(name).with_extension("csv")
 }
 
 /// Refuses a run that could not write its files. Those in `own` are its own, from an earlier sitting.
-pub fn check(scenario: &Scenario, own: &[(&'static str, PathBuf)], inputs: &[&Path]) -> Result<()> {
+pub fn check(scenario: &Scenario, own: &[Target], inputs: &[&Path]) -> Result<()> {
     let output = &scenario.output;
-    let claim = |(flag, path): (&'static str, PathBuf)| {
-        let is_own = own.iter().any(|(its_flag, its_path)| *its_flag == flag && paths::same_file(its_path, &path));
-        Claim { flag, makes_folder: flag == TABLES, may_exist: output.force || is_own, path }
+    let claim = |target: Target| {
+        let (may_exist, (flag, path)) = (output.force || is_among(&target, own), target);
+        Claim { flag, path, may_exist, makes_folder: flag == TABLES }
     };
     claim::check(&files(scenario).into_iter().map(claim).collect::<Vec<_>>(), inputs)?;
     state_formats(output).map(drop)
