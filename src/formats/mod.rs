@@ -35,6 +35,7 @@ pub use losses::losses;
 pub use read::read_bytes;
 pub use read::{ReadOptions, read, read_all};
 pub use trajectory::{Mark, TrajectoryWriter};
+pub(crate) use write::is_stream;
 pub use write::{output_format, replace, write, write_to};
 
 /// Whether a reader is to parse the next frame, or only find its end and return an empty one.

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::compression::Compression;
-use super::write::encode;
+use super::write::{encode, is_stream};
 use super::{Format, Frame, gsd, losses};
 use crate::{Error, Result};
 
@@ -39,6 +39,8 @@ impl TrajectoryWriter {
             format!("{format} holds one frame; use one of {}", Format::extensions(Format::holds_many_frames))
         } else if format == Format::Gsd && Compression::from_extension(path).is_some() {
             "GSD cannot be compressed while it grows; name it .gsd".into()
+        } else if format == Format::Gsd && is_stream(path) {
+            "GSD updates its index in place, which a pipe or a device cannot do; use a file, or extended XYZ".into()
         } else {
             return Ok(());
         };
@@ -49,7 +51,10 @@ impl TrajectoryWriter {
     pub fn create(path: &Path, format: Format) -> Result<TrajectoryWriter> {
         TrajectoryWriter::check(path, format)?;
         let start = || {
-            let mut file = File::options().read(true).write(true).create(true).truncate(true).open(path)?;
+            // A pipe opened for reading too would never report that its reader has gone.
+            let (mut options, is_file) = (File::options(), !is_stream(path));
+            let mut file =
+                options.read(is_file).write(true).append(!is_file).create(true).truncate(is_file).open(path)?;
             let gsd_index = (format == Format::Gsd).then(|| gsd::Index::start(&mut file)).transpose()?;
             Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames: 0, gsd_index })
         };
@@ -100,7 +105,7 @@ impl TrajectoryWriter {
         let mut sync = || {
             let mut mark = Mark { frames: self.frames, gsd_index: self.gsd_index, ..Mark::default() };
             // A pipe or a device has nothing to make durable, and no place to return to.
-            if self.file.metadata()?.is_file() {
+            if !is_stream(&self.path) {
                 self.file.sync_data()?;
                 mark.bytes = self.file.seek(SeekFrom::End(0))?;
                 mark.tail = tail(&mut self.file, mark.bytes, self.gsd_index)?;

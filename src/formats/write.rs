@@ -65,8 +65,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>)
         fill(&mut out)?;
         Ok(out.into_inner()?)
     };
-    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root));
-    let outcome = if is_descriptor || fs::metadata(path).is_ok_and(|old| !old.is_file()) {
+    let outcome = if is_stream(path) {
         File::options().append(true).open(path).and_then(write).map(drop)
     } else {
         let target = through_links(path);
@@ -78,6 +77,12 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>)
             .inspect_err(|_| drop(fs::remove_file(&partial)))
     };
     outcome.map_err(|error| Error::write(path, error))
+}
+
+/// Whether `path` is written in place and never replaced: a device, a pipe, or a descriptor that the shell has opened.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root))
+        || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
 }
 
 /// The file that a symbolic link names, whether or not it exists yet.

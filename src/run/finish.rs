@@ -57,8 +57,7 @@ fn write_state(path: &Path, state: State, record: &Record) -> Result<()> {
 
 fn write_tables(folder: &Path, tables: &[Table]) -> Result<()> {
     std::fs::create_dir_all(folder).map_err(|error| Error::write(folder, error))?;
-    let write =
-        |table: &Table| super::output::replace(&output::table_path(folder, table.name), |out| table.write_csv(out));
+    let write = |table: &Table| formats::replace(&output::table_path(folder, table.name), |out| table.write_csv(out));
     tables.iter().try_for_each(write)
 }
 
@@ -68,5 +67,5 @@ fn write_report(path: &Path, summary: &Summary, findings: &Findings) -> Result<(
     for warning in &findings.warnings {
         page.callout(warning);
     }
-    super::output::replace(path, |out| out.write_all(page.html().as_bytes()))
+    formats::replace(path, |out| out.write_all(page.html().as_bytes()))
 }

@@ -172,7 +172,7 @@ impl<'a> Opening<'a> {
     /// Whether the file that a checkpoint marked is the one to be written now, and is still there.
     fn is_continued(&mut self, old: &Option<PathBuf>, new: &Option<PathBuf>) -> bool {
         let (Some(old), Some(new)) = (old, new) else { return false };
-        let same = paths::same_file(old, new) && !paths::is_stream(new);
+        let same = paths::same_file(old, new) && !crate::formats::is_stream(new);
         if same && !new.exists() {
             self.notes.push(format!("{} is gone, so a new one starts at the checkpoint's time", new.display()));
         }

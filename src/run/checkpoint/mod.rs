@@ -6,7 +6,7 @@ use super::output::paths;
 use super::record::Record;
 use crate::physics::{Dynamics, Rule};
 use crate::state::State;
-use crate::{Error, Result};
+use crate::{Error, Result, formats};
 use container::Refusal;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -39,7 +39,7 @@ pub fn write(path: &Path, record: &mut Record, state: &State) -> Result<()> {
     let header = rmp_serde::to_vec_named(&header);
     record.scenario.output = output;
     let header = header.map_err(|error| Error::write(path, std::io::Error::other(error)))?;
-    super::output::replace(path, |out| container::write(out, &header, balls))
+    formats::replace(path, |out| container::write(out, &header, balls))
 }
 
 /// The paths of the record's outputs come back as they are seen from the working folder.

@@ -1,7 +1,8 @@
 //! The checks that come before a run, so that it never ends with nowhere to write and never replaces a file unasked.
 
 use super::Lock;
-use super::paths::{folder, is_stream, same_file};
+use super::paths::{folder, same_file};
+use crate::formats::is_stream;
 use crate::{Error, Result};
 use std::fs::{self, File};
 use std::io::Write;

@@ -13,7 +13,7 @@ impl Lock {
     /// Gives no lock on a file that is not there, on a stream, or on a file system that has no locks.
     pub fn take(path: &Path) -> Result<Option<Lock>, Busy> {
         // Elsewhere a lock keeps out every reader and writer, this process included.
-        let lockable = cfg!(unix) && !super::paths::is_stream(path);
+        let lockable = cfg!(unix) && !crate::formats::is_stream(path);
         let Some(file) = lockable.then(|| File::options().append(true).open(path).ok()).flatten() else {
             return Ok(None);
         };

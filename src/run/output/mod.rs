@@ -13,7 +13,7 @@ pub use lock::Lock;
 pub use streams::{Job, Marks, Streams};
 
 use crate::Result;
-use crate::formats::{self, Format};
+use crate::formats::{self, Format, TrajectoryWriter};
 use crate::scenario::{Output, Scenario};
 use crate::state::State;
 use claim::Claim;
@@ -51,6 +51,14 @@ pub fn check(scenario: &Scenario, own: &[Target], inputs: &[&Path]) -> Result<()
         Claim { flag, path, may_exist, makes_folder: flag == TABLES }
     };
     claim::check(&files(scenario).into_iter().map(claim).collect::<Vec<_>>(), inputs)?;
+    let is_packed =
+        |path: &&PathBuf| path.extension().is_some_and(|end| ["gz", "bz2", "zst"].iter().any(|packed| end == *packed));
+    if let Some(path) = output.events.iter().chain(&output.log).find(is_packed) {
+        return Err(crate::Error::Input(format!(
+            "{} would be plain CSV whatever its name. Name it .csv, or give a pipe such as >(zstd -o FILE)",
+            path.display()
+        )));
+    }
     state_formats(output).map(drop)
 }
 
@@ -78,15 +86,10 @@ pub fn format_of(path: &Path, chosen: Option<Format>) -> Result<Format> {
 
 /// A stream has no extension to go by, and gets extended XYZ.
 fn trajectory_format(path: &Path) -> Result<Format> {
-    formats::output_format(path, is_bare_stream(path).then_some(Format::Xyz))
+    let format = formats::output_format(path, is_bare_stream(path).then_some(Format::Xyz))?;
+    TrajectoryWriter::check(path, format).map(|()| format)
 }
 
 fn is_bare_stream(path: &Path) -> bool {
-    path.extension().is_none() && paths::is_stream(path)
-}
-
-pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>) -> Result<()> {
-    let partial = path.with_added_extension("partial");
-    let filled = std::fs::File::create(&partial).and_then(|mut file| fill(&mut file));
-    filled.and_then(|()| std::fs::rename(&partial, path)).map_err(|error| crate::Error::write(path, error))
+    path.extension().is_none() && formats::is_stream(path)
 }

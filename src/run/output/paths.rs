@@ -1,12 +1,7 @@
 //! What a path stands for: a file or a stream, and which one.
 
+use crate::formats::is_stream;
 use std::path::{Component, Path, PathBuf};
-
-/// Whether `path` is written in place and never replaced: a device, a pipe, or a descriptor that the shell has opened.
-pub fn is_stream(path: &Path) -> bool {
-    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|stream| path.starts_with(stream))
-        || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
-}
 
 /// The folder that holds `path`.
 pub fn folder(path: &Path) -> &Path {

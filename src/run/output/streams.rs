@@ -1,7 +1,7 @@
 //! The files that grow during a run, written by a thread of their own behind a short queue.
 
-use super::{Lock, events};
 use super::text::{TextFile, TextMark};
+use super::{Lock, events};
 use crate::formats::{Frame, Mark, TrajectoryWriter};
 use crate::measure::LOG_HEADER;
 use crate::scenario::Output;

@@ -1,6 +1,6 @@
 //! A text file that grows with the run, and can be cut back to a checkpoint.
 
-use super::paths::is_stream;
+use crate::formats::is_stream;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
