@@ -1,0 +1,89 @@
+#!/usr/bin/env python3
+"""Measure what checkpoints and trajectories cost, in time and in memory."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+# At packing fraction 0.3 a ball collides 10.1 times in a unit of time.
+TWENTY_COLLISIONS = 1.98
+
+
+def summary(binary: Path, folder: Path, line: str) -> dict[str, Any]:
+    done = subprocess.run([binary, *line.split(), "--json", "--force"], cwd=folder, capture_output=True, check=True)
+    result: dict[str, Any] = json.loads(done.stdout)
+    return result
+
+
+def raw_write(path: Path, size: int) -> float:
+    """The seconds that the disk alone takes for this many bytes."""
+    block = os.urandom(1 << 20)
+    began = time.perf_counter()
+    with path.open("wb") as file:
+        for _ in range(size // len(block)):
+            file.write(block)
+        file.flush()
+        os.fdatasync(file.fileno())
+    seconds = time.perf_counter() - began
+    path.unlink()
+    return seconds
+
+
+def checkpoints(binary: Path, folder: Path, balls: int, repeats: int) -> None:
+    before = summary(binary, folder, f"run --balls {balls} --start lattice --time 0 --checkpoint c")
+    size, writes, reads, raws = (folder / "c").stat().st_size, [], [], []
+    for _ in range(repeats):
+        after = summary(binary, folder, "resume c")
+        writes.append(after["checkpoint_seconds"])
+        reads.append(after["setup_seconds"] - before["setup_seconds"])
+        raws.append(raw_write(folder / "raw", size))
+        before = after
+    write, read, raw = map(statistics.median, (writes, reads, raws))
+    print(f"{balls} balls, {size / 1e6:.0f} MB: written in {write:.3f} s (disk alone {raw:.3f} s), read in {read:.3f} s")
+
+
+def trajectory(binary: Path, folder: Path, balls: int, repeats: int) -> None:
+    plain = f"run --balls {balls} --density 0.3 --time {4 * TWENTY_COLLISIONS}"
+
+    def seconds(line: str) -> float:
+        began = time.perf_counter()
+        summary(binary, folder, line)
+        return time.perf_counter() - began
+
+    ratios = [seconds(f"{plain} --trajectory t.gsd --every {TWENTY_COLLISIONS}") / seconds(plain) for _ in range(repeats)]
+    low, middle, high = min(ratios), statistics.median(ratios), max(ratios)
+    print(f"{balls} balls, a GSD frame per 20 collisions: {middle:.3f} times as long ({low:.3f} to {high:.3f})")
+
+
+def memory(binary: Path, folder: Path, balls: int) -> None:
+    for outputs in ["", "--output o.gsd --checkpoint c", "--trajectory t.gsd --every 0.1", "--events /dev/null"]:
+        peak = summary(binary, folder, f"run --balls {balls} --start lattice --time 0.2 {outputs}")["peak_memory_bytes"]
+        print(f"{balls} balls, {outputs or 'no outputs'}: peak memory {peak / balls:.0f} bytes a ball")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["checkpoints", "trajectory", "memory"])
+    parser.add_argument("--binary", type=Path, default=Path("target/release/warpball"))
+    parser.add_argument("--balls", type=int, nargs="+", default=[1_000_000])
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    for balls in arguments.balls:
+        with tempfile.TemporaryDirectory() as name:
+            where = (arguments.binary.resolve(), Path(name), balls)
+            if arguments.what == "checkpoints":
+                checkpoints(*where, arguments.repeats)
+            elif arguments.what == "trajectory":
+                trajectory(*where, arguments.repeats)
+            else:
+                memory(*where)
+
+
+if __name__ == "__main__":
+    main()
