@@ -1,15 +1,19 @@
 //! Pages that open offline: one HTML file, with its plots as inline SVG and no scripts.
 
 mod axis;
+mod diagnosis;
 mod heat_map;
 mod page;
 mod physics;
 mod plot;
+mod profile;
 mod text;
 
 pub(crate) use axis::Axis;
+pub(crate) use diagnosis::{Workload, diagnose};
 pub(crate) use heat_map::HeatMap;
 pub(crate) use page::Page;
 pub(crate) use physics::add_physics;
 pub(crate) use plot::{Plot, Series};
+pub(crate) use profile::add_profile;
 pub(crate) use text::{escape, number};

@@ -31,4 +31,5 @@ pub use process::{Counters, Envelope, Outbox, Process, ProcessId};
 pub use replay::{Costs, Projection};
 pub use saving::{Context, Finish, Model, simulate, simulate_serial};
 pub use settings::{Settings, Synchronisation};
+pub(crate) use statistics::Sample;
 pub use statistics::{Activity, Distribution, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};

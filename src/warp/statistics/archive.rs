@@ -71,6 +71,7 @@ impl Archive {
         Profile {
             threads: settings.threads,
             sectors: records.len(),
+            grid: None,
             cores: available_threads(),
             total: total.activity(),
             gvt_rounds: gvt_interval.count,

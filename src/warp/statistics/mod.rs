@@ -10,6 +10,7 @@ mod trace;
 
 pub(super) use archive::Archive;
 pub use histogram::Distribution;
+pub(crate) use log::Sample;
 pub(super) use log::{Log, Phase};
 pub use profile::{Activity, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
 pub(super) use record::Record;

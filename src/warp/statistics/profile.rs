@@ -14,6 +14,8 @@ pub struct Profile {
     pub threads: usize,
     /// Processes.
     pub sectors: usize,
+    /// For the model to fill in: its processes along each axis of a grid, with ids running fastest along the first.
+    pub grid: Option<[usize; 3]>,
     /// The cores that the program could use.
     pub cores: usize,
     /// The sum over all processes. Its peak history is the sum of the workers' peaks.

@@ -1,0 +1,155 @@
+//! What a profile means: the main loss of a run, and the flag to try.
+
+use super::number;
+use super::text::significant;
+use crate::warp::{Profile, Synchronisation};
+
+/// A loss below this share of the workers' time is not worth a change of flags.
+const NEGLIGIBLE: f64 = 0.1;
+
+/// What was run, which decides the flags that can be advised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Workload {
+    Balls { balanced: bool, by_sector: bool },
+    Phold,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Loss {
+    Undoing,
+    Borders,
+    Imbalance,
+    Synchronising,
+    Stops,
+}
+
+/// Each loss as a share of the workers' time.
+fn losses(profile: &Profile) -> [(Loss, f64); 5] {
+    let seconds = &profile.seconds;
+    let imbalance = (profile.imbalance.unwrap_or(0.0) * seconds.working()).min(seconds.waiting);
+    [
+        (Loss::Undoing, seconds.undo),
+        (Loss::Borders, seconds.duplicated + seconds.messages),
+        (Loss::Imbalance, imbalance),
+        (Loss::Synchronising, seconds.waiting - imbalance + seconds.gvt),
+        (Loss::Stops, seconds.output),
+    ]
+    .map(|(loss, lost)| (loss, lost / seconds.total()))
+}
+
+pub(super) fn percent(share: f64) -> String {
+    if share.is_finite() { format!("{:.1}%", 100.0 * share) } else { number(share) }
+}
+
+/// A sentence on the main loss, and one on what to try. Flags stand between backticks.
+pub(crate) fn diagnose(profile: &Profile, workload: Workload) -> String {
+    let Profile { threads, cores, .. } = *profile;
+    if profile.total.steps == 0 || profile.seconds.total() == 0.0 {
+        return "Nothing was executed, so there is no loss to name.".to_owned();
+    }
+    // Times say little here: a worker that the system has put aside is still on its stopwatch.
+    if threads > cores && profile.projection.is_none() {
+        return format!(
+            "The main loss is too many threads: {threads} take turns on {}, and wait for each other {} of the time. \
+             Try `--threads {cores}`.",
+            if cores == 1 { "one core".to_owned() } else { format!("{cores} cores") },
+            percent(profile.seconds.waiting / profile.seconds.total())
+        );
+    }
+    let (loss, share) = losses(profile).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((Loss::Stops, 0.0));
+    let (cause, advice) = explain(loss, profile, workload);
+    if share < NEGLIGIBLE {
+        let forward = percent(profile.seconds.forward / profile.seconds.total());
+        return format!("No loss is worth a change of flags: {forward} of the workers' time went on forward work.");
+    }
+    format!("The main loss is {cause}: {} of the workers' time. {advice}.", percent(share))
+}
+
+fn explain(loss: Loss, profile: &Profile, workload: Workload) -> (&'static str, String) {
+    let Profile { threads, sectors, window, .. } = *profile;
+    let undone = profile.total.states_undone as f64 / profile.total.states_saved.max(1) as f64;
+    let fewer_threads = format!("`--threads {}`", threads.div_ceil(2));
+    let conservative = profile.sync == Synchronisation::Conservative;
+    let width = window.mean.unwrap_or(f64::INFINITY);
+    // A wide window also shows as slow mail, for each straggler has more history to search, and as waiting.
+    let too_wide = !window.tuned && !conservative && (loss == Loss::Undoing || undone > 0.05);
+    match (loss, workload) {
+        (Loss::Stops, _) => (
+            "stops, for output and measurements",
+            "Try a larger `--every` or `--checkpoint-every`, fewer measurements, or no `--events`".into(),
+        ),
+        _ if conservative => {
+            ("the conservative method, which waits at every lookahead", "Try `--sync optimistic`".into())
+        }
+        _ if profile.budget_stalls > profile.gvt_rounds / 2 => {
+            let more = (8 * profile.total.peak_history_bytes).max(4 * profile.history_budget_bytes.unwrap_or(0));
+            (
+                "a history budget that holds sectors at GVT",
+                format!("Try `--history-memory {}MB`", more.div_ceil(1 << 20)),
+            )
+        }
+        (Loss::Undoing | Loss::Synchronising, Workload::Balls { by_sector: true, .. }) => {
+            ("rolling back whole sectors", "Try `--rollback ball`".into())
+        }
+        _ if too_wide => (
+            "a window that is too wide",
+            format!("{} of the work was undone. Leave out `--window`, so that it tunes itself", percent(undone)),
+        ),
+        (Loss::Undoing, _) => ("work that is undone", format!("Try `--window {}`", significant(width / 2.0, 2))),
+        (Loss::Borders, Workload::Balls { .. }) if sectors > threads => (
+            "sectors that are too thin, with many ghosts and messages",
+            format!("Try `--sectors {}`", (sectors / 8 / threads).max(1) * threads),
+        ),
+        (Loss::Borders, Workload::Balls { .. }) => (
+            "the borders of sectors, with their ghosts and messages",
+            format!("Make the sectors compact by leaving out `--sectors`, or try more `--balls` or {fewer_threads}"),
+        ),
+        (Loss::Borders, Workload::Phold) => ("messages between threads", format!("Try {fewer_threads}")),
+        (Loss::Imbalance, Workload::Balls { balanced: false, .. }) => ("an uneven load", "Try `--balance on`".into()),
+        (Loss::Imbalance, Workload::Balls { .. }) => {
+            ("an uneven load", format!("Try `--sectors {}`, which gives balancing more to move", 4 * sectors))
+        }
+        (Loss::Imbalance, Workload::Phold) => ("cores of uneven speed", "Try `--pin` on an idle machine".into()),
+        (Loss::Synchronising, _) if !window.tuned => {
+            ("a window that is too narrow", "Leave out `--window`, so that it tunes itself".into())
+        }
+        (Loss::Synchronising, _) => (
+            "too many threads for the work, which wait for GVT",
+            format!("Try {fewer_threads}, a larger model, or `--pin` on an idle machine"),
+        ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::warp::TimeSplit;
+
+    /// The diagnosis of a healthy run with one thing changed.
+    fn with(fault: impl FnOnce(&mut Profile)) -> String {
+        let seconds = TimeSplit { forward: 9.0, duplicated: 0.5, waiting: 0.5, ..TimeSplit::default() };
+        let mut profile = Profile { threads: 4, cores: 4, sectors: 4, gvt_rounds: 100, seconds, ..Profile::default() };
+        (profile.total.steps, profile.window.tuned) = (1000, true);
+        fault(&mut profile);
+        diagnose(&profile, Workload::Balls { balanced: false, by_sector: false })
+    }
+
+    #[test]
+    fn each_fault_is_named_with_its_flag() {
+        let cases = [
+            (with(|_| {}), "No loss", "90.0%"),
+            (with(|p| p.threads = 16), "too many threads", "`--threads 4`"),
+            (with(|p| p.seconds.waiting = 9.0), "too many threads", "`--threads 2`"),
+            (with(|p| (p.seconds.waiting, p.imbalance) = (9.0, Some(0.9))), "uneven load", "`--balance on`"),
+            (with(|p| (p.seconds.duplicated, p.sectors) = (9.0, 512)), "too thin", "`--sectors 64`"),
+            (with(|p| (p.seconds.undo, p.window.tuned) = (9.0, false)), "too wide", "Leave out `--window`"),
+            (with(|p| (p.seconds.waiting, p.window.tuned) = (9.0, false)), "too narrow", "Leave out `--window`"),
+            (with(|p| (p.seconds.waiting, p.budget_stalls) = (9.0, 900)), "budget", "`--history-memory"),
+            (with(|p| (p.seconds.gvt, p.sync) = (9.0, Synchronisation::Conservative)), "conservative", "`--sync"),
+            (with(|p| p.seconds.output = 9.0), "stops", "`--every`"),
+        ];
+        for (sentence, cause, flag) in cases {
+            assert!(sentence.contains(cause) && sentence.contains(flag), "{sentence}");
+        }
+    }
+}
