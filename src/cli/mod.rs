@@ -2,6 +2,7 @@
 
 mod flags;
 mod manual;
+mod phold;
 mod print;
 mod progress;
 mod run;
@@ -40,6 +41,8 @@ enum Command {
     Resume(Box<run::ResumeArgs>),
     /// Run serial and parallel, and name the first event that differs
     Verify(Box<verify::Args>),
+    /// Run PHOLD, the standard Time Warp benchmark, on the bare kernel
+    Phold(Box<phold::Args>),
     /// Print a shell's completion script
     Completions(manual::CompletionArgs),
     /// Print the manual page, or write one for each command
@@ -62,6 +65,7 @@ impl Command {
             Command::Run(args) => run::run(*args),
             Command::Resume(args) => run::resume(*args),
             Command::Verify(args) => verify::verify(*args),
+            Command::Phold(args) => phold::phold(*args),
             Command::Completions(args) => manual::completions(args).map(|()| Status::Done),
             Command::Man(args) => manual::man(args).map(|()| Status::Done),
         }

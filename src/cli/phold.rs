@@ -1,0 +1,219 @@
+//! `warpball phold`: the standard Time Warp benchmark, on the bare kernel.
+
+use super::{Status, print, values};
+use crate::formats::replace;
+use crate::report::{Page, Workload, add_profile, diagnose};
+use crate::run::{abridged, check_outputs, figure};
+use crate::scenario::{Bytes, Output, Scenario, Sync};
+use crate::warp::{Phold, Profile, Settings, Synchronisation, simulate, simulate_serial};
+use crate::{Error, Result};
+use serde::Serialize;
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// The most events in flight. Each takes about 200 bytes.
+const MOST_EVENTS: u64 = 50_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+enum Engine {
+    /// Time Warp
+    Warp,
+    /// One event list, and no history
+    Serial,
+}
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Args {
+    /// Logical processes
+    #[arg(long, value_name = "N", default_value = "1024", value_parser = values::count)]
+    processes: u64,
+    /// The events that each process starts with
+    #[arg(long, value_name = "N", default_value = "1", value_parser = values::count)]
+    population: u64,
+    /// The share of events sent to a random process
+    #[arg(long, value_name = "SHARE", default_value_t = 0.25)]
+    remote: f64,
+    /// The least delay of an event
+    #[arg(long, value_name = "T", default_value_t = 0.1)]
+    lookahead: f64,
+    /// The mean of the exponential delay that is added to the lookahead
+    #[arg(long, value_name = "T", default_value_t = 0.9)]
+    mean: f64,
+    /// The end time
+    #[arg(long, value_name = "T", default_value_t = 1000.0)]
+    time: f64,
+    /// The seed of all random numbers
+    #[arg(long, value_name = "S", default_value = "1", value_parser = values::count)]
+    seed: u64,
+    /// What runs the model. The checksum is the same
+    #[arg(long, default_value = "warp", ignore_case = true)]
+    engine: Engine,
+    #[command(flatten)]
+    warp: WarpFlags,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Replace existing outputs
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Time Warp")]
+struct WarpFlags {
+    /// Worker threads [default: every core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// How far a thread may run past GVT [default: tuned]
+    #[arg(long, value_name = "T")]
+    window: Option<f64>,
+    /// The budget for history, such as 64MB
+    #[arg(long, value_name = "BYTES")]
+    history_memory: Option<Bytes>,
+    /// Conservative runs no further past GVT than the lookahead [default: optimistic]
+    #[arg(long, value_name = "HOW", ignore_case = true)]
+    sync: Option<Sync>,
+    /// Bind each worker to a core
+    #[arg(long)]
+    pin: bool,
+    /// Write a page on where the time went
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Write a timeline for Perfetto
+    #[arg(long, value_name = "FILE.json")]
+    trace: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    processes: u64,
+    population: u64,
+    remote: f64,
+    lookahead: f64,
+    mean: f64,
+    time: f64,
+    seed: u64,
+    engine: Engine,
+    version: &'static str,
+    checksum: String,
+    committed: u64,
+    run_seconds: f64,
+    events_per_second: Option<f64>,
+    warp: Option<Profile>,
+}
+
+impl Args {
+    fn model(&self) -> Result<Phold> {
+        let Args { processes, population, remote, lookahead, mean, time, seed, .. } = *self;
+        let is_time = |value: f64| (0.0..1e100).contains(&value);
+        let WarpFlags { report, trace, .. } = &self.warp;
+        let rules = [
+            (processes > 0 && population > 0, "--processes and --population must be at least 1".to_owned()),
+            (
+                processes.saturating_mul(population) <= MOST_EVENTS,
+                format!("--processes times --population may be at most {MOST_EVENTS}"),
+            ),
+            ((0.0..=1.0).contains(&remote), format!("--remote is {remote}; give a share from 0 to 1")),
+            (is_time(lookahead), format!("--lookahead is {lookahead}; give a finite time of 0 or more")),
+            (is_time(mean), format!("--mean is {mean}; give a finite time of 0 or more")),
+            (is_time(time), format!("--time is {time}; give a finite time of 0 or more")),
+            (
+                lookahead + mean > time * 1e-12,
+                "--lookahead plus --mean is too small for the clock ever to reach --time; raise either".to_owned(),
+            ),
+            (
+                self.engine == Engine::Warp || (report.is_none() && trace.is_none()),
+                "--report and --trace show the Time Warp kernel; leave out --engine serial".to_owned(),
+            ),
+        ];
+        match rules.into_iter().find(|(holds, _)| !holds) {
+            Some((_, message)) => Err(Error::Input(message)),
+            None => {
+                Ok(Phold { entities: processes as u32, population: population as u32, remote, mean, lookahead, seed })
+            }
+        }
+    }
+
+    fn settings(&self) -> Settings {
+        let flags = &self.warp;
+        let conservative = flags.sync == Some(Sync::Conservative);
+        Settings {
+            threads: flags.threads.unwrap_or_else(crate::warp::available_threads),
+            window: flags.window,
+            widest_window: 4.0 * (self.lookahead + self.mean),
+            // An event here costs less to undo than to wait for.
+            tolerated_undo: 0.1,
+            lookahead: self.lookahead,
+            sync: if conservative { Synchronisation::Conservative } else { Synchronisation::Optimistic },
+            history_bytes: flags.history_memory.map(|bytes| bytes.0 as usize),
+            pin: flags.pin,
+            trace: flags.trace.is_some(),
+            ..Settings::default()
+        }
+    }
+}
+
+pub fn phold(args: Args) -> Result<Status> {
+    let model = args.model()?;
+    let WarpFlags { report, trace, .. } = &args.warp;
+    let output = Output { report: report.clone(), trace: trace.clone(), force: args.force, ..Output::default() };
+    check_outputs(&Scenario { output, ..Scenario::default() }, &[], &[])?;
+    let began = Instant::now();
+    let finish = match args.engine {
+        Engine::Warp => simulate(&model, args.time, args.settings())?,
+        Engine::Serial => simulate_serial(&model, args.time)?,
+    };
+    let run_seconds = began.elapsed().as_secs_f64();
+    let Args { processes, population, remote, lookahead, mean, time, seed, engine, .. } = args;
+    let summary = Summary {
+        processes,
+        population,
+        remote,
+        lookahead,
+        mean,
+        time,
+        seed,
+        engine,
+        version: env!("CARGO_PKG_VERSION"),
+        checksum: format!("{:016x}", Phold::checksum(&finish.states)),
+        committed: finish.committed,
+        run_seconds,
+        events_per_second: (finish.committed > 0).then(|| finish.committed as f64 / run_seconds),
+        warp: finish.profile,
+    };
+    print::result(&if args.json { print::json(&summary)? } else { text(&summary) })?;
+    if let Some((path, profile)) = report.as_ref().zip(summary.warp.as_ref()) {
+        replace(path, |out| out.write_all(page(&summary, profile).as_bytes()))?;
+    }
+    if let Some((path, profile)) = trace.as_ref().zip(summary.warp.as_ref()) {
+        replace(path, |out| profile.write_trace(out))?;
+    }
+    Ok(Status::Done)
+}
+
+fn page(summary: &Summary, profile: &Profile) -> String {
+    let Summary { processes, remote, lookahead, time, checksum, .. } = summary;
+    let mut page = Page::new("PHOLD");
+    page.paragraph(&format!(
+        "{processes} processes, remote share {remote}, lookahead {lookahead}, to time {time}. Checksum `{checksum}`. \
+         A sector here is one thread's share of the processes."
+    ));
+    add_profile(&mut page, profile, Workload::Phold);
+    page.html()
+}
+
+fn text(summary: &Summary) -> String {
+    let warp = summary.warp.as_ref();
+    let speed = summary.events_per_second.map_or(String::new(), |speed| format!(", {} events/s", abridged(speed)));
+    let rows = [
+        ("committed", Some(summary.committed.to_string())),
+        ("checksum", Some(summary.checksum.clone())),
+        ("real time", Some(format!("{:.3} s{speed}", summary.run_seconds))),
+        ("threads", warp.map(|warp| warp.threads.to_string())),
+        ("efficiency", warp.and_then(|warp| warp.total.efficiency).map(figure)),
+        ("diagnosis", warp.map(|warp| diagnose(warp, Workload::Phold))),
+    ];
+    rows.into_iter().filter_map(|(name, value)| Some(format!("{name:<12}{}\n", value?))).collect()
+}
