@@ -1,0 +1,81 @@
+"""What the benchmarks share: running warpball, interleaving cases, and reporting targets."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+Summary = dict[str, Any]
+
+DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "target" / "release" / "warpball"
+
+
+def parser(description: str | None, repeats: int = 5) -> argparse.ArgumentParser:
+    """A command line with the options that every benchmark has."""
+    options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    options.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="warpball, built with --release")
+    options.add_argument("--repeats", type=positive, default=repeats, help="runs of each case")
+    return options
+
+
+def positive(text: str) -> int:
+    """A count, also as 1e6."""
+    value = float(text)
+    if not (value >= 1 and value.is_integer()):
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number of 1 or more")
+    return int(value)
+
+
+def cores() -> list[int]:
+    """The cores that this process may use."""
+    if sys.platform == "linux":
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
+
+
+def warpball(binary: Path, *arguments: object, on_cores: Iterable[int] = ()) -> Summary:
+    """Runs one command with --json, and gives its summary. `on_cores` confines it, with taskset."""
+    if not binary.is_file():
+        sys.exit(f"there is no {binary}: run `cargo build --release`, or give --binary")
+    mask = ",".join(map(str, on_cores))
+    command = [*(["taskset", "-c", mask] if mask else []), str(binary.resolve()), *map(str, arguments), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
+    summary: Summary = json.loads(done.stdout)
+    return summary
+
+
+def interleave(cases: Mapping[Any, Callable[[], Summary]], repeats: int) -> dict[Any, list[Summary]]:
+    """Runs every case once, then every case again, so that a change in the machine's speed falls on all alike."""
+    results: dict[Any, list[Summary]] = {name: [] for name in cases}
+    for _ in range(repeats):
+        for name, case in cases.items():
+            results[name].append(case())
+    return results
+
+
+def median(runs: Iterable[Summary], key: str) -> float:
+    return float(statistics.median(run[key] for run in runs))
+
+
+def ratio(above: Iterable[Summary], below: Iterable[Summary], key: str = "run_seconds") -> float:
+    """The median of the ratios of runs that were made side by side."""
+    return float(statistics.median(a[key] / b[key] for a, b in zip(above, below, strict=True)))
+
+
+def require_same(key: str, *groups: Iterable[Summary]) -> None:
+    """Ends the benchmark unless all these runs agree on `key`."""
+    values = {run[key] for group in groups for run in group}
+    if len(values) > 1:
+        sys.exit(f"runs that must agree differ in {key}: {sorted(values)}")
+
+
+def verdict(met: bool, text: str) -> bool:
+    print(f"{'ok    ' if met else 'MISSED'} {text}", flush=True)
+    return met

@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""PHOLD's committed events a second: serial and threaded, and beside another kernel if one is given.
+
+The model has 1,024 processes with one event each, a delay of 0.1 plus an exponential of mean 0.9, and a quarter of
+its events sent to a random process. A peer is a program that runs the same model when called as
+
+    PEER THREADS END_TIME
+
+with 0 threads for its serial engine. Both programs are timed from start to exit. The mean delay is 1, so the peer is
+credited with as many events as warpball commits: 1,024 in each unit of time, to within 0.1%.
+"""
+
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+from harness import Summary, interleave, median, parser, positive, ratio, require_same, verdict, warpball
+
+
+def ours(binary: Path, threads: int, end: float) -> Summary:
+    engine = ["--threads", threads] if threads else ["--engine", "serial"]
+    began = time.perf_counter()
+    summary = warpball(binary, "phold", "--time", end, *engine)
+    return summary | {"seconds": time.perf_counter() - began}
+
+
+def theirs(peer: Path, threads: int, end: float) -> Summary:
+    began = time.perf_counter()
+    subprocess.run([peer.resolve(), str(threads), str(end)], stdout=subprocess.DEVNULL, check=True)
+    return {"seconds": time.perf_counter() - began}
+
+
+def main() -> int:
+    options = parser(__doc__)
+    options.add_argument("--peer", type=Path, help="the other kernel's PHOLD")
+    options.add_argument("--threads", type=positive, default=2)
+    options.add_argument("--time", type=positive, default=10_000, help="the end time")
+    args = options.parse_args()
+    if args.peer and not args.peer.is_file():
+        options.error(f"there is no {args.peer}")
+
+    cases = {}
+    for threads in (0, args.threads):
+        cases["warpball", threads] = partial(ours, args.binary, threads, args.time)
+        if args.peer:
+            cases["peer", threads] = partial(theirs, args.peer, threads, args.time)
+    runs = interleave(cases, args.repeats)
+    require_same("checksum", runs["warpball", 0], runs["warpball", args.threads])
+
+    events = runs["warpball", 0][0]["committed"]
+    names = {0: "serial", args.threads: f"{args.threads} threads"}
+    for (kernel, threads), results in runs.items():
+        print(f"{kernel:<9} {names[threads]:<11} {events / median(results, 'seconds') / 1e6:6.2f}M events/s")
+    print(f"efficiency {median((run['warp'] for run in runs['warpball', args.threads]), 'efficiency'):.3f}")
+    if not args.peer:
+        return 0
+    leads = {name: ratio(runs["peer", threads], runs["warpball", threads], "seconds") for threads, name in names.items()}
+    met = [verdict(lead > 1, f"{name}: {lead:.2f} times the peer") for name, lead in leads.items()]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
