@@ -19,13 +19,6 @@ pub(crate) fn add_physics(page: &mut Page, findings: &Findings, end: &State) {
     for warning in &findings.warnings {
         page.callout(&format!("Warning: {warning}."));
     }
-    let means = findings.estimates.labelled();
-    if !means.is_empty() {
-        page.table(
-            &["mean after the warm-up", "± one standard error"],
-            means.into_iter().map(|(label, mean)| [label, mean.to_string()]),
-        );
-    }
     // Only the table of blocks comes unasked.
     let unsampled = if findings.tables.len() == 1 { glance(end) } else { Vec::new() };
     if !unsampled.is_empty() {

@@ -4,7 +4,7 @@ use super::record::Record;
 use super::summary::peak_memory_bytes;
 use super::{Run, Summary, output};
 use crate::measure::{Findings, Table};
-use crate::report::Page;
+use crate::report::{Page, add_physics};
 use crate::state::State;
 use crate::{Error, Result, formats};
 use std::path::Path;
@@ -41,9 +41,9 @@ impl Run {
         let is_last = summary.finished || files.checkpoint.is_none() || saved.is_err();
         let written = [
             saved,
+            files.report.as_deref().map_or(Ok(()), |path| write_report(path, &summary, &findings, &state)),
             files.state.as_deref().filter(|_| is_last).map_or(Ok(()), |path| write_state(path, state, &record)),
             files.tables.as_deref().map_or(Ok(()), |folder| write_tables(folder, &findings.tables)),
-            files.report.as_deref().map_or(Ok(()), |path| write_report(path, &summary, &findings)),
         ];
         summary.peak_memory_bytes = peak_memory_bytes();
         Ok((summary, written.into_iter().collect()))
@@ -61,11 +61,9 @@ fn write_tables(folder: &Path, tables: &[Table]) -> Result<()> {
     tables.iter().try_for_each(write)
 }
 
-fn write_report(path: &Path, summary: &Summary, findings: &Findings) -> Result<()> {
+fn write_report(path: &Path, summary: &Summary, findings: &Findings, state: &State) -> Result<()> {
     let mut page = Page::new("warpball run");
     page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
-    for warning in &findings.warnings {
-        page.callout(warning);
-    }
+    add_physics(&mut page, findings, state);
     formats::replace(path, |out| out.write_all(page.html().as_bytes()))
 }
