@@ -1,11 +1,21 @@
 //! What to simulate: the settings, their validation, and the first state.
 
+mod check;
+mod defaults;
 mod file;
+mod fit;
+mod growth;
+mod input;
 mod keys;
+mod laws;
+mod memory;
+mod mixture;
 mod operations;
 mod prepare;
+mod start;
 mod tables;
 mod values;
+mod velocities;
 
 pub use crate::measure::Settings as Measure;
 pub use keys::{Scenario, VERSION};
@@ -16,7 +26,7 @@ pub use tables::{
 pub use values::{Boundary, Bytes, Cells, CollisionKind, Parts, PerAxis, Seconds, Start};
 
 pub(crate) use operations::Operations;
-pub(crate) use prepare::{Prepared, Progress, frame_of, prepare};
+pub(crate) use prepare::{Prepared, Progress, prepare};
 
 /// Declares a table of the file: every key may be left out, an unknown key is an error, and only what was given is
 /// written.
@@ -44,3 +54,18 @@ macro_rules! refuse {
     };
 }
 use refuse;
+
+/// Balls worth handing to another thread.
+const GRAIN: usize = 1 << 13;
+
+/// Changes every ball, on all cores if there are many.
+fn each(balls: &mut [crate::physics::Ball], change: impl Fn(&mut crate::physics::Ball) + std::marker::Sync + Send) {
+    use rayon::prelude::*;
+    balls.par_iter_mut().with_min_len(GRAIN).for_each(change);
+}
+
+/// Four significant digits, for a message.
+fn rounded(value: f64) -> String {
+    let value: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}

@@ -1,10 +1,9 @@
 //! What is done to all the balls at fixed times: the rescaling thermostat and the attractor's kicks.
 
-use super::Scenario;
+use super::{PerAxis, Scenario, each};
+use crate::physics::Vector;
 use crate::physics::vector::{add_scaled, scale, square};
-use crate::physics::{Ball, Vector};
 use crate::state::State;
-use rayon::prelude::*;
 
 /// Pure functions of the resolved scenario and the state, so that a checkpoint need not store them.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +32,7 @@ impl Operations {
             .as_ref()
             .and_then(|table| Some(Rescaling { every: table.every?, temperature: table.temperature? }));
         let kicks = resolved.attractor.as_ref().and_then(|table| {
-            let center = table.center.as_ref().map(|center| std::array::from_fn(|d| center.0[d % center.0.len()]));
+            let center = table.center.as_ref().map(PerAxis::spread);
             Some(Kicks { every: table.every?, strength: table.strength?, center })
         });
         Operations { rescaling, kicks }
@@ -79,9 +78,4 @@ pub(super) fn rescale(state: &mut State, temperature: f64) {
     if factor.is_finite() {
         each(&mut state.balls, |ball| ball.v = scale(ball.v, factor));
     }
-}
-
-/// Changes every ball, on all cores if there are many.
-pub(super) fn each(balls: &mut [Ball], change: impl Fn(&mut Ball) + Sync + Send) {
-    balls.par_iter_mut().with_min_len(1 << 13).for_each(change);
 }

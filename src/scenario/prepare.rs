@@ -1,10 +1,12 @@
 //! From a scenario to its first state.
 
-use super::{Boundary, Operations, Scenario, VERSION, operations, refuse};
+use super::{Operations, Scenario, Species, Start, fit, input, laws, mixture, refuse, start, velocities};
 use crate::Result;
-use crate::formats::{self, Frame};
-use crate::physics::{Ball, Domain, Dynamics, Random, Stream};
-use crate::state::State;
+use crate::physics::{Ball, Domain};
+use crate::state::{Scales, State};
+
+/// The collisions of each ball in a jammed run that is given no end time.
+const JAMMED_COLLISIONS: f64 = 500.0;
 
 /// Called now and then during a long set-up, with what is being done and the share of it that is done. An error, as
 /// after a signal, ends the set-up.
@@ -23,62 +25,61 @@ pub(crate) struct Prepared {
     pub operations: Operations,
 }
 
-pub(crate) fn prepare(scenario: &Scenario, _progress: Progress) -> Result<Prepared> {
-    if scenario.input.is_some() {
-        refuse!("a run cannot start from a state file yet");
-    }
-    let (count, dim) = (scenario.balls.unwrap_or(10_000), scenario.dim.unwrap_or(3));
-    let (radius, seed) = (scenario.radius.unwrap_or(0.5), scenario.random_seed());
-    let boundary = |d: usize| scenario.boundary.as_ref().map_or(Boundary::Periodic, |axes| axes.0[d % axes.0.len()]);
-    let periodic = std::array::from_fn(|d| boundary(d) == Boundary::Periodic);
-    let filled = count.max(1) as f64 * Domain::new(dim, [1.0; 3], periodic).ball_volume(radius);
-    let side = libm::pow(filled / scenario.density.unwrap_or(0.3), 1.0 / dim as f64);
-    let rows = (1..).find(|rows: &u64| rows.pow(dim as u32) >= count).unwrap_or(1);
-    let ball = |id: u64| {
-        let place = |d: usize| ((id / rows.pow(d as u32) % rows) as f64 + 0.5) * side / rows as f64;
-        let v = Random::new(seed, Stream::Velocity, id as u32, 0).maxwell(dim, 1.0);
-        Ball::new(id as u32, std::array::from_fn(|d| if d < dim { place(d) } else { 0.0 }), v, radius, 1.0)
-    };
-    let dynamics = Dynamics::new(Domain::new(dim, [side; 3], periodic), seed);
-    let mut state = State::new(dynamics, (0..count).map(ball).collect());
-    operations::rescale(&mut state, scenario.temperature.unwrap_or(1.0));
-    let resolved =
-        Scenario { version: Some(VERSION), time: Some(scenario.end_time()), seed: Some(seed), ..scenario.clone() };
-    Ok(Prepared {
-        state,
-        operations: Operations::of(&resolved),
-        resolved,
-        species: vec!["A".into()],
-        notes: Vec::new(),
-    })
+/// What every step of a set-up may consult or report to.
+pub(super) struct Setup<'a> {
+    pub scenario: Scenario,
+    pub notes: Vec<String>,
+    pub progress: Progress<'a>,
 }
 
-/// The balls as they are now, for the writers.
-pub(crate) fn frame_of(state: &State, species: &[String]) -> Frame {
-    use rayon::prelude::*;
-    fn column<T: Send>(state: &State, value: impl Fn(&Ball) -> T + Sync + Send) -> Vec<T> {
-        state.balls.par_iter().with_min_len(1 << 13).map(value).collect()
+/// Balls in their places, with no overlaps.
+pub(super) struct Placed {
+    pub domain: Domain,
+    pub balls: Vec<Ball>,
+    /// By `Ball::species`, each with its name.
+    pub kinds: Vec<Species>,
+    /// Whether they have their velocities already.
+    pub moving: bool,
+    /// How many of the first balls are the cloud of an uneven start.
+    pub cloud: usize,
+}
+
+pub(crate) fn prepare(scenario: &Scenario, progress: Progress) -> Result<Prepared> {
+    scenario.check_settings()?;
+    let mut setup = Setup { scenario: scenario.with_defaults(), notes: Vec::new(), progress };
+    if setup.scenario.time.is_some() {
+        check_warmup(&setup.scenario)?;
     }
-    let domain = &state.dynamics.domain;
-    let (positions, images) = state
-        .balls
-        .par_iter()
-        .with_min_len(1 << 13)
-        .map(|ball| state.present(ball))
-        .map(|ball| (ball.x, ball.images))
-        .unzip();
-    Frame {
-        dim: domain.dim,
-        lengths: Some(std::array::from_fn(|d| if d < domain.dim { domain.size[d] } else { 0.0 })),
-        periodic: Some(domain.periodic),
-        time: Some(state.time()),
-        positions,
-        velocities: Some(column(state, |ball| state.dynamics.flight(ball, state.clock).1)),
-        radii: Some(column(state, |ball| ball.radius)),
-        masses: Some(column(state, |ball| ball.mass)),
-        ids: Some(column(state, |ball| ball.id)),
-        species: Some(formats::Species { index: column(state, |ball| ball.species.into()), names: species.to_vec() }),
-        images: Some(images),
-        ..Frame::default()
+    let Placed { domain, mut balls, kinds, moving, cloud } = match &scenario.input {
+        Some(path) => input::admit(&mut setup, path)?,
+        None => start::generate(&mut setup)?,
+    };
+    let Setup { scenario: mut resolved, mut notes, .. } = setup;
+    mixture::weigh(&mut balls, &kinds, |radius| domain.ball_volume(radius));
+    if !moving {
+        velocities::draw(&resolved, &kinds, domain.dim, &mut balls, cloud);
     }
+    fit::check_magnitudes(&domain, &balls)?;
+    let state = laws::impose(&mut resolved, domain, balls)?;
+    if resolved.start == Some(Start::Jammed) {
+        notes.push(time_jammed_run(&mut resolved, &state));
+        check_warmup(&resolved)?;
+    }
+    let species = kinds.iter().enumerate().map(|(index, kind)| kind.name_at(index)).collect();
+    Ok(Prepared { state, operations: Operations::of(&resolved), resolved, species, notes })
+}
+
+fn check_warmup(scenario: &Scenario) -> Result<()> {
+    let (warmup, time) = (scenario.warmup_time(), scenario.end_time());
+    if warmup > time {
+        refuse!("--warmup {warmup:?} ends after --time {time:?}, which includes it: raise --time, or lower --warmup");
+    }
+    Ok(())
+}
+
+/// Jammed balls collide so often that the usual end time would never come.
+fn time_jammed_run(resolved: &mut Scenario, state: &State) -> String {
+    let rate = 2.0 * resolved.jamming_pressure() * Scales::of(state).speed / fit::mean_diameter(&state.balls);
+    let time = *resolved.time.get_or_insert(if rate > 0.0 { laws::tidy(JAMMED_COLLISIONS / rate) } else { 0.0 });
+    format!("each jammed ball collides about {rate:.0e} times in a unit of time, and --time is {time:e}")
 }

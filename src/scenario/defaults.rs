@@ -1,0 +1,150 @@
+//! The defaults that follow from the settings alone. Those that depend on the balls are in `laws`.
+
+use super::{
+    Boundary, CollisionKind, PerAxis, Scenario, Species, Start, Thermostat, ThermostatKind, VERSION, WallTemperatures,
+};
+
+pub(super) const BALLS: u64 = 10_000;
+pub(super) const RADIUS: f64 = 0.5;
+
+/// The packing fraction inside the cloud of an uneven start.
+const CLOUD_PACKING: f64 = 0.2;
+
+impl Scenario {
+    /// The same scenario with its defaults written out. What is derived from other keys stays out, so that the result
+    /// can be changed by flags as the original could.
+    pub(crate) fn with_defaults(&self) -> Scenario {
+        let mut full = Scenario { version: Some(VERSION), seed: Some(self.random_seed()), ..self.clone() };
+        if self.start != Some(Start::Jammed) {
+            full.time = Some(self.end_time());
+        }
+        full.collision.get_or_insert_default();
+        match &self.input {
+            Some(path) => full.input = Some(std::path::absolute(path).unwrap_or(path.clone())),
+            None => full.default_balls(),
+        }
+        full
+    }
+
+    /// The dimensions that the settings state, or imply by a value for each axis.
+    pub(super) fn stated_dim(&self) -> Option<usize> {
+        self.dim.or(self.axis_keys().into_iter().find_map(|(_, count)| count.filter(|count| (2..=3).contains(count))))
+    }
+
+    /// The number of balls, if the settings state it.
+    pub(super) fn stated_count(&self) -> Option<u64> {
+        let total = || self.species.iter().try_fold(0u64, |total, species| Some(total.saturating_add(species.count?)));
+        self.balls.or(if self.species.is_empty() { None } else { total() })
+    }
+
+    pub(super) fn states_radius(&self) -> bool {
+        self.radius.is_some() || self.species.iter().any(|species| species.radius.is_some())
+    }
+
+    /// Periodic, except where gravity or a thermal wall needs a wall.
+    pub(super) fn default_boundary(&self, dim: usize) -> PerAxis<Boundary> {
+        let thermal = self.wall_temperature.by_wall();
+        let all = self.start == Some(Start::Corner) || self.wall_temperature.all.is_some();
+        let falls = self.gravity.is_some_and(|gravity| gravity != 0.0);
+        let walled = |d: usize| all || (falls && d == dim - 1) || thermal[2 * d].1.or(thermal[2 * d + 1].1).is_some();
+        let mut axes: Vec<_> = (0..dim).map(|d| if walled(d) { Boundary::Wall } else { Boundary::Periodic }).collect();
+        if axes.iter().all(|&axis| axis == axes[0]) {
+            axes.truncate(1);
+        }
+        PerAxis(axes)
+    }
+
+    fn default_balls(&mut self) {
+        let dim = self.stated_dim().unwrap_or(3);
+        self.dim = Some(dim);
+        if self.speed.is_none() {
+            self.temperature.get_or_insert(1.0);
+        }
+        let density = self.default_start(dim);
+        let sized_twice = self.lengths.is_some() && self.density.is_some();
+        if self.stated_count().is_none() && !sized_twice {
+            self.balls = Some(BALLS);
+        }
+        if self.species.is_empty() && !(sized_twice && self.balls.is_some()) {
+            self.radius.get_or_insert(RADIUS);
+        }
+        if self.lengths.is_none() {
+            self.density = self.density.or(density);
+        }
+        self.boundary = self.boundary.take().or(Some(self.default_boundary(dim)));
+    }
+
+    /// Fills in what the kind of start implies, and returns the density that suits it.
+    fn default_start(&mut self, dim: usize) -> Option<f64> {
+        let (share, volume) = match self.start {
+            None | Some(Start::Random | Start::Lattice) => return Some(0.3),
+            Some(Start::Jammed) => return None,
+            Some(Start::Sediment) => {
+                self.gravity.get_or_insert(1.0);
+                if self.collision == Some(CollisionKind::Elastic) {
+                    self.restitution.get_or_insert(0.9);
+                }
+                if self.lengths.is_none() {
+                    self.aspect.get_or_insert(PerAxis([1.0, 1.0, 4.0][3 - dim..].to_vec()));
+                }
+                return Some(0.1);
+            }
+            Some(Start::Clusters) => {
+                self.cloud.count.get_or_insert(4);
+                (0.9, 0.01)
+            }
+            Some(Start::Blast) => (0.5, 0.02),
+            Some(Start::Corner) => (1.0, 0.125),
+            Some(Start::Drift) => (1.0, 0.02),
+        };
+        let (share, volume) = (*self.cloud.share.get_or_insert(share), *self.cloud.volume.get_or_insert(volume));
+        Some(CLOUD_PACKING * (volume / share).min(1.0))
+    }
+}
+
+impl Start {
+    pub(super) fn has_cloud(self) -> bool {
+        matches!(self, Start::Clusters | Start::Blast | Start::Corner | Start::Drift)
+    }
+}
+
+impl Species {
+    pub(super) fn name_at(&self, index: usize) -> String {
+        let letter = ('A'..='Z').nth(index).map_or_else(|| format!("S{index}"), String::from);
+        self.name.clone().unwrap_or(letter)
+    }
+}
+
+impl Thermostat {
+    pub(super) fn chosen_kind(&self) -> ThermostatKind {
+        self.kind.unwrap_or(if self.every.is_some() { ThermostatKind::Rescale } else { ThermostatKind::Andersen })
+    }
+}
+
+impl WallTemperatures {
+    /// Each wall's own key and value, by `Wall::index`.
+    pub(super) fn by_wall(&self) -> [(&'static str, Option<f64>); 6] {
+        let WallTemperatures { x_low, x_high, y_low, y_high, z_low, z_high, .. } = *self;
+        [
+            ("x_low", x_low),
+            ("x_high", x_high),
+            ("y_low", y_low),
+            ("y_high", y_high),
+            ("z_low", z_low),
+            ("z_high", z_high),
+        ]
+    }
+}
+
+impl<T: Copy> PerAxis<T> {
+    /// In two dimensions the third value means nothing.
+    pub(super) fn spread(&self) -> [T; 3] {
+        std::array::from_fn(|d| self.0[d % self.0.len()])
+    }
+}
+
+impl PerAxis<Boundary> {
+    pub(super) fn periodic(&self) -> [bool; 3] {
+        self.spread().map(|boundary| boundary == Boundary::Periodic)
+    }
+}

@@ -1,0 +1,132 @@
+//! Whether balls can fit their box at all.
+
+use super::check::{LEAST, MOST};
+use super::{refuse, rounded};
+use crate::Result;
+use crate::physics::vector::taxicab;
+use crate::physics::{Ball, Domain};
+use crate::state::Sum;
+use rayon::prelude::*;
+
+pub(super) const AXES: [char; 3] = ['x', 'y', 'z'];
+
+/// A side of the box over a radius, beyond which rounding a position moves a ball by over 1e-4 of its size.
+const MAX_SPAN: f64 = 1e12;
+
+/// The least and the most of something over the balls.
+pub(super) fn range(balls: &[Ball], value: impl Fn(&Ball) -> f64 + Sync + Send) -> (f64, f64) {
+    let values = balls.par_iter().with_min_len(super::GRAIN).map(value).map(|value| (value, value));
+    values.reduce(|| (f64::INFINITY, f64::NEG_INFINITY), |a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+pub(super) fn largest_radius(balls: &[Ball]) -> f64 {
+    range(balls, |ball| ball.radius).1.max(0.0)
+}
+
+pub(super) fn are_equal(balls: &[Ball]) -> bool {
+    let (least, most) = range(balls, |ball| ball.radius);
+    least >= most
+}
+
+pub(super) fn mean_diameter(balls: &[Ball]) -> f64 {
+    2.0 * Sum::over(balls, |ball| ball.radius) / balls.len().max(1) as f64
+}
+
+pub(super) fn packing(domain: &Domain, balls: &[Ball]) -> f64 {
+    Sum::over(balls, |ball| domain.ball_volume(ball.radius)) / domain.volume()
+}
+
+pub(super) fn shortest_axis(domain: &Domain) -> usize {
+    (0..domain.dim).min_by(|&a, &b| domain.size[a].total_cmp(&domain.size[b])).unwrap_or(0)
+}
+
+/// The `dim`th root: the change of lengths that changes volumes by `ratio`.
+pub(super) fn root(ratio: f64, dim: usize) -> f64 {
+    if dim == 2 { ratio.sqrt() } else { libm::cbrt(ratio) }
+}
+
+/// The packing fraction of a perfect crystal of equal balls.
+pub(super) fn close_packing(dim: usize) -> f64 {
+    std::f64::consts::PI / if dim == 2 { 12f64 } else { 18f64 }.sqrt()
+}
+
+/// Refuses balls that no arrangement could fit into the box.
+pub(super) fn check_room(domain: &Domain, balls: &[Ball]) -> Result<()> {
+    let (packing, equal) = (packing(domain, balls), are_equal(balls));
+    if packing >= if equal { close_packing(domain.dim) } else { 1.0 } {
+        let limit = match (equal, domain.dim) {
+            (false, _) => "nothing packs closer than 1",
+            (true, 2) => "equal disks pack no closer than 0.9069",
+            (true, _) => "equal spheres pack no closer than 0.7405",
+        };
+        refuse!(
+            "packing fraction {} ({} balls in a box of {}) is impossible, since {limit}: lower --density, --balls or \
+             --radius, or enlarge --box",
+            rounded(packing),
+            balls.len(),
+            sides(domain)
+        );
+    }
+    check_width(domain, balls)
+}
+
+pub(super) fn check_width(domain: &Domain, balls: &[Ball]) -> Result<()> {
+    let (diameter, axis) = (2.0 * largest_radius(balls), shortest_axis(domain));
+    if diameter >= domain.size[axis] {
+        refuse!(
+            "a ball of diameter {} has no room in a box that is {} wide along {}: enlarge --box, or lower --radius or \
+             --density",
+            rounded(diameter),
+            rounded(domain.size[axis]),
+            AXES[axis]
+        );
+    }
+    Ok(())
+}
+
+/// Refuses what floating point cannot follow.
+pub(super) fn check_magnitudes(domain: &Domain, balls: &[Ball]) -> Result<()> {
+    let sane = |value: f64| (LEAST..=MOST).contains(&value);
+    if !domain.size.into_iter().all(sane) {
+        refuse!("the box is {}, and its sides must be between {LEAST:e} and {MOST:e}: change the units", sides(domain));
+    }
+    let longest = domain.size[..domain.dim].iter().copied().fold(0.0, f64::max);
+    let fault = |ball: &Ball| {
+        if !sane(ball.mass) {
+            Some(format!("mass {:e}, outside {LEAST:e} to {MOST:e}: change the units", ball.mass))
+        } else if ball.radius != 0.0 && (ball.radius < LEAST || longest > MAX_SPAN * ball.radius) {
+            Some(format!(
+                "radius {:e}, which rounding would lose in a box of {}: use a smaller box or larger balls",
+                ball.radius,
+                sides(domain)
+            ))
+        } else if !(0.0..=MOST).contains(&taxicab(ball.v)) {
+            Some(format!("velocity {:?}, beyond {MOST:e}: change the units", ball.v))
+        } else {
+            None
+        }
+    };
+    match balls.par_iter().with_min_len(super::GRAIN).find_map_first(|ball| Some((ball.id, fault(ball)?))) {
+        Some((id, fault)) => refuse!("ball {id} has {fault}"),
+        None => Ok(()),
+    }
+}
+
+/// Refuses a density that was given beside everything that decides it, unless it agrees to about four digits.
+pub(super) fn check_agreement(domain: &Domain, balls: &[Ball], density: f64) -> Result<()> {
+    let packing = packing(domain, balls);
+    if (packing / density - 1.0).abs() > 1e-3 {
+        refuse!(
+            "--density {density} does not match: {} balls of this radius in a box of {} have packing fraction {}. \
+             Leave out one of --balls, --radius, --box and --density",
+            balls.len(),
+            sides(domain),
+            rounded(packing)
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn sides(domain: &Domain) -> String {
+    domain.size[..domain.dim].iter().map(|&side| rounded(side)).collect::<Vec<_>>().join(" x ")
+}

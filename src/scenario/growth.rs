@@ -1,0 +1,180 @@
+//! Growth by the method of Lubachevsky and Stillinger: balls swell while they collide.
+//!
+//! It runs on the engine of the scenario, in legs whose lengths follow from committed counts alone, so every engine
+//! grows the same packing.
+
+use super::operations::rescale;
+use super::prepare::Setup;
+use super::{Scenario, each, fit, refuse, rounded, velocities};
+use crate::engine::{Engine, EngineOptions};
+use crate::measure::Tally;
+use crate::physics::{Ball, Domain, Dynamics, Growth, mix};
+use crate::state::{Scales, State};
+use crate::{Error, Result};
+use std::time::{Duration, Instant};
+
+/// The collisions of each ball between two rescalings of the temperature.
+const LEG_COLLISIONS: f64 = 40.0;
+/// The most that radii grow in a leg, as a share of themselves and of the gap that is left, which is about 1 / Z.
+const LEG_GROWTH: f64 = 0.05;
+const LEG_SHARE_OF_GAP: f64 = 0.2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Goal {
+    FullSize,
+    Jam,
+}
+
+impl Scenario {
+    pub(super) fn jamming_pressure(&self) -> f64 {
+        self.growth.pressure.unwrap_or(1e9)
+    }
+}
+
+/// What the latest leg showed.
+#[derive(Clone, Copy)]
+struct Load {
+    /// The compressibility factor Z.
+    pressure: f64,
+    /// Collisions per ball and unit of time.
+    frequency: f64,
+}
+
+/// Moves the balls, which must have no overlaps at `size` times their radii, by growing them from there. Only their
+/// positions change. Returns the multiple of their radii that they reached.
+pub(super) fn grow(setup: &mut Setup, domain: Domain, balls: &mut [Ball], mut size: f64, goal: Goal) -> Result<f64> {
+    let (first, jam, diameter) = (size, setup.scenario.jamming_pressure(), fit::mean_diameter(balls));
+    let narrowest = domain.size[fit::shortest_axis(&domain)];
+    let end = if goal == Goal::Jam { narrowest / (2.0 * fit::largest_radius(balls)) } else { 1.0 };
+    let packing = fit::packing(&domain, balls);
+    let fastest = setup.scenario.growth.rate.unwrap_or(default_rate(goal, packing, domain.dim));
+
+    let mut state = agitated(domain, balls, setup.scenario.random_seed());
+    resize(&mut state, balls, size);
+    let mut load = Load { pressure: 1.0, frequency: 1.0 / Scales::of(&state).free_time };
+    let per_ball = LEG_COLLISIONS.max(2000.0 / balls.len() as f64);
+    while size < end && load.pressure < jam {
+        let left = end / size - 1.0;
+        if goal == Goal::FullSize && load.pressure > 1e3 && left > 5.0 / load.pressure {
+            break;
+        }
+        let rate = rate_at(load.pressure, fastest) / (diameter * size);
+        let step = (rate * per_ball / load.frequency).min(LEG_GROWTH).min(LEG_SHARE_OF_GAP / load.pressure).min(left);
+        state.dynamics.growth = Some(Growth { rate, until: step / rate });
+        let done = match goal {
+            Goal::FullSize => (size - first) / (end - first),
+            Goal::Jam => libm::log(load.pressure) / libm::log(jam),
+        };
+        let budget = (10.0 * per_ball * balls.len() as f64) as u64;
+        let Some((next, tally)) = leg(setup, &state, step / rate, budget, done)? else {
+            load = Load { pressure: 4.0 * load.pressure.max(LEG_SHARE_OF_GAP / step), frequency: load.frequency };
+            continue;
+        };
+        (state, size) = (next, if step == left { end } else { size * (1.0 + step) });
+        load = Load::of(&state, &tally);
+        resize(&mut state, balls, size);
+    }
+
+    let reached = packing * libm::pow(size * (1.0 + 1.0 / load.pressure), domain.dim as f64);
+    match goal {
+        Goal::Jam if size >= end => refuse!("these balls span the box before they jam: give more --balls"),
+        Goal::FullSize if size < end => refuse!(
+            "the balls jam at packing fraction {}, short of {}: lower --density, give --start lattice or --start \
+             jammed, or give a growth.rate below {fastest}",
+            rounded(reached.min(packing)),
+            rounded(packing)
+        ),
+        _ => {}
+    }
+    for (ball, grown) in balls.iter_mut().zip(&state.balls) {
+        ball.x = grown.x;
+    }
+    Ok(size)
+}
+
+/// Fast where that cannot jam the balls early, and otherwise still too fast for spheres to crystallise.
+fn default_rate(goal: Goal, packing: f64, dim: usize) -> f64 {
+    if goal == Goal::FullSize && packing <= if dim == 2 { 0.78 } else { 0.605 } { 0.1 } else { 0.01 }
+}
+
+/// Near jamming the balls need time to find their last contacts.
+fn rate_at(pressure: f64, fastest: f64) -> f64 {
+    let v = |name: &str, default: f64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    fastest * (v("KNEE", 1e3) / pressure).clamp(v("FLOOR", 0.2), 1.0)
+}
+
+/// Elastic balls of unit mass at unit kT, numbered in order, whatever the run itself will have.
+fn agitated(domain: Domain, balls: &[Ball], seed: u64) -> State {
+    let plain = |(id, ball): (u32, &Ball)| Ball::new(id, ball.x, [0.0; 3], ball.radius, 1.0);
+    let mut copies: Vec<Ball> = (0..).zip(balls).map(plain).collect();
+    velocities::maxwell(&mut copies, domain.dim, 1.0, mix(seed, 1), |_| true);
+    State { period: f64::INFINITY, ..State::new(Dynamics::new(domain, seed), copies) }
+}
+
+/// Starts the clock afresh, and takes out the heat that growing put in.
+fn resize(state: &mut State, full: &[Ball], size: f64) {
+    state.rebase();
+    state.origin = 0.0;
+    each(&mut state.balls, |ball| ball.radius = full[ball.id as usize].radius * size);
+    rescale(state, 1.0);
+}
+
+/// Runs a leg, unless it holds more than `budget` events, as it does if some of the balls jam before its end.
+///
+/// The wall clock only decides how soon that is noticed.
+fn leg(setup: &mut Setup, state: &State, until: f64, budget: u64, done: f64) -> Result<Option<(State, Tally)>> {
+    let options = EngineOptions { record_events: false, trace: false, ..setup.scenario.engine_options() };
+    let (mut engine, mut tally) = (Engine::new(state.clone(), options)?, Tally::default());
+    let slice = Duration::from_millis(50) + Duration::from_micros(state.balls.len() as u64);
+    loop {
+        (setup.progress)("growing the balls", done)?;
+        let part = match engine.advance(until, Some(Instant::now() + slice)) {
+            Err(Error::Failed(message)) if message.contains("wedged") => return Ok(None),
+            other => other?,
+        };
+        tally.merge(&part.tally);
+        if tally.collisions + tally.wall_hits > budget {
+            return Ok(None);
+        }
+        if part.finished {
+            return Ok(Some((engine.state(), tally)));
+        }
+    }
+}
+
+impl Load {
+    /// From the leg that ended at `state`.
+    fn of(state: &State, tally: &Tally) -> Load {
+        let (domain, count) = (&state.dynamics.domain, state.balls.len() as f64);
+        // Twice the mean of the kinetic energy, which began at kT = 1.
+        let ideal = (0.5 * count * domain.dim as f64 + state.kinetic_energy()) * state.clock;
+        let walls: f64 = (0..6).map(|wall| 0.5 * domain.size[wall / 2] * tally.wall_impulse[wall].value()).sum();
+        Load {
+            pressure: (1.0 + tally.virial.value() / ideal).max(walls / ideal),
+            frequency: (2 * tally.collisions + tally.wall_hits) as f64 / (count * state.clock),
+        }
+    }
+}
+
+/// Grows the balls from `size` times their radii until they jam, and then makes that their size: by scaling the box if
+/// `keep_radii`, else the radii.
+pub(super) fn jam(
+    setup: &mut Setup,
+    domain: &mut Domain,
+    balls: &mut [Ball],
+    size: f64,
+    keep_radii: bool,
+) -> Result<()> {
+    if fit::largest_radius(balls) == 0.0 {
+        refuse!("--start jammed needs balls that have a size: give --balls and a --radius above 0");
+    }
+    let size = grow(setup, *domain, balls, size, Goal::Jam)?;
+    if keep_radii {
+        *domain = Domain::new(domain.dim, domain.size.map(|side| side / size), domain.periodic);
+        each(balls, |ball| ball.x = ball.x.map(|x| x / size));
+    } else {
+        each(balls, |ball| ball.radius *= size);
+    }
+    setup.notes.push(format!("the balls jammed at packing fraction {}", rounded(fit::packing(domain, balls))));
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! Refuses a run that cannot fit in memory, before it allocates.
+
+use super::{EngineName, Scenario, refuse};
+use crate::Result;
+use std::path::Path;
+
+/// Peak bytes a ball, set-up and outputs included.
+const SERIAL_BYTES: u64 = 330;
+const PARALLEL_BYTES: u64 = 600;
+
+pub(super) fn check(scenario: &Scenario, count: u64) -> Result<()> {
+    let engine = &scenario.engine;
+    let parallel = engine.kind.unwrap_or_default() == EngineName::Warp && engine.threads != Some(1);
+    check_against(count, parallel, limit(|path| std::fs::read_to_string(path).ok()))
+}
+
+fn check_against(count: u64, parallel: bool, limit: Option<(u64, &str)>) -> Result<()> {
+    let each = if parallel { PARALLEL_BYTES } else { SERIAL_BYTES };
+    let gigabytes = |bytes: f64| super::rounded(bytes / 1e9);
+    if let Some((bytes, whose)) = limit.filter(|&(bytes, _)| count > bytes / each) {
+        let serial = if parallel && count <= bytes / SERIAL_BYTES { ", or --engine serial" } else { "" };
+        refuse!(
+            "{count} balls need about {} GB of memory, and {whose} {} GB: use --balls {} or fewer{serial}",
+            gigabytes(count as f64 * each as f64),
+            gigabytes(bytes as f64),
+            bytes / each
+        );
+    }
+    let most = crate::physics::MAX_BALLS;
+    if count > u64::from(most) {
+        refuse!("{count} balls are more than the {most} that can be numbered: lower --balls");
+    }
+    Ok(())
+}
+
+/// The least of the limits that Linux reports, and whose it is.
+fn limit(read: impl Fn(&Path) -> Option<String>) -> Option<(u64, &'static str)> {
+    let field = |path: &Path, label: &str| -> Option<u64> {
+        read(path)?.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
+    };
+    let mut limits = vec![
+        (field("/proc/meminfo".as_ref(), "MemTotal:").map(|kibibytes| kibibytes * 1024), "this machine has"),
+        (field("/proc/self/limits".as_ref(), "Max address space"), "`ulimit -v` allows"),
+    ];
+    for line in read("/proc/self/cgroup".as_ref()).unwrap_or_default().lines() {
+        let (root, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
+            [_, "", group] => ("/sys/fs/cgroup", "memory.max", group),
+            [_, "memory", group] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
+            _ => continue,
+        };
+        // A batch system sets its limit on the job, some levels above the process.
+        for group in Path::new(group.trim_start_matches('/')).ancestors() {
+            limits.push((field(&Path::new(root).join(group).join(file), ""), "this job's cgroup allows"));
+        }
+    }
+    limits.into_iter().filter_map(|(bytes, whose)| Some((bytes?, whose))).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_of_a_batch_job_counts_though_it_is_set_on_a_parent_group() {
+        let found = limit(|path| {
+            let text = match path.to_str()? {
+                "/proc/meminfo" => "MemTotal:       24000000 kB\nMemFree: 1 kB\n",
+                "/proc/self/limits" => "Max address space         unlimited            unlimited            bytes\n",
+                "/proc/self/cgroup" => "0::/slurm/job_7/step_0\n",
+                "/sys/fs/cgroup/slurm/job_7/step_0/memory.max" => "max\n",
+                "/sys/fs/cgroup/slurm/job_7/memory.max" => "2000000000\n",
+                _ => return None,
+            };
+            Some(text.to_owned())
+        });
+        assert_eq!(found, Some((2_000_000_000, "this job's cgroup allows")));
+        let count = 2_000_000_000 / SERIAL_BYTES;
+        assert!(check_against(count, false, found).is_ok());
+        assert!(check_against(count, true, found).unwrap_err().to_string().contains("or --engine serial"));
+    }
+}

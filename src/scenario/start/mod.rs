@@ -1,0 +1,168 @@
+//! Makes the balls of a scenario that has no state file, and places them.
+
+mod cloud;
+mod lattice;
+mod scatter;
+mod sites;
+
+use super::growth::{self, Goal};
+use super::mixture::Mixture;
+use super::prepare::{Placed, Setup};
+use super::{PerAxis, Scenario, Start, each, fit, memory, refuse, rounded};
+use crate::Result;
+use crate::physics::{Ball, Domain, Vector};
+
+/// Where balls may go.
+#[derive(Clone, Copy)]
+struct Room<'a> {
+    domain: Domain,
+    /// Whether a ball with this centre and radius is allowed, if not all of the domain is.
+    allows: Option<&'a (dyn Fn(Vector, f64) -> bool + Sync)>,
+    /// Of the allowed part.
+    volume: f64,
+}
+
+impl Room<'_> {
+    fn all_of(domain: Domain) -> Room<'static> {
+        Room { domain, allows: None, volume: domain.volume() }
+    }
+
+    fn allows(&self, x: Vector, radius: f64) -> bool {
+        self.allows.is_none_or(|allows| allows(x, radius))
+    }
+}
+
+/// Packing fractions at which the way to place balls changes.
+struct Limits {
+    /// Up to here random placement takes few tries a ball, and is the default.
+    dilute: f64,
+    /// Up to here it is still quicker than growth. It saturates at 0.38, or 0.55 for disks.
+    scatter: f64,
+    /// Where growth starts.
+    shrunk: f64,
+    /// About where equal balls jam.
+    jam: f64,
+}
+
+fn limits(dim: usize) -> Limits {
+    match dim {
+        2 => Limits { dilute: 0.3, scatter: 0.5, shrunk: 0.45, jam: 0.85 },
+        _ => Limits { dilute: 0.15, scatter: 0.305, shrunk: 0.27, jam: 0.64 },
+    }
+}
+
+pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
+    let scenario = setup.scenario.clone();
+    let mixture = Mixture::of(&scenario);
+    let (mut domain, mut balls) = sized(&scenario, &mixture)?;
+    fit::check_magnitudes(&domain, &balls)?;
+    if scenario.start != Some(Start::Jammed) {
+        fit::check_room(&domain, &balls)?;
+    }
+    let mut cloud = 0;
+    match scenario.start {
+        Some(Start::Jammed) => {
+            let size = scatter_shrunk(&scenario, domain, &mut balls)?;
+            growth::jam(setup, &mut domain, &mut balls, size, scenario.lengths.is_none())?;
+        }
+        Some(Start::Clusters | Start::Blast | Start::Corner | Start::Drift) => {
+            cloud = cloud::place(&scenario, domain, &mut balls)?;
+        }
+        Some(Start::Random | Start::Sediment) => disordered(setup, domain, &mut balls)?,
+        Some(Start::Lattice) if on_lattice(setup, &mut domain, &mut balls) => {}
+        Some(Start::Lattice) => refuse!(
+            "no lattice holds these {} balls in a box of {} without overlaps: lower --density, change --balls or \
+             --aspect, or give --start random",
+            balls.len(),
+            fit::sides(&domain)
+        ),
+        None => {
+            let dense = scatter::crowding(&Room::all_of(domain), &balls) > limits(domain.dim).dilute * 1.001;
+            let ordered = dense && on_lattice(setup, &mut domain, &mut balls);
+            if !ordered {
+                disordered(setup, domain, &mut balls)?;
+            }
+            setup.scenario.start = Some(if ordered { Start::Lattice } else { Start::Random });
+        }
+    }
+    Ok(Placed { domain, balls, kinds: mixture.into_kinds(), moving: false, cloud })
+}
+
+/// Finds whichever of the count, the radius and the box the other two and the density decide.
+fn sized(scenario: &Scenario, mixture: &Mixture) -> Result<(Domain, Vec<Ball>)> {
+    let dim = scenario.dim.unwrap_or(3);
+    scenario.check_dimensions(dim)?;
+    let periodic = scenario.boundary.as_ref().map_or([true; 3], PerAxis::periodic);
+    let sides = scenario.lengths.as_ref().or(scenario.aspect.as_ref()).map_or([1.0; 3], PerAxis::spread);
+    let domain = Domain::new(dim, sides, periodic);
+    let density = scenario.density.unwrap_or(limits(dim).jam);
+    let count = match scenario.stated_count() {
+        Some(count) => count,
+        None => mixture.count_that_fills(density * domain.volume(), dim, domain.ball_volume(1.0))?,
+    };
+    memory::check(scenario, count)?;
+    let mut balls = mixture.balls(count)?;
+    let excess = fit::root(fit::packing(&domain, &balls) / density, dim);
+
+    if scenario.lengths.is_none() {
+        if excess == 0.0 && count > 0 {
+            refuse!("balls of radius 0 have no packing fraction to size the box by: give --box");
+        }
+        let scale = if count == 0 { 1.0 } else { excess };
+        return Ok((Domain::new(dim, sides.map(|side| side * scale), periodic), balls));
+    }
+    if scenario.density.is_some() && scenario.stated_count().is_some() {
+        if scenario.states_radius() {
+            fit::check_agreement(&domain, &balls, density)?;
+        } else {
+            each(&mut balls, |ball| ball.radius /= excess);
+        }
+    }
+    Ok((domain, balls))
+}
+
+/// Fills the box as it is, or else one of the same volume that is shaped for the lattice, if no shape was asked for.
+fn on_lattice(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) -> bool {
+    let (scenario, seed) = (&setup.scenario, setup.scenario.random_seed());
+    let mut note = lattice::fill(&Room::all_of(*domain), balls, seed);
+    if note.is_none() && scenario.lengths.is_none() && scenario.aspect.is_none() {
+        let shaped = sites::best_shape(domain, balls.len() as u64, 2.0 * fit::largest_radius(balls));
+        note = shaped.and_then(|shaped| lattice::fill(&Room::all_of(shaped), balls, seed));
+        if let Some(shaped) = shaped.filter(|_| note.is_some()) {
+            *domain = shaped;
+            setup.notes.push(format!("no lattice fits a box with equal sides, so the box is {}", fit::sides(domain)));
+        }
+    }
+    setup.notes.extend(note.clone());
+    note.is_some()
+}
+
+fn disordered(setup: &mut Setup, domain: Domain, balls: &mut [Ball]) -> Result<()> {
+    let (scenario, room, packing) = (&setup.scenario, Room::all_of(domain), fit::packing(&domain, balls));
+    if scatter::try_place(&room, balls, scenario.random_seed()) {
+        return Ok(());
+    }
+    if domain.dim == 3 && packing > 0.66 && fit::are_equal(balls) && scenario.growth.rate.is_none() {
+        refuse!(
+            "equal spheres with no order jam near packing fraction 0.64, short of {}: lower --density, give --start \
+             jammed, or give --start lattice in a box that suits it (4 n^3 balls in a periodic cube)",
+            rounded(packing)
+        );
+    }
+    let size = scatter_shrunk(scenario, domain, balls)?;
+    growth::grow(setup, domain, balls, size, Goal::FullSize)?;
+    setup.notes.push("the balls are too dense to place at random, so they were placed small and grown".into());
+    Ok(())
+}
+
+/// Places the balls at random as if they were smaller, and returns by what factor.
+fn scatter_shrunk(scenario: &Scenario, domain: Domain, balls: &mut [Ball]) -> Result<f64> {
+    let narrowest = domain.size[fit::shortest_axis(&domain)] / (2.0 * fit::largest_radius(balls));
+    let loose = fit::root(limits(domain.dim).shrunk / fit::packing(&domain, balls), domain.dim).min(0.95 * narrowest);
+    let first = if scenario.start == Some(Start::Jammed) && loose.is_finite() { loose } else { loose.min(0.95) };
+    let mut sizes = std::iter::successors(Some(first), |size| Some(0.8 * size)).take(20);
+    match sizes.find(|&size| scatter::place(&Room::all_of(domain), balls, size, scenario.random_seed())) {
+        Some(size) => Ok(size),
+        None => refuse!("found no room for these balls in a box of {}: enlarge it", fit::sides(&domain)),
+    }
+}
