@@ -2,14 +2,23 @@
 
 mod options;
 mod oracle;
+mod partition;
+mod sectors;
+#[cfg(test)]
+mod tests;
 
 pub use crate::sector::Work;
 pub use options::{EngineKind, EngineOptions, Rollback, Simd, Split};
 
 use crate::measure::Tally;
 use crate::physics::{Ball, Dynamics};
-use crate::state::{Event, State};
+use crate::sector::Token;
+use crate::space::Grid;
+use crate::state::{Event, Scales, State};
+use crate::warp::Profile;
 use crate::{Error, Result};
+use partition::Partition;
+use sectors::Sectors;
 use std::time::Instant;
 
 /// What was committed between two stops.
@@ -31,6 +40,9 @@ enum Halt {
 
 /// What the engines have in common. Times here count from the clock's origin.
 trait Core {
+    /// Starts afresh from a state.
+    fn load(&mut self, state: &State) -> Result<(), Halt>;
+
     /// Commits every event strictly before `until`, or once `deadline` has passed, before some earlier time. Returns the
     /// time of the stop.
     fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<f64, Halt>;
@@ -40,6 +52,10 @@ trait Core {
 
     /// In id order.
     fn balls(&self) -> Vec<Ball>;
+
+    fn profile(&self) -> Option<Profile> {
+        None
+    }
 }
 
 /// A trajectory in progress. Between calls it rests at a *stop*: all before `time` is committed, and nothing after it
@@ -49,15 +65,40 @@ pub struct Engine {
     /// The state less its balls, which `core` holds.
     head: State,
     core: Box<dyn Core>,
+    simd: Simd,
     work: Work,
     notes: Vec<String>,
 }
 
 impl Engine {
     pub fn new(state: State, options: EngineOptions) -> Result<Engine> {
-        let head = State { balls: Vec::new(), dynamics: state.dynamics.clone(), ..state };
-        let core = Box::new(oracle::Oracle::new(state, &options));
-        Ok(Engine { options, head, core, work: Work::default(), notes: Vec::new() })
+        let widest = *Simd::available().last().unwrap_or(&Simd::Portable);
+        let simd = options.simd.unwrap_or(widest);
+        let token = Token::new(simd).ok_or_else(|| {
+            Error::Input(format!(
+                "this processor has no {}; leave the choice out, or use {}",
+                simd.name(),
+                widest.name()
+            ))
+        })?;
+        let (dynamics, mut notes) = (&state.dynamics, Vec::new());
+        let reach = Grid::ghost_reach(dynamics, &state.balls, Scales::spacing(&dynamics.domain, state.balls.len()));
+        let partition = Partition::choose(&options, dynamics, state.balls.len(), reach, &mut notes);
+        let core: Box<dyn Core> = match (options.kind, partition.sectors()) {
+            (EngineKind::Oracle, _) => Box::new(oracle::Oracle::new(dynamics, &options)),
+            (_, 1) => Box::new(Sectors::<false>::new(&options, partition, token)?),
+            _ => Box::new(Sectors::<true>::new(&options, partition, token)?),
+        };
+        let head = State { balls: Vec::new(), dynamics: dynamics.clone(), ..state };
+        let mut engine = Engine { options, head, core, simd, work: Work::default(), notes };
+        engine.load(state)?;
+        Ok(engine)
+    }
+
+    fn load(&mut self, state: State) -> Result<()> {
+        self.core.load(&state).map_err(|halt| self.explain(halt))?;
+        self.head = State { balls: Vec::new(), ..state };
+        Ok(())
     }
 
     /// The time since the start of the run.
@@ -101,9 +142,7 @@ impl Engine {
     pub fn edit(&mut self, change: impl FnOnce(&mut State)) -> Result<()> {
         let mut state = self.state();
         change(&mut state);
-        self.head = State { balls: Vec::new(), dynamics: state.dynamics.clone(), ..state };
-        self.core = Box::new(oracle::Oracle::new(state, &self.options));
-        Ok(())
+        self.load(state)
     }
 
     pub fn work(&self) -> Work {
@@ -112,7 +151,12 @@ impl Engine {
 
     /// The instruction set that predictions use.
     pub fn simd(&self) -> Simd {
-        Simd::Portable
+        self.simd
+    }
+
+    /// What Time Warp has done, and where its time went. The other engines have none.
+    pub fn profile(&self) -> Option<Profile> {
+        self.core.profile()
     }
 
     /// What the user should be told about how the options were met, each note once.

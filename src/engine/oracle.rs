@@ -1,6 +1,6 @@
 //! All pairs: no cells, no vectors, no history. It shares only the physics with the other engines.
 
-use super::{Core, EngineOptions, Leg};
+use super::{Core, EngineOptions, Halt, Leg};
 use crate::measure::Tally;
 use crate::physics::vector::sub;
 use crate::physics::{Ball, Dynamics, Key, Kind};
@@ -22,20 +22,17 @@ pub struct Oracle {
 }
 
 impl Oracle {
-    pub fn new(state: State, options: &EngineOptions) -> Oracle {
-        let scales = Scales::of(&state);
-        let mut oracle = Oracle {
+    pub fn new(dynamics: &Dynamics, options: &EngineOptions) -> Oracle {
+        Oracle {
+            dynamics: dynamics.clone(),
+            origin: 0.0,
+            balls: Vec::new(),
             next: Vec::new(),
-            span: if scales.free_time.is_finite() { 4.0 * scales.spacing / scales.speed } else { f64::INFINITY },
-            dynamics: state.dynamics,
-            origin: state.origin,
-            balls: state.balls,
+            span: f64::INFINITY,
             tally: Tally::new(options.virial_tensor),
             events: options.record_events.then(Vec::new),
             pair_tests: 0,
-        };
-        oracle.next = (0..oracle.balls.len()).map(|index| oracle.predict(index, state.clock)).collect();
-        oracle
+        }
     }
 
     /// Tries every image that a pair's path nears before a horizon, and looks again there.
@@ -45,7 +42,7 @@ impl Oracle {
         }
         let (dynamics, a) = (&self.dynamics, &self.balls[index]);
         let (domain, (xa, va)) = (&dynamics.domain, dynamics.flight(a, now));
-        let horizon = Key::solo((now + self.span).next_up(), a.id, Kind::Horizon);
+        let horizon = Key::solo((now + self.span).next_up(), a.id, Kind::Look);
         let mut best = (dynamics.solo_event(a).min(horizon), index);
         'pairs: for (other, b) in self.balls.iter().enumerate().filter(|&(other, _)| other != index) {
             let (xb, vb) = dynamics.flight(b, now);
@@ -100,20 +97,28 @@ fn floor(x: f64) -> i64 {
 }
 
 impl Core for Oracle {
-    fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<f64, super::Halt> {
+    fn load(&mut self, state: &State) -> Result<(), Halt> {
+        let scales = Scales::of(state);
+        self.span = if scales.free_time.is_finite() { 4.0 * scales.spacing / scales.speed } else { f64::INFINITY };
+        (self.dynamics, self.origin, self.balls) = (state.dynamics.clone(), state.origin, state.balls.clone());
+        self.next = (0..self.balls.len()).map(|index| self.predict(index, state.clock)).collect();
+        Ok(())
+    }
+
+    fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<f64, Halt> {
         let mut until = until;
         while let Some(a) = (0..self.balls.len()).min_by_key(|&index| self.next[index].0) {
             let (key, b) = self.next[a];
             if key.time() >= until {
                 break;
             }
-            if key.kind() == Kind::Horizon {
+            if key.kind() == Kind::Look {
                 self.next[a] = self.predict(a, key.time());
             } else {
                 self.execute(key, a, b);
             }
             if self.balls[a].is_wedged() || self.balls[b].is_wedged() {
-                return Err(super::Halt::Wedged(key.time()));
+                return Err(Halt::Wedged(key.time()));
             }
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 until = until.min(key.time().next_up());

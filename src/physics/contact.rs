@@ -27,7 +27,7 @@ impl Dynamics {
 
 /// `start + wait`, but strictly after `start`, which is not negative.
 #[inline(always)]
-pub(super) fn after(start: f64, wait: f64) -> f64 {
+pub fn after(start: f64, wait: f64) -> f64 {
     let (time, next) = (start + wait, f64::from_bits(start.to_bits() + 1));
     if time > next { time } else { next }
 }

@@ -6,15 +6,14 @@ use super::{BallId, Wall};
 const RESERVED: u32 = u32::MAX - 255;
 const THERMOSTAT: u32 = RESERVED + 6;
 /// Bookkeeping sorts after every physical event of the same ball and time.
-const ZONE: u32 = u32::MAX - 2;
-const CELL: u32 = u32::MAX - 1;
-const HORIZON: u32 = u32::MAX;
+const LOOK: u32 = u32::MAX - 1;
+const GHOST_LOOK: u32 = u32::MAX;
 
 /// Every ball's id is below this.
 pub const MAX_BALLS: u32 = RESERVED;
 
 /// `(time, lower id, higher id)` as one number. Times are never negative, so their bits sort as they do.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(Rust, packed(8))]
 pub struct Key(u128);
 
@@ -24,12 +23,10 @@ pub enum Kind {
     Collision,
     Wall(Wall),
     Thermostat,
-    /// The ball crosses a plane at which its owner or its watchers change.
-    Zone,
-    /// The ball enters another cell.
-    Cell,
-    /// The ball nears the edge of the cells that its last prediction scanned.
-    Horizon,
+    /// Bookkeeping: the ball has left its cell, its zone or the region that its last prediction covered.
+    Look,
+    /// The same for a ghost. It has a key of its own, since the owner's look may arrive as a message.
+    GhostLook,
 }
 
 impl Key {
@@ -60,9 +57,8 @@ impl Key {
         let high = match kind {
             Kind::Wall(wall) => RESERVED + u32::from(wall.0),
             Kind::Thermostat => THERMOSTAT,
-            Kind::Zone => ZONE,
-            Kind::Cell => CELL,
-            Kind::Horizon => HORIZON,
+            Kind::Look => LOOK,
+            Kind::GhostLook => GHOST_LOOK,
             Kind::Collision => unreachable!("a collision has two balls"),
         };
         Key::new(time, ball, high)
@@ -90,11 +86,18 @@ impl Key {
         match self.high() {
             ..RESERVED => Kind::Collision,
             THERMOSTAT => Kind::Thermostat,
-            ZONE => Kind::Zone,
-            CELL => Kind::Cell,
-            HORIZON => Kind::Horizon,
+            LOOK => Kind::Look,
+            GHOST_LOOK => Kind::GhostLook,
             wall => Kind::Wall(Wall((wall - RESERVED) as u8)),
         }
+    }
+}
+
+impl Kind {
+    /// Whether the event replaces a segment.
+    #[inline(always)]
+    pub fn is_physical(self) -> bool {
+        !matches!(self, Kind::Look | Kind::GhostLook)
     }
 }
 

@@ -15,6 +15,7 @@ mod solo;
 pub mod vector;
 
 pub use ball::{Ball, BallId};
+pub use contact::after;
 pub use domain::{Domain, Shift, Wall};
 pub use dynamics::{Andersen, Dynamics, Effect, Growth};
 pub use key::{Key, Kind, MAX_BALLS};

@@ -1,28 +1,44 @@
-//! One logical process.
+//! One logical process: a box of space with its own event list, cells and history.
+//!
+//! A sector *owns* the balls whose centres are in it, and holds *ghosts* of those within reach of it. With
+//! `HISTORY = false` it is the serial engine: the same code, with the log and the mail compiled out.
 
+mod build;
+mod calendar;
+mod execute;
+mod filter;
+mod inbox;
+mod lanes;
+mod memory;
+mod past;
+mod predict;
+mod record;
+mod rollback;
+mod simd;
+
+pub use build::Plan;
+pub use simd::{Simd, Token};
+
+use crate::measure::Tally;
+use crate::physics::{BallId, Dynamics, Key};
+use crate::space::{Cell, Extent, Grid, Layout, View, Zone};
+use crate::state::Event;
+use crate::warp::{Counters, Outbox, ProcessId};
+use record::{Holdings, Record, Slot};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::sync::Arc;
+
+pub type Mailer = Outbox<inbox::Message>;
+
+/// What a straggler undoes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Rollback {
+    /// Its ball, and what that ball has touched since.
     #[default]
     Ball,
+    /// Everything in the sector since its time, as in the textbook.
     Sector,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Simd {
-    Portable,
-    Avx2,
-    Avx512,
-}
-
-impl Simd {
-    /// Those that this processor has, the widest last.
-    pub fn available() -> Vec<Simd> {
-        vec![Simd::Portable]
-    }
-
-    pub fn name(self) -> &'static str {
-        "portable"
-    }
 }
 
 /// Work that depends on the engine and its layout.
@@ -30,5 +46,105 @@ impl Simd {
 pub struct Work {
     pub sector_crossings: u64,
     pub cell_crossings: u64,
+    /// Lanes scanned, vacant ones included; for the oracle, exact tests.
     pub pair_tests: u64,
+}
+
+/// The cells of one class of size.
+struct Level {
+    view: View,
+    /// Where this level's places start among all.
+    first_place: usize,
+    /// A cell's sides in the lanes' units, and the longest in the user's.
+    width: [f32; 3],
+    widest: f64,
+    /// The largest radius.
+    reach: f64,
+}
+
+impl Level {
+    #[inline(always)]
+    fn place(&self, cell: Cell) -> usize {
+        self.first_place + self.view.place(cell)
+    }
+}
+
+/// Room that predictions work in.
+struct Scratch {
+    bounds: filter::Bounds,
+    probes: Vec<filter::Probe>,
+    pair_tests: u64,
+}
+
+pub struct Sector<const HISTORY: bool> {
+    id: ProcessId,
+    dynamics: Dynamics,
+    has_solo_events: bool,
+    origin: f64,
+    grid: Grid,
+    levels: Vec<Level>,
+    simd: Token,
+
+    /// Each ball's present state.
+    records: Vec<Record>,
+    lanes: lanes::Lanes,
+    calendar: calendar::Calendar,
+    scratch: RefCell<Scratch>,
+    /// The last stamp given out.
+    stamp: u32,
+    steps_at_epoch: u64,
+    /// The latest time of any event executed.
+    clock: f64,
+
+    /// What has been reported since the last stop, less what has been retracted.
+    tally: Tally,
+    events: Option<Vec<Event>>,
+    /// Keys of events that left a ball wedged, and the time of one that was committed.
+    wedges: Vec<Key>,
+    wedged_at: Option<f64>,
+    work: Work,
+    counters: Counters,
+
+    // The rest is used only with history.
+    layout: Arc<Layout>,
+    slabs: [usize; 3],
+    /// The zone that no other sector sees, where most events are.
+    interior_zone: Zone,
+    interior: Extent,
+    rollback: Rollback,
+    past: past::Past,
+    inbox: inbox::Inbox,
+    slots: FxHashMap<BallId, Slot>,
+    /// Balls that have mail, and the inbox's size when they were last swept.
+    addressees: Vec<Slot>,
+    swept: usize,
+    /// Balls that may be out of sight, and the slots of those forgotten.
+    departed: Vec<Slot>,
+    vacant: Vec<Slot>,
+}
+
+impl<const HISTORY: bool> Sector<HISTORY> {
+    /// No event executed here is later than this.
+    pub fn clock(&self) -> f64 {
+        self.clock
+    }
+
+    /// The time at which committed history stopped advancing, if it has.
+    pub fn wedged_at(&self) -> Option<f64> {
+        self.wedged_at
+    }
+
+    pub fn holdings(&self) -> Holdings<'_> {
+        Holdings(&self.records)
+    }
+
+    /// At a stop, hands over what was committed and counted since the last one. Events are in no order.
+    pub fn harvest(&mut self, tally: &mut Tally, events: &mut Vec<Event>, work: &mut Work) {
+        tally.merge(&self.tally.take());
+        events.extend(self.events.iter_mut().flat_map(|events| events.drain(..)));
+        let own = std::mem::take(&mut self.work);
+        work.sector_crossings += own.sector_crossings;
+        work.cell_crossings += own.cell_crossings;
+        work.pair_tests += std::mem::take(&mut self.scratch.get_mut().pair_tests);
+    }
 }

@@ -1,4 +1,13 @@
-//! Structures that find what is near what.
+//! Structures that find what is near what: cells, sectors and their zones, and plain searches for pairs.
 
+mod extent;
+mod grid;
+mod layout;
 pub mod pairs;
 mod tree;
+mod view;
+
+pub use extent::Extent;
+pub use grid::{Grid, LANES, Level};
+pub use layout::{Layout, MAX_SLABS, Watchers, Zone};
+pub use view::{Cell, Region, View};

@@ -1,6 +1,7 @@
 //! Rough lengths and times of a state, from kinetic theory. They have the same bits on every machine.
 
 use super::{State, Sum};
+use crate::physics::Domain;
 use crate::physics::vector::square;
 
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +19,7 @@ impl Scales {
         let (dynamics, balls) = (&state.dynamics, &state.balls);
         let (domain, count) = (&dynamics.domain, balls.len().max(1) as f64);
         let dim = domain.dim as f64;
-        let spacing = libm::pow(domain.volume() / count, 1.0 / dim);
+        let spacing = Scales::spacing(domain, balls.len());
         let diameter = 2.0 * Sum::over(balls, |ball| ball.radius) / count;
 
         let baths = dynamics.wall_temperature.iter().copied().chain([dynamics.andersen.map(|bath| bath.temperature)]);
@@ -40,6 +41,10 @@ impl Scales {
         let thermostat = dynamics.andersen.map_or(0.0, |bath| bath.rate);
         let rate = speed * ((count - 1.0) / domain.volume() * swept + walls) + thermostat;
         Scales { spacing, speed, free_time: if balls.is_empty() { f64::INFINITY } else { 1.0 / rate } }
+    }
+
+    pub fn spacing(domain: &Domain, balls: usize) -> f64 {
+        libm::pow(domain.volume() / balls.max(1) as f64, 1.0 / domain.dim as f64)
     }
 
     /// A power of two in which a ball flies some hundreds of spacings: long enough that moving the clock's origin costs

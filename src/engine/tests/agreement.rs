@@ -1,0 +1,141 @@
+//! One trajectory, whatever runs it.
+
+use super::draw::{self, Dice};
+use super::{Outcome, options, run, warp};
+use crate::engine::{Engine, EngineKind, EngineOptions, Rollback, Simd, Split};
+use crate::state::{Scales, State};
+use rayon::prelude::*;
+use std::time::Instant;
+
+fn drawn(seed: u64, most: usize) -> (Dice, State, f64, Outcome) {
+    let mut dice = Dice::new(seed);
+    let (state, time) = draw::state(&mut dice, most);
+    let oracle = run(&state, options(EngineKind::Oracle), time).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    (dice, state, time, oracle)
+}
+
+/// What Time Warp did on the way, added up over runs.
+#[derive(Debug, Default)]
+struct Incidents([u64; 4]);
+
+impl Incidents {
+    fn of(outcome: &Outcome) -> Incidents {
+        let total = outcome.engine.profile().expect("Time Warp has a profile").total;
+        assert_eq!(total.committed, outcome.events.len() as u64);
+        Incidents([total.stragglers, total.rolled_back, total.anti_messages, outcome.engine.work().sector_crossings])
+    }
+
+    fn plus(self, other: Incidents) -> Incidents {
+        Incidents(std::array::from_fn(|index| self.0[index] + other.0[index]))
+    }
+
+    fn assert_all_occurred(&self) {
+        assert!(self.0.iter().all(|&count| count > 0), "stragglers, rollbacks, anti-messages, migrations: {self:?}");
+    }
+}
+
+#[test]
+fn the_serial_engine_follows_the_oracle_on_every_instruction_set() {
+    for seed in 0..120 {
+        let (_, state, time, oracle) = drawn(seed, [12, 60, 400][seed as usize % 3]);
+        for simd in Simd::available() {
+            let serial = run(&state, EngineOptions { simd: Some(simd), ..options(EngineKind::Serial) }, time).unwrap();
+            serial.assert_same(&oracle, &format!("seed {seed} with {simd:?}"));
+        }
+    }
+}
+
+#[test]
+fn time_warp_follows_the_oracle_on_any_threads_and_sectors() {
+    let mut incidents = Incidents::default();
+    for seed in 200..260 {
+        let (mut dice, state, time, oracle) = drawn(seed, 400);
+        for threads in [1, 2, 3, 8] {
+            let sectors = Split::Count(if seed % 4 == 0 { dice.pick(&[1, 64]) } else { 1 + dice.below(64) });
+            let options = EngineOptions { simd: Some(dice.pick(&Simd::available())), ..warp(threads, sectors) };
+            let parallel = run(&state, options, time).unwrap();
+            parallel.assert_same(&oracle, &format!("seed {seed} on {threads} threads and {sectors:?}"));
+            incidents = incidents.plus(Incidents::of(&parallel));
+        }
+    }
+    incidents.assert_all_occurred();
+}
+
+#[test]
+fn the_textbook_methods_and_a_tiny_history_change_nothing() {
+    for seed in 300..320 {
+        let (mut dice, state, time, oracle) = drawn(seed, 120);
+        let base = warp(1 + dice.below(2), Split::Count(2 + dice.below(7)));
+        let by_sector = EngineOptions { rollback: Rollback::Sector, ..base.clone() };
+        run(&state, by_sector, time).unwrap().assert_same(&oracle, &format!("seed {seed}, rollback by sector"));
+        let conservative = EngineOptions { conservative: true, ..base.clone() };
+        run(&state, conservative, time).unwrap().assert_same(&oracle, &format!("seed {seed}, conservative"));
+        let cramped = EngineOptions { history_bytes: Some(dice.pick(&[1, 4000])), ..base };
+        run(&state, cramped, time).unwrap().assert_same(&oracle, &format!("seed {seed}, tiny history"));
+    }
+}
+
+/// Runs each seed's state under that seed's hostile schedule.
+fn hostile(seeds: std::ops::Range<u64>, most: usize) -> Incidents {
+    let one = |seed: u64| {
+        let (mut dice, state, time, oracle) = drawn(seed, most);
+        let sectors = Split::Count(if dice.one_in(4) { 2 + dice.below(63) } else { 2 + dice.below(7) });
+        let options = EngineOptions {
+            hostile: Some(seed),
+            window: Some(dice.pick(&[0.3, 1.0, 5.0, 20.0]) * Scales::of(&state).free_time),
+            rollback: if dice.one_in(10) { Rollback::Sector } else { Rollback::Ball },
+            simd: Some(dice.pick(&Simd::available())),
+            ..warp(1, sectors)
+        };
+        let what = format!("hostile seed {seed} with up to {most} balls");
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(&state, options, time)));
+        let outcome = outcome.unwrap_or_else(|_| panic!("{what}")).unwrap_or_else(|error| panic!("{what}: {error}"));
+        outcome.assert_same(&oracle, &what);
+        Incidents::of(&outcome)
+    };
+    seeds.into_par_iter().map(one).reduce(Incidents::default, Incidents::plus)
+}
+
+#[test]
+fn hostile_schedules_commit_the_oracles_events() {
+    hostile(1000..1600, 40).assert_all_occurred();
+    hostile(2000..2020, 600).assert_all_occurred();
+}
+
+#[test]
+#[ignore = "a batch of any length, for scripts/stress.sh"]
+fn a_long_batch_of_hostile_schedules() {
+    let setting = |name: &str| std::env::var(name).ok().and_then(|text| text.parse::<u64>().ok()).expect(name);
+    let first = setting("FIRST_SEED");
+    println!("{:?}", hostile(first..first + setting("SEEDS"), setting("MOST_BALLS") as usize));
+}
+
+#[test]
+fn random_stops_with_new_engines_and_sectors_change_nothing() {
+    for seed in 400..440 {
+        let (mut dice, mut state, time, oracle) = drawn(seed, 300);
+        let mut events = Vec::new();
+        while state.time() < time {
+            let options = warp(1 + dice.below(3), Split::Count(1 + dice.below(27)));
+            let mut engine = Engine::new(state, options).unwrap();
+            for _ in 0..2 {
+                let until = (engine.time() + dice.between(0.0, 0.3 * time)).min(time);
+                // A deadline that has passed makes the engine find a stop of its own.
+                events.extend(engine.advance(until, dice.one_in(2).then(Instant::now)).unwrap().events);
+            }
+            state = engine.state();
+        }
+        assert!(events == oracle.events, "seed {seed}");
+        assert_eq!(state.digest(), oracle.state.digest(), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_long_run_of_thousands_of_balls_is_the_same_serial_and_parallel() {
+    for seed in 500..504 {
+        let (state, time) = draw::state(&mut Dice::new(seed), 4000);
+        let time = if state.dynamics.growth.is_some() { time } else { 12.0 * time };
+        let serial = run(&state, options(EngineKind::Serial), time).unwrap();
+        run(&state, warp(2, Split::Count(6)), time).unwrap().assert_same(&serial, &format!("seed {seed}"));
+    }
+}

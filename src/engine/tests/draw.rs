@@ -1,0 +1,141 @@
+//! Seeded states of every kind, made without the scenario code.
+
+use crate::physics::vector::square;
+use crate::physics::{Andersen, Ball, Domain, Dynamics, Growth, Random, Rule, Stream, Vector};
+use crate::state::{Scales, State};
+use std::array::from_fn;
+
+pub struct Dice(Random);
+
+impl Dice {
+    pub fn new(seed: u64) -> Dice {
+        Dice(Random::new(seed, Stream::Position, 0, 0))
+    }
+
+    pub fn below(&mut self, count: usize) -> usize {
+        (self.0.bits() % count as u64) as usize
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    pub fn between(&mut self, low: f64, high: f64) -> f64 {
+        low + (high - low) * self.0.uniform()
+    }
+
+    pub fn one_in(&mut self, count: usize) -> bool {
+        self.below(count) == 0
+    }
+}
+
+/// A state of up to `most` balls, and a time that holds a few events for each.
+pub fn state(dice: &mut Dice, most: usize) -> (State, f64) {
+    let (dim, count) = (2 + dice.below(2), most / 4 + dice.below(most - most / 4));
+    let periodic = [dice.pick(&[[true; 3], [false; 3]]), from_fn(|_| dice.one_in(2))][dice.below(2)];
+    let (kind, seed) = (dice.below(8), dice.0.bits());
+    let (domain, mut balls) = match kind {
+        0 => rack(dice, dim, count, periodic),
+        1 | 2 => lattice(dice, dim, count, periodic, kind == 1),
+        _ => scattered(dice, dim, count, periodic),
+    };
+    // Ids in no order of space, with gaps.
+    for index in (0..balls.len()).rev() {
+        balls.swap(index, dice.below(index + 1));
+        balls[index].id = 3 * index as u32 + 1;
+    }
+    let mut state = State::new(Dynamics::new(domain, seed), balls);
+    if kind >= 2 && dice.one_in(2) {
+        vary_laws(dice, &mut state.dynamics, state.balls.iter().all(|ball| ball.mass == 1.0));
+    }
+    let scales = Scales::of(&state);
+    let time = if kind == 0 {
+        6.0
+    } else {
+        dice.between(2.0, 10.0) * scales.free_time.min(4.0 * scales.spacing / scales.speed)
+    };
+    if kind == 3 && dice.one_in(2) {
+        state.dynamics.growth = Some(Growth { rate: 0.03 / time, until: time });
+    }
+    if dice.one_in(8) {
+        state.period = f64::from_bits((time / 2.0).to_bits() >> 52 << 52);
+    }
+    (state, time)
+}
+
+fn vary_laws(dice: &mut Dice, dynamics: &mut Dynamics, equal_masses: bool) {
+    match dice.below(5) {
+        0 if equal_masses => dynamics.rule = Rule::Swap,
+        1 => dynamics.rule = Rule::Random { temperature: 1.0 },
+        2 => (dynamics.restitution, dynamics.wall_restitution) = (dice.between(0.3, 1.0), dice.between(0.3, 1.0)),
+        3 => dynamics.andersen = Some(Andersen { rate: dice.between(0.1, 2.0), temperature: 2.0 }),
+        _ => dynamics.wall_temperature = from_fn(|_| dice.one_in(2).then_some(1.5)),
+    }
+    (dynamics.contact_duration, dynamics.least_rebound) = (1e-3, 0.05);
+    if dynamics.domain.is_walled(dynamics.domain.dim - 1) && !dice.one_in(3) {
+        dynamics.gravity = dice.pick(&[0.1, 1.0, 5.0]);
+    }
+}
+
+fn scattered(dice: &mut Dice, dim: usize, count: usize, periodic: [bool; 3]) -> (Domain, Vec<Ball>) {
+    let (sizes, masses) = (dice.below(4), dice.one_in(2));
+    let radius = |dice: &mut Dice, index: usize| match sizes {
+        0 => dice.between(0.2, 0.5),
+        1 if index < 2 => dice.pick(&[1.5, 5.0]),
+        _ => 0.5,
+    };
+    let radii: Vec<f64> = (0..count).map(|index| radius(dice, index)).collect();
+    let unit = Domain::new(dim, [1.0; 3], periodic);
+    let volume =
+        radii.iter().map(|&radius| unit.ball_volume(radius)).sum::<f64>() / dice.pick(&[0.01, 0.05, 0.15, 0.3]);
+    let aspect: Vector = from_fn(|d| if d < dim { dice.pick(&[1.0, 1.0, 2.0, 0.3]) } else { 1.0 });
+    let side = libm::pow(volume / aspect.iter().product::<f64>(), 1.0 / dim as f64);
+    let widest = 2.0 * radii.iter().copied().fold(0.0, f64::max);
+    let domain = Domain::new(dim, aspect.map(|share| (share * side).max(1.3 * widest)), periodic);
+    // Sometimes all in one corner.
+    let spread = dice.pick(&[1.0, 1.0, 1.0, 0.4]);
+    let mut balls: Vec<Ball> = Vec::new();
+    for radius in radii {
+        for _ in 0..20 {
+            let x = from_fn(|d| {
+                if d < dim { radius + dice.between(0.0, spread) * (domain.size[d] - 2.0 * radius) } else { 0.0 }
+            });
+            if balls.iter().all(|other| square(domain.nearest_separation(x, other.x)).sqrt() > radius + other.radius) {
+                let mass = if masses { dice.pick(&[0.1, 1.0, 30.0]) } else { 1.0 };
+                balls.push(Ball::new(0, x, dice.0.maxwell(dim, 1.0 / mass), radius, mass));
+                break;
+            }
+        }
+    }
+    (domain, balls)
+}
+
+/// A square or cubic lattice. If `tied`, velocities are whole numbers, so that many events share each time.
+fn lattice(dice: &mut Dice, dim: usize, count: usize, periodic: [bool; 3], tied: bool) -> (Domain, Vec<Ball>) {
+    let side = (libm::pow(count as f64, 1.0 / dim as f64) as usize).max(2);
+    let pitch = dice.pick(&[1.0625, 1.25, 2.0]);
+    let ball = |index: usize| {
+        let x = from_fn(|d| if d < dim { ((index / side.pow(d as u32) % side) as f64 + 0.5) * pitch } else { 0.0 });
+        let v = if tied {
+            from_fn(|d| if d < dim { dice.pick(&[-1.0, 0.0, 1.0]) } else { 0.0 })
+        } else {
+            dice.0.maxwell(dim, 1.0)
+        };
+        Ball::new(0, x, v, 0.5, 1.0)
+    };
+    (Domain::new(dim, [side as f64 * pitch; 3], periodic), (0..side.pow(dim as u32)).map(ball).collect())
+}
+
+/// A touching triangle across the middle of the box, and a cue ball.
+fn rack(dice: &mut Dice, dim: usize, count: usize, periodic: [bool; 3]) -> (Domain, Vec<Ball>) {
+    let rows = (count as f64).sqrt().clamp(2.0, 7.0) as usize;
+    let side = rows as f64 + 5.0;
+    let z = if dim == 3 { 1.5 } else { 0.0 };
+    let aim = dice.pick(&[0.0, 0.0, 0.01]);
+    let mut balls = vec![Ball::new(0, [1.0, side / 2.0, z], [3.0, aim, 0.0], 0.5, 1.0)];
+    for row in 0..rows {
+        let x = |place: usize| [3.0 + row as f64 * 0.75f64.sqrt(), side / 2.0 + place as f64 - row as f64 / 2.0, z];
+        balls.extend((0..=row).map(|place| Ball::new(0, x(place), [0.0; 3], 0.5, 1.0)));
+    }
+    (Domain::new(dim, [side, side, 3.0], periodic), balls)
+}

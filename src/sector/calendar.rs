@@ -1,0 +1,336 @@
+//! The event list: one event for each ball, in a ring of time buckets that are sorted as their turn comes.
+//!
+//! Scheduling is O(1), and a key in the past is allowed. A replaced event is never searched for: a bucket holds only
+//! slots, and a slot whose event is no longer in that bucket is dropped when the bucket is poured.
+
+use super::Slot;
+use super::memory::{large_vec, prefetch};
+use crate::physics::Key;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// Live events in a bucket: enough to pay for pouring it, few enough to sort without branches.
+const BUCKET: f64 = 24.0;
+
+/// Words in a chunk of a bucket: a link to the chunk before, then slots.
+const CHUNK: usize = 16;
+
+/// A ball's scheduled event.
+#[derive(Clone, Copy, Debug)]
+pub struct Next {
+    pub key: Key,
+    /// The other ball of a collision, or `Next::OWN` or `Next::RECHECK`.
+    pub partner: Slot,
+    /// The partner's stamp when the collision was predicted.
+    pub stamp: u32,
+}
+
+impl Next {
+    pub const OWN: Slot = Slot::MAX - 1;
+    pub const RECHECK: Slot = Slot::MAX;
+
+    /// The one-ball event that the key names.
+    #[inline(always)]
+    pub fn own(key: Key) -> Next {
+        Next { key, partner: Next::OWN, stamp: 0 }
+    }
+
+    /// Applies the ghost's message with this key, if there is one, and predicts.
+    #[inline(always)]
+    pub fn recheck(key: Key) -> Next {
+        Next { key, partner: Next::RECHECK, stamp: 0 }
+    }
+}
+
+pub struct Calendar {
+    next: Vec<Next>,
+    /// The bucket now running, latest first.
+    run: Vec<(Key, Slot)>,
+    /// Events scheduled into or before that bucket since it was poured.
+    late: BinaryHeap<Reverse<(Key, Slot)>>,
+    /// For each bucket of the ring, the next free word of its newest chunk, or 0.
+    tails: Vec<u32>,
+    chunks: Vec<u32>,
+    free_chunks: Vec<u32>,
+    /// The number of the bucket now running. Before the first tuning it is the last, so nothing is filed.
+    current: u64,
+    per_time: f64,
+    /// Since the last review: events taken, events that went to `late`, and the steps left until the next one.
+    taken: usize,
+    were_late: usize,
+    patience: isize,
+    sorting: Vec<u64>,
+}
+
+impl Calendar {
+    pub fn new(capacity: usize) -> Calendar {
+        Calendar {
+            next: large_vec(capacity),
+            run: Vec::new(),
+            late: BinaryHeap::new(),
+            tails: vec![0],
+            chunks: large_vec(4 * capacity),
+            free_chunks: Vec::new(),
+            current: 0,
+            per_time: 0.0,
+            taken: 0,
+            were_late: 0,
+            patience: 0,
+            sorting: Vec::new(),
+        }
+    }
+
+    /// Adds the next slot, with no event.
+    pub fn add_slot(&mut self) {
+        self.next.push(Next::recheck(Key::NEVER));
+    }
+
+    #[inline(always)]
+    pub fn next(&self, slot: Slot) -> &Next {
+        &self.next[slot as usize]
+    }
+
+    /// Sets a first event. `start` must follow.
+    pub fn preset(&mut self, slot: Slot, next: Next) {
+        self.next[slot as usize] = next;
+    }
+
+    pub fn start(&mut self) {
+        self.rebuild(self.fitting_rate());
+    }
+
+    /// Replaces the slot's event.
+    #[inline(always)]
+    pub fn schedule(&mut self, slot: Slot, next: Next) {
+        self.next[slot as usize] = next;
+        self.file(slot, next.key);
+    }
+
+    #[inline(always)]
+    fn bucket(&self, key: Key) -> u64 {
+        (key.time() * self.per_time) as i64 as u64
+    }
+
+    #[inline(always)]
+    fn file(&mut self, slot: Slot, key: Key) {
+        if key >= Key::NEVER {
+            return;
+        }
+        let bucket = self.bucket(key);
+        if bucket <= self.current {
+            self.were_late += 1;
+            return self.late.push(Reverse((key, slot)));
+        }
+        let index = bucket as usize & (self.tails.len() - 1);
+        let mut tail = self.tails[index];
+        if (tail as usize).is_multiple_of(CHUNK) {
+            tail = self.new_chunk(tail);
+        }
+        self.chunks[tail as usize] = slot;
+        self.tails[index] = tail + 1;
+    }
+
+    fn new_chunk(&mut self, before: u32) -> u32 {
+        let start = self.free_chunks.pop().unwrap_or_else(|| {
+            self.chunks.extend([0; CHUNK]);
+            (self.chunks.len() - CHUNK) as u32
+        });
+        self.chunks[start as usize] = before;
+        start + 1
+    }
+
+    /// The earliest event's key, or `Key::NEVER`.
+    pub fn first(&mut self) -> Key {
+        loop {
+            let Some(((key, slot), late)) = self.head() else { return Key::NEVER };
+            if self.next(slot).key == key {
+                return key;
+            }
+            self.drop_head(late);
+        }
+    }
+
+    /// Takes the earliest event if it is before `limit`. The caller must schedule that slot again.
+    #[inline(always)]
+    pub fn take_before(&mut self, limit: Key) -> Option<(Slot, Next)> {
+        loop {
+            let ((key, slot), late) = self.head().filter(|&((key, _), _)| key < limit)?;
+            self.drop_head(late);
+            let next = *self.next(slot);
+            if next.key == key {
+                self.taken += 1;
+                return Some((slot, next));
+            }
+        }
+    }
+
+    /// The slot whose event is probably `steps` after the one just taken.
+    #[inline(always)]
+    pub fn upcoming(&self, steps: usize) -> Option<Slot> {
+        self.run.get(self.run.len().wrapping_sub(steps)).map(|&(_, slot)| slot)
+    }
+
+    /// The earliest entry, live or not, and whether it is in `late`.
+    #[inline(always)]
+    fn head(&mut self) -> Option<((Key, Slot), bool)> {
+        loop {
+            match (self.run.last().copied(), self.late.peek().copied()) {
+                (Some(run), None) => return Some((run, false)),
+                (Some(run), Some(Reverse(late))) if run.0 <= late.0 => return Some((run, false)),
+                (_, Some(Reverse(late))) => return Some((late, true)),
+                (None, None) if self.refill() => {}
+                (None, None) => return None,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn drop_head(&mut self, late: bool) {
+        self.patience -= 1;
+        if !late {
+            self.run.pop();
+        } else if self.late.pop().is_some() && self.patience < 0 && self.late.len() > 4 * BUCKET as usize {
+            // Buckets far too wide never run out, so they are caught here.
+            self.review();
+        }
+    }
+
+    /// Moves on one bucket. False if no event is scheduled at all.
+    #[inline(never)]
+    fn refill(&mut self) -> bool {
+        self.patience -= 1;
+        if self.chunks.len() == self.free_chunks.len() * CHUNK {
+            return false;
+        }
+        if self.patience < 0 {
+            self.review();
+        } else {
+            self.pour();
+        }
+        true
+    }
+
+    fn pour(&mut self) {
+        self.current += 1;
+        let mask = self.tails.len() as u64 - 1;
+        let mut tail = std::mem::take(&mut self.tails[(self.current & mask) as usize]) as usize;
+        self.warm(self.tails[((self.current + 1) & mask) as usize] as usize);
+        let mut sorting = std::mem::take(&mut self.sorting);
+        sorting.clear();
+        while tail != 0 {
+            let start = (tail - 1) / CHUNK * CHUNK;
+            let mut kept = sorting.len();
+            sorting.resize(kept + CHUNK, 0);
+            for word in start + 1..tail {
+                let slot = self.chunks[word];
+                let key = self.next(slot).key;
+                let (scaled, bucket) = (key.time() * self.per_time, self.bucket(key));
+                // The share of the bucket's span, reversed, above the slot.
+                sorting[kept] =
+                    u64::from(!(((scaled - bucket as i64 as f64) * 4_294_967_296.0) as u32)) << 32 | u64::from(slot);
+                kept += usize::from(bucket == self.current);
+                if (bucket > self.current) & ((bucket ^ self.current) & mask == 0) {
+                    self.file(slot, key);
+                }
+            }
+            sorting.truncate(kept);
+            tail = self.chunks[start] as usize;
+            self.free_chunks.push(start as u32);
+        }
+        sorting.sort_unstable();
+        self.run.extend(sorting.iter().map(|&entry| (self.next[entry as Slot as usize].key, entry as Slot)));
+        if !self.run.is_sorted_by(|later, earlier| later.0 >= earlier.0) {
+            self.run.sort_unstable_by_key(|&(key, _)| Reverse(key));
+        }
+        self.sorting = sorting;
+    }
+
+    /// Starts fetching the events of the bucket that ends at `tail`.
+    fn warm(&self, mut tail: usize) {
+        while tail != 0 {
+            let start = (tail - 1) / CHUNK * CHUNK;
+            self.chunks[start + 1..tail]
+                .iter()
+                .for_each(|&slot| prefetch(self.next.as_ptr().wrapping_add(slot as usize)));
+            tail = self.chunks[start] as usize;
+        }
+    }
+
+    /// Rebuilds the ring if its buckets no longer fit the events, as when a gas cools or jams.
+    #[cold]
+    fn review(&mut self) {
+        let rate = self.fitting_rate();
+        let misfit = !(0.6..1.7).contains(&(rate / self.per_time));
+        if misfit
+            || self.taken < self.next.len() / 4
+            || self.were_late > self.taken / 2
+            || self.tails.len() < self.ring() / 2
+        {
+            self.rebuild(rate);
+        }
+        (self.taken, self.were_late, self.patience) = (0, 0, 2 * self.next.len() as isize + 256);
+    }
+
+    fn ring(&self) -> usize {
+        (self.next.len() / 8).next_power_of_two().max(8)
+    }
+
+    /// Buckets per unit of time, from how densely the earliest quarter of a sample of the events lie.
+    fn fitting_rate(&self) -> f64 {
+        let step = (self.next.len() / 1024) | 1;
+        let mut times: Vec<f64> =
+            self.next.iter().step_by(step).map(|next| next.key.time()).filter(|t| t.is_finite()).collect();
+        times.sort_unstable_by(f64::total_cmp);
+        // A few stragglers say nothing of the rest.
+        let from = times.len() / 32;
+        let Some(to) = (times.len() / 4..times.len()).find(|&to| times[to] > times[from]) else {
+            return if self.per_time > 0.0 { self.per_time } else { 1.0 };
+        };
+        (((to - from) * step) as f64 / BUCKET / (times[to] - times[from])).min(1e300)
+    }
+
+    fn rebuild(&mut self, rate: f64) {
+        let first = self.next.iter().map(|next| next.key).min().unwrap_or(Key::NEVER);
+        let start = if first < Key::NEVER { first.time() } else { 0.0 };
+        // Bucket numbers must stay exact.
+        self.per_time = rate.min(2f64.powi(44) / start);
+        self.current = self.bucket(Key::first_at(start));
+        self.tails = vec![0; self.ring()];
+        self.run.clear();
+        self.late.clear();
+        self.chunks.clear();
+        self.free_chunks.clear();
+        for slot in 0..self.next.len() as Slot {
+            self.file(slot, self.next(slot).key);
+        }
+        (self.taken, self.were_late, self.patience) = (0, 0, self.next.len() as isize + 256);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::physics::{Random, Stream};
+
+    #[test]
+    fn events_come_out_in_key_order_through_ties_stragglers_and_changes_of_pace() {
+        const SLOTS: u32 = 300;
+        let (mut random, mut calendar) = (Random::new(1, Stream::Position, 0, 0), Calendar::new(0));
+        let mut keys: Vec<Key> = (0..SLOTS).map(|slot| Key::collision(random.uniform(), slot, SLOTS)).collect();
+        for (slot, &key) in (0..).zip(&keys) {
+            calendar.add_slot();
+            calendar.preset(slot, Next::own(key));
+        }
+        calendar.start();
+        for step in 0..60_000 {
+            let (slot, next) = calendar.take_before(Key::NEVER).expect("an event is scheduled");
+            assert_eq!(next.key, *keys.iter().min().unwrap());
+            let pace = [1.0, 1e-9, 0.0, 1e6, 1e-3][step / 12_000];
+            for slot in [slot, (random.bits() % u64::from(SLOTS)) as Slot] {
+                let time = (next.key.time() + pace * (random.exponential() - 0.05)).max(0.0);
+                keys[slot as usize] = Key::collision(time, slot, SLOTS);
+                calendar.schedule(slot, Next::own(keys[slot as usize]));
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The choice of cells: one grid for each class of size, each cell holding about one vector's worth of balls.
+
+use crate::physics::{Ball, Domain, Dynamics, Vector};
+use std::array::from_fn;
+
+/// The balls that one vector instruction tests.
+pub const LANES: usize = 16;
+
+/// The balls in a cell of a dilute and of a dense system. A dense one fluctuates less, so fuller cells seldom overflow.
+const OCCUPANCY: (f64, f64) = (10.0, 12.0);
+
+/// Sizes get a grid of their own once they would force more balls than this into a cell.
+const CROWDED: f64 = 26.0;
+
+/// The narrowest cell, in radii, at which a ball sees all that it can touch in two cells an axis with room to move.
+const NARROWEST: f64 = 4.3;
+
+/// In spacings: far above the rounding of a position, far below anything that costs time.
+const OVERSHOOT: f64 = 1.0 / 65_536.0;
+
+const MAX_LEVELS: usize = 8;
+const MAX_CELLS_AN_AXIS: f64 = 60_000.0;
+
+/// Cells over the whole box. They limit pair tests and never change a trajectory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grid {
+    /// Largest balls first.
+    pub levels: Vec<Level>,
+    /// How far a ball goes past a plane before it looks again. Every reach allows for it.
+    pub overshoot: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Level {
+    /// The largest radius here, as stored in a ball.
+    pub radius: f64,
+    /// The same, fully grown.
+    pub reach: f64,
+    /// At least two along a periodic axis, so that a position names its image.
+    pub cells: [usize; 3],
+}
+
+impl Grid {
+    pub fn new(dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> Grid {
+        let domain = &dynamics.domain;
+        let mut grid = Grid { levels: Vec::new(), overshoot: spacing * OVERSHOOT };
+        let octaves = octaves(balls);
+        let mut left = balls.len();
+        for (index, &(radius, count)) in octaves.iter().enumerate() {
+            let reach = dynamics.fully_grown(radius);
+            let narrowest = NARROWEST * reach + 64.0 * grid.overshoot;
+            let forced = left as f64 / cell_count(cells_of(domain, narrowest));
+            let last = forced <= CROWDED || index + 1 == octaves.len() || index + 1 == MAX_LEVELS;
+            let smallest = if last { -1.0 } else { octaves[index + 1].0 };
+            let members = || balls.iter().filter(|ball| smallest < ball.radius && ball.radius <= radius);
+            let cells = fit(domain, narrowest, if last { left } else { count }, reach, members);
+            grid.levels.push(Level { radius, reach, cells });
+            left -= count;
+            if last {
+                break;
+            }
+        }
+        grid
+    }
+
+    /// The level of a ball's radius.
+    #[inline]
+    pub fn level(&self, radius: f64) -> u8 {
+        self.levels[1..].iter().filter(|level| radius <= level.radius).count() as u8
+    }
+
+    /// How near a sector a ball must be for that sector to see it.
+    pub fn ghost_reach(dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> f64 {
+        2.0 * dynamics.fully_grown(largest_radius(balls)) + 4.0 * spacing * OVERSHOOT
+    }
+}
+
+fn largest_radius(balls: &[Ball]) -> f64 {
+    balls.iter().map(|ball| ball.radius).fold(0.0, f64::max)
+}
+
+/// The largest radius and the count of each halving of the radius that has any balls, largest first.
+fn octaves(balls: &[Ball]) -> Vec<(f64, usize)> {
+    let largest = largest_radius(balls);
+    let mut octaves = [(0.0_f64, 0); 65];
+    for ball in balls {
+        let octave = &mut octaves[((largest / ball.radius) as u64).max(1).ilog2() as usize];
+        *octave = (octave.0.max(ball.radius), octave.1 + 1);
+    }
+    octaves.into_iter().filter(|&(_, count)| count > 0).collect()
+}
+
+fn cell_count(cells: [usize; 3]) -> f64 {
+    cells.iter().map(|&count| count as f64).product()
+}
+
+/// As many cells as fit at this width or more.
+fn cells_of(domain: &Domain, width: f64) -> [usize; 3] {
+    from_fn(|d| {
+        let fit = if d < domain.dim { (domain.size[d] / width).min(MAX_CELLS_AN_AXIS) as usize } else { 1 };
+        fit.max(if domain.periodic[d] { 2 } else { 1 })
+    })
+}
+
+/// The cells for one level: by its mean density, then finer while its balls turn out to be clustered.
+fn fit<'a, I>(domain: &Domain, narrowest: f64, count: usize, radius: f64, members: impl Fn() -> I) -> [usize; 3]
+where
+    I: Iterator<Item = &'a Ball>,
+{
+    let packing = count as f64 * domain.ball_volume(radius) / domain.volume();
+    let wanted = OCCUPANCY.0 + (OCCUPANCY.1 - OCCUPANCY.0) * (packing / 0.35).min(1.0);
+    // An empty cell costs 4 bytes, or 8 with history.
+    let most = 16.0 * count as f64 + 4096.0;
+    let mut cells = with_count(domain, narrowest, count as f64 / wanted);
+    for _ in 0..4 {
+        let crowd = crowding(domain, cells, members());
+        let finer = with_count(domain, narrowest, (cell_count(cells) * crowd / wanted).min(most));
+        if crowd < 1.5 * wanted || finer == cells {
+            break;
+        }
+        cells = finer;
+    }
+    cells
+}
+
+/// About `count` cells, as near to cubes as can be and none narrower than `narrowest`.
+fn with_count(domain: &Domain, narrowest: f64, count: f64) -> [usize; 3] {
+    let finest = cells_of(domain, narrowest);
+    let mut cells = cells_of(domain, f64::INFINITY);
+    loop {
+        let width = |d: &usize| domain.size[*d] / cells[*d] as f64;
+        let widest = (0..3).filter(|&d| cells[d] < finest[d]).max_by(|a, b| width(a).total_cmp(&width(b)));
+        match widest {
+            Some(d) if cell_count(cells) * (1.0 + 0.3 / cells[d] as f64) < count => cells[d] += 1,
+            _ => return cells,
+        }
+    }
+}
+
+/// The number of balls in the cell of the average ball.
+fn crowding<'a>(domain: &Domain, cells: [usize; 3], balls: impl Iterator<Item = &'a Ball>) -> f64 {
+    let per_length: Vector = from_fn(|d| cells[d] as f64 / domain.size[d]);
+    let mut counts = vec![0_u32; cell_count(cells) as usize];
+    for ball in balls {
+        let along = |d: usize| ((ball.x[d] * per_length[d]) as usize).min(cells[d] - 1);
+        counts[(along(2) * cells[1] + along(1)) * cells[0] + along(0)] += 1;
+    }
+    let moment = |power: i32| counts.iter().map(|&count| f64::from(count).powi(power)).sum::<f64>();
+    moment(2) / moment(1).max(1.0)
+}
