@@ -81,8 +81,8 @@ pub fn scan<S: Simd, const MIXED: bool>(
             let distance = if MIXED { simd.add_f32s(distance, load::<S>(&block.radius, part)) } else { distance };
             let b = dot(simd, r, u);
             // `shrink` outweighs the cancellation in the discriminant.
-            let c = simd.mul_add_e_f32s(dot(simd, r, r), shrink, simd.neg_f32s(simd.mul_f32s(distance, distance)));
-            let discriminant = simd.negate_mul_add_e_f32s(dot(simd, u, u), c, simd.mul_f32s(b, b));
+            let c = mul_add(simd, dot(simd, r, r), shrink, simd.neg_f32s(simd.mul_f32s(distance, distance)));
+            let discriminant = mul_add(simd, simd.neg_f32s(dot(simd, u, u)), c, simd.mul_f32s(b, b));
             let meets =
                 simd.and_m32s(simd.less_than_f32s(b, parting), simd.greater_than_or_equal_f32s(discriminant, zero));
             let root = simd.sqrt_f32s(simd.max_f32s(discriminant, zero));
@@ -120,8 +120,7 @@ fn relative<S: Simd>(
     let (mut r, mut u) = (v, v);
     for d in 0..3 {
         let theirs = load::<S>(&block.v[d], part);
-        r[d] =
-            simd.sub_f32s(simd.mul_add_e_f32s(theirs, age, load::<S>(&block.x[d], part)), simd.splat_f32s(probe.x[d]));
+        r[d] = simd.sub_f32s(mul_add(simd, theirs, age, load::<S>(&block.x[d], part)), simd.splat_f32s(probe.x[d]));
         u[d] = simd.sub_f32s(theirs, v[d]);
     }
     (r, u)
@@ -129,5 +128,11 @@ fn relative<S: Simd>(
 
 #[inline(always)]
 fn dot<S: Simd>(simd: S, a: [S::f32s; 3], b: [S::f32s; 3]) -> S::f32s {
-    simd.mul_add_e_f32s(a[2], b[2], simd.mul_add_e_f32s(a[1], b[1], simd.mul_f32s(a[0], b[0])))
+    mul_add(simd, a[2], b[2], mul_add(simd, a[1], b[1], simd.mul_f32s(a[0], b[0])))
+}
+
+/// Fused only with the wide instruction sets: elsewhere that would be a library call.
+#[inline(always)]
+fn mul_add<S: Simd>(simd: S, a: S::f32s, b: S::f32s, c: S::f32s) -> S::f32s {
+    if size_of::<S::f32s>() > 16 { simd.mul_add_f32s(a, b, c) } else { simd.add_f32s(simd.mul_f32s(a, b), c) }
 }

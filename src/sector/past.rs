@@ -31,15 +31,15 @@ pub struct Entry {
     /// `Key::START` in a hole.
     pub until: Key,
     /// No less than `until` of this entry and of all before it, so that a walk knows when to stop.
-    horizon: f32,
+    horizon: f64,
     pub slot: Slot,
     /// The other ball, if a collision computed here ended this state.
     pub partner: Slot,
     older: Position,
     /// The entry logged before this one from the same cell.
     earlier: Position,
-    place: u32,
     pub zone: Zone,
+    /// A logged state has no lane: that field holds its place.
     pub record: Record,
 }
 
@@ -112,19 +112,9 @@ impl Past {
     pub fn push(&mut self, slot: Slot, record: &Record, place: usize, until: Key, partner: Slot, zone: Zone) {
         self.latest = self.latest.max(until);
         let Span { from, older, zone: old_zone, mail } = self.spans[slot as usize];
-        let place = place as u32;
-        let older = self.append(Entry {
-            from,
-            until,
-            horizon: 0.0,
-            slot,
-            partner,
-            older,
-            earlier: 0,
-            place,
-            zone: old_zone,
-            record: *record,
-        });
+        let record = Record { lane: place as u32, ..*record };
+        let older =
+            self.append(Entry { from, until, horizon: 0.0, slot, partner, older, earlier: 0, zone: old_zone, record });
         self.spans[slot as usize] = Span { from: until, older, mail, zone };
     }
 
@@ -134,9 +124,9 @@ impl Past {
             self.grow(entry);
         }
         let position = self.head;
-        entry.horizon = f32::from_bits((self.latest.time() as f32).to_bits() + 1).min(f32::INFINITY);
+        entry.horizon = self.latest.time();
         if entry.record.is_listed() {
-            entry.earlier = std::mem::replace(&mut self.cells[entry.place as usize], position);
+            entry.earlier = std::mem::replace(&mut self.cells[entry.record.lane as usize], position);
         }
         let index = self.index(position);
         self.ring[index] = entry;
@@ -190,18 +180,15 @@ impl Past {
             let younger = std::mem::replace(&mut age, self.head.wrapping_sub(position) as usize);
             let entry = (younger < age && age <= self.len()).then(|| self.entry(position))?;
             position = entry.earlier;
-            (f64::from(entry.horizon) >= key.time()).then_some(entry)
+            (entry.horizon >= key.time()).then_some(entry)
         });
         walk.filter(move |entry| entry.until > key)
     }
 
     /// The ball of each state that began after `key`, and when, latest logged first.
     pub fn all_since(&self, key: Key) -> Vec<(Slot, Key)> {
-        let recent = self
-            .positions()
-            .rev()
-            .map(|position| self.entry(position))
-            .take_while(|entry| f64::from(entry.horizon) >= key.time());
+        let recent =
+            self.positions().rev().map(|position| self.entry(position)).take_while(|entry| entry.horizon >= key.time());
         recent.filter(|entry| entry.until > key).map(|entry| (entry.slot, entry.until)).collect()
     }
 
@@ -210,11 +197,7 @@ impl Past {
         let (mut low, mut high) = (0, self.len() as u32);
         while low < high {
             let middle = low + (high - low) / 2;
-            if f64::from(self.entry(self.tail.wrapping_add(middle)).horizon) < gvt {
-                low = middle + 1
-            } else {
-                high = middle
-            }
+            if self.entry(self.tail.wrapping_add(middle)).horizon < gvt { low = middle + 1 } else { high = middle }
         }
         self.tail = self.tail.wrapping_add(low);
         while self.len() > 0 && self.entry(self.tail).until.time() < gvt {
@@ -223,6 +206,8 @@ impl Past {
         if self.len() > self.patience.max(256) {
             self.compact(gvt);
             self.patience = 2 * self.len();
+        } else if self.len() < self.patience / 4 {
+            self.patience -= self.patience / 16;
         }
     }
 

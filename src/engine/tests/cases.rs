@@ -147,7 +147,7 @@ fn small_balls_neither_miss_nor_pay_for_one_forty_times_their_size() {
     let outside = sites.filter(|x| (x[0] - 45.0).hypot(x[1] - 45.0) > 20.6);
     let small: Vec<_> = outside.map(|x| disk(x, [dice.between(-2.0, 2.0), dice.between(-2.0, 2.0)])).collect();
     let mixed = table([90.0; 2], small.iter().copied().chain([giant]));
-    let end = everywhere(&mixed, 0.6);
+    let end = everywhere(&mixed, 1.2);
     assert!(end.events.iter().filter(|event| event.b.is_some_and(|b| b.id as usize == small.len())).count() > 10);
     assert!(least_gap(&end.state) > -1e-13);
     let cost = |state: &State| run(state, options(EngineKind::Serial), 3.0).unwrap().engine.work().pair_tests as f64;
@@ -274,5 +274,21 @@ fn digests_are_pinned() {
         let (state, time) = draw::state(&mut Dice::new(seed), 200);
         format!("{:016x}", everywhere(&state, time).state.digest())
     };
-    assert_eq!((0..12).map(digest).collect::<Vec<_>>(), [""]);
+    assert_eq!(
+        (0..12).map(digest).collect::<Vec<_>>(),
+        [
+            "e0c14e490a3950da",
+            "e60b578068e26539",
+            "f7badc773d8b0b58",
+            "6d102823a99bc005",
+            "7b34ad993f061fc9",
+            "8ce5fdfddc3ef001",
+            "e467dc2a70efc699",
+            "a09a5aeb512e8721",
+            "b11f077d145b0573",
+            "fec1c8a8c285946e",
+            "ffdef53cc958b517",
+            "6f2d47601d2c1d43"
+        ]
+    );
 }
