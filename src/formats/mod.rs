@@ -24,6 +24,8 @@ mod losses;
 mod read;
 mod source;
 mod species;
+#[cfg(test)]
+mod tests;
 mod text;
 mod trajectory;
 mod write;

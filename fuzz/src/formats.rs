@@ -1,0 +1,38 @@
+//! Fuzzes the reader of the format named in `FUZZ_FORMAT`, or the detection of formats if that is `auto`.
+//!
+//! No input may panic, hang or exhaust memory, and whatever is read must survive being written and read again.
+
+#![no_main]
+#![allow(dead_code, unused_imports, reason = "the simulator, which uses the rest, is not compiled")]
+
+#[path = "../../src/error.rs"]
+mod error;
+#[path = "../../src/formats/mod.rs"]
+mod formats;
+
+use std::sync::LazyLock;
+
+use clap::ValueEnum;
+use error::{Error, Result};
+use formats::{Format, ReadOptions, read_bytes, write_to};
+
+static FORMAT: LazyLock<Option<Format>> = LazyLock::new(|| {
+    let name = std::env::var("FUZZ_FORMAT").ok().filter(|name| name != "auto")?;
+    Some(Format::from_str(&name, true).expect("FUZZ_FORMAT names a format"))
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(frame) = read_bytes(bytes, "input", ReadOptions { format: *FORMAT, frame: None }) else { return };
+    let formats = Format::value_variants();
+    let format = formats[bytes.len() % formats.len()];
+    if formats::losses(format, &frame).is_err() {
+        return;
+    }
+    let mut written = Vec::new();
+    write_to(&mut written, format, &frame).expect("memory takes any write");
+    if format == Format::Csv {
+        let again = read_bytes(&written, "written", ReadOptions::default()).expect("our own CSV reads");
+        assert_eq!((again.dim, again.lengths, again.positions), (frame.dim, frame.lengths, frame.positions));
+        assert_eq!((again.velocities, again.radii, again.masses), (frame.velocities, frame.radii, frame.masses));
+    }
+});

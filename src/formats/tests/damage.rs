@@ -1,0 +1,82 @@
+//! No damage to a file makes a reader panic, or accept a frame that breaks its own rules.
+
+use clap::ValueEnum;
+
+use super::{Dice, TEXT_SAMPLES, assert_refused, sample};
+use crate::formats::{Format, ReadOptions, losses, read_bytes, write_to};
+
+const SPLICES: [&[u8]; 14] = [
+    b"\n",
+    b" ",
+    b",",
+    b"\"",
+    b"-",
+    b"0",
+    b"nan",
+    b"1e308",
+    b"999999999",
+    b"18446744073709551615",
+    b"\xff\xff\xff\xff",
+    b"\xc3\xa9",
+    b"=",
+    b":",
+];
+
+fn damage(bytes: &mut Vec<u8>, dice: &mut Dice) {
+    let at = dice.below(bytes.len() + 1);
+    let end = (at + dice.below(12)).min(bytes.len());
+    let splice = SPLICES[dice.below(SPLICES.len())];
+    match dice.below(6) {
+        0 => bytes.truncate(at),
+        1 => drop(bytes.splice(at..end, splice.iter().copied())),
+        2 => drop(bytes.splice(at..at, bytes[at..end].to_vec())),
+        3 => bytes[at..end].iter_mut().take(1).for_each(|byte| *byte = dice.below(256) as u8),
+        _ => bytes[at..].iter_mut().zip(splice).for_each(|(byte, new)| *byte = *new),
+    }
+}
+
+#[test]
+fn damaged_files_are_refused_or_read_as_sound_frames() {
+    let formats = Format::value_variants();
+    let mut dice = Dice::new(1);
+    for name in TEXT_SAMPLES.into_iter().chain(["three.gsd", "three.xml"]) {
+        let (clean, mut accepted) = (sample(name), 0);
+        for _ in 0..3000 {
+            let mut bytes = clean.clone();
+            (0..=dice.below(3)).for_each(|_| damage(&mut bytes, &mut dice));
+            let options = ReadOptions { format: formats.get(dice.below(4 * formats.len())).copied(), frame: None };
+            let Ok(frame) = read_bytes(&bytes, name, options) else { continue };
+            accepted += 1;
+            let lengths = [frame.radii.as_ref().map(Vec::len), frame.velocities.as_ref().map(Vec::len)];
+            assert!(lengths.into_iter().flatten().all(|length| length == frame.count()));
+            assert!(frame.positions.as_flattened().iter().all(|x| x.is_finite()));
+            let format = formats[dice.below(formats.len())];
+            if losses(format, &frame).is_ok() {
+                write_to(&mut Vec::new(), format, &frame).unwrap();
+            }
+        }
+        assert!((30..2700).contains(&accepted), "{name}: {accepted} accepted, so the damage proves little");
+    }
+}
+
+#[test]
+fn sizes_in_a_gsd_header_are_checked_against_the_file() {
+    let clean = sample("three.gsd");
+    let index = u64::from_le_bytes(clean[8..16].try_into().unwrap()) as usize;
+    let rows_of_the_box = index + 8;
+    for field in [8, 16, 24, 32, rows_of_the_box] {
+        for size in [1 << 40, u64::MAX] {
+            let mut bytes = clean.clone();
+            bytes[field..][..8].copy_from_slice(&u64::to_le_bytes(size));
+            assert_refused(bytes, &["beyond its end"]);
+        }
+    }
+    assert_refused(&clean[..clean.len() - 1], &["truncated"]);
+}
+
+#[test]
+fn endless_lines_columns_and_nesting_meet_a_limit() {
+    assert_refused(format!("x,y\n{}", "1".repeat(2 << 20)), &["line 2", "1 MiB"]);
+    assert_refused("1\nProperties=pos:R:3:junk:R:4000000000\n1 2 3\n", &["line 2", "10000 columns"]);
+    assert_refused(format!("<DynamOconfig><Simulation>{}", "<a>".repeat(100_000)), &["nested too deeply"]);
+}
