@@ -1,5 +1,6 @@
 //! The command line: one file a command, each of which parses, calls the library and prints.
 
+mod convert;
 mod flags;
 mod manual;
 mod phold;
@@ -43,6 +44,8 @@ enum Command {
     Verify(Box<verify::Args>),
     /// Run PHOLD, the standard Time Warp benchmark, on the bare kernel
     Phold(Box<phold::Args>),
+    /// Convert a state file or a trajectory to another format
+    Convert(convert::Args),
     /// Print a shell's completion script
     Completions(manual::CompletionArgs),
     /// Print the manual page, or write one for each command
@@ -66,6 +69,7 @@ impl Command {
             Command::Resume(args) => run::resume(*args),
             Command::Verify(args) => verify::verify(*args),
             Command::Phold(args) => phold::phold(*args),
+            Command::Convert(args) => convert::convert(args).map(|()| Status::Done),
             Command::Completions(args) => manual::completions(args).map(|()| Status::Done),
             Command::Man(args) => manual::man(args).map(|()| Status::Done),
         }

@@ -25,7 +25,7 @@ impl Frame {
         self.radii.as_ref().map_or(DEFAULT_RADIUS, |radii| radii[row])
     }
 
-    pub(super) fn mass(&self, row: usize) -> f64 {
+    pub(crate) fn mass(&self, row: usize) -> f64 {
         self.masses.as_ref().map_or(DEFAULT_MASS, |masses| masses[row])
     }
 

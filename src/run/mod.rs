@@ -16,7 +16,7 @@ pub(crate) mod verify;
 
 pub(crate) use digits::{abridged, figure};
 pub(crate) use open::Opening;
-pub(crate) use output::{check as check_outputs, files, paths::same_file};
+pub(crate) use output::{Claim, check as check_outputs, check_claims, files, format_of, paths::same_file};
 pub use summary::Summary;
 
 use crate::engine::Engine;

@@ -8,6 +8,7 @@ pub mod paths;
 mod streams;
 mod text;
 
+pub use claim::{Claim, check as check_claims};
 pub use frame::frame_of;
 pub use lock::Lock;
 pub use streams::{Job, Marks, Streams};
@@ -16,7 +17,7 @@ use crate::Result;
 use crate::formats::{self, Format, TrajectoryWriter};
 use crate::scenario::{Output, Scenario};
 use crate::state::State;
-use claim::Claim;
+
 use std::path::{Path, PathBuf};
 
 const TABLES: &str = "--tables";

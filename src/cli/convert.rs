@@ -1,0 +1,93 @@
+//! `warpball convert`: from one state format to another, with no defaults filled in and no overlaps repaired.
+
+use super::print;
+use super::progress::{Console, say};
+use crate::formats::{self, Format, Frame, ReadOptions, TrajectoryWriter};
+use crate::run::{Claim, check_claims, format_of};
+use crate::{Error, Result};
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  warpball convert config.xml.bz2 start.gsd
+  warpball convert melt.dump first.csv --frame 0
+  warpball convert run.gsd run.xyz --all-frames";
+
+#[derive(clap::Args)]
+#[command(before_help = EXAMPLES, allow_negative_numbers = true)]
+pub struct Args {
+    /// A state file, which may be compressed
+    input: PathBuf,
+    /// The file to write; the extension picks the format, and .gz, .bz2 or .zst after it compresses
+    output: PathBuf,
+    /// The input's format [default: told from its content]
+    #[arg(long, alias = "from", ignore_case = true)]
+    format: Option<Format>,
+    /// The output's format, whatever its extension
+    #[arg(long, alias = "to", value_name = "FORMAT", ignore_case = true, hide_possible_values = true)]
+    output_format: Option<Format>,
+    /// Which frame, from 0, or from the end if negative [default: the last]
+    #[arg(long, value_name = "N")]
+    frame: Option<i64>,
+    /// Convert the whole trajectory
+    #[arg(long, conflicts_with = "frame")]
+    all_frames: bool,
+    /// Allow an existing output to be replaced
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn convert(args: Args) -> Result<()> {
+    let format = format_of(&args.output, args.output_format)?;
+    let claim = Claim { flag: "output", path: args.output.clone(), may_exist: args.force, makes_folder: false };
+    check_claims(&[claim], &[&args.input])?;
+    let done = if args.all_frames { every_frame(&args, format) } else { one_frame(&args, format) }?;
+    let line = format!("wrote {} as {format}: {done}\n", args.output.display());
+    if print::is_stdout(&args.output) {
+        say(&line);
+        return Ok(());
+    }
+    print::result(&line)
+}
+
+fn notes(frame: &Frame, format: Format) -> Result<Vec<String>> {
+    Ok([frame.notes.clone(), formats::losses(format, frame)?].concat())
+}
+
+fn one_frame(args: &Args, format: Format) -> Result<String> {
+    let frame = formats::read(&args.input, ReadOptions { format: args.format, frame: args.frame })?;
+    Console::new(false).notes(notes(&frame, format)?);
+    formats::write(&args.output, format, &frame)?;
+    Ok(describe(&frame))
+}
+
+fn every_frame(args: &Args, format: Format) -> Result<String> {
+    TrajectoryWriter::check(&args.output, format)?;
+    let mut frames = formats::read_all(&args.input, args.format)?;
+    // An old output is touched only once the input has proved readable.
+    let first =
+        frames.next().unwrap_or_else(|| Err(Error::Input(format!("{} holds no frame", args.input.display()))))?;
+    notes(&first, format)?;
+    let mut writer = TrajectoryWriter::create(&args.output, format)?;
+    let (mut console, mut said, mut last) = (Console::new(false), HashSet::new(), String::new());
+    for (index, frame) in std::iter::once(Ok(first)).chain(frames).enumerate() {
+        let frame = frame.inspect_err(|_| console.notes([format!("the output holds the first {index} frames")]))?;
+        console.notes(notes(&frame, format)?.into_iter().filter(|note| said.insert(note.clone())));
+        writer.append(&frame)?;
+        last = describe(&frame);
+    }
+    Ok(format!("{} frames, the last of {last}", writer.sync()?.frames))
+}
+
+/// The figures by which a user can tell that the input was understood.
+fn describe(frame: &Frame) -> String {
+    let mut text = format!("{} {}", frame.count(), if frame.dim == 2 { "disks" } else { "spheres" });
+    text += &frame.lengths.map_or(", no box".into(), |lengths| format!(", box {:?}", &lengths[..frame.dim]));
+    if let Some(velocities) = &frame.velocities {
+        let doubled =
+            |(ball, velocity): (usize, &[f64; 3])| frame.mass(ball) * velocity.iter().map(|v| v * v).sum::<f64>();
+        text += &format!(", kinetic energy {:?}", 0.5 * velocities.iter().enumerate().map(doubled).sum::<f64>().abs());
+    }
+    text
+}
