@@ -211,7 +211,12 @@ impl<P: Process> Kernel<P> {
     /// Either is negative or not a number.
     pub fn set_time_scale(&mut self, widest_window: f64, stride: f64) -> Result<(), KernelError> {
         let settings = Settings { widest_window, stride, ..self.settings.clone() };
-        settings.validate().map(|()| self.settings = settings)
+        settings.validate()?;
+        if self.places.is_empty() {
+            self.archive.rescale(widest_window);
+        }
+        self.settings = settings;
+        Ok(())
     }
 
     fn slots(&self) -> impl ExactSizeIterator<Item = &Slot<P>> {

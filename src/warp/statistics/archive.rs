@@ -21,7 +21,7 @@ pub(in crate::warp) struct Archive {
 
 impl Archive {
     pub fn new(settings: &Settings) -> Archive {
-        let time_unit = Some(settings.widest_window * 1e-6).filter(|unit| unit.is_normal()).unwrap_or(1e-9);
+        let time_unit = time_unit(settings.widest_window);
         let retired = Record::new(time_unit);
         Archive {
             origin: 0.0,
@@ -31,6 +31,14 @@ impl Archive {
             retired,
             span: None,
             running_seconds: 0.0,
+        }
+    }
+
+    /// Fits lateness to the model's scale of time, unless some has been recorded. There must be no live records.
+    pub fn rescale(&mut self, widest_window: f64) {
+        if self.span.is_none() {
+            self.time_unit = time_unit(widest_window);
+            self.retired = Record::new(self.time_unit);
         }
     }
 
@@ -119,6 +127,10 @@ impl Archive {
             trace: log.trace.clone(),
         }
     }
+}
+
+fn time_unit(widest_window: f64) -> f64 {
+    Some(widest_window * 1e-6).filter(|unit| unit.is_normal()).unwrap_or(1e-9)
 }
 
 fn window_profile(settings: &Settings, logs: &[&Log]) -> WindowProfile {

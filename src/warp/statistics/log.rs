@@ -90,6 +90,7 @@ impl Log {
         self.last_advance = Some(self.last.1);
     }
 
+    #[inline(never)]
     fn lap_of(&mut self, phase: Phase, process: Option<ProcessId>) -> f64 {
         let (now, began) = (Instant::now(), self.last.1);
         self.last = (now, (now - self.epoch).as_secs_f64());
@@ -128,6 +129,7 @@ impl Log {
         self.peak_history_bytes = self.peak_history_bytes.max(self.history_bytes);
     }
 
+    #[inline(never)]
     pub fn gvt_advanced(&mut self, from: f64, gvt: f64, clock: f64, window: f64) {
         let seconds = self.last.1;
         if let Some(before) = self.last_advance.replace(seconds) {

@@ -1,5 +1,5 @@
 //! What the kernel measures about itself. It is always on, so all of it is done per burst or per message, by the
-//! worker concerned, in bounded memory.
+//! worker concerned, in bounded memory. Its entry points are never inlined, so that a profiler can show their cost.
 
 mod archive;
 mod histogram;

@@ -33,6 +33,7 @@ impl Record {
     }
 
     /// Counts the mail in `out`, and takes its reports.
+    #[inline(never)]
     pub fn take_from<M>(&mut self, out: &mut Outbox<M>) {
         let anti = out.mail.iter().filter(|mail| mail.anti).count();
         self.anti_messages += anti as u64;
