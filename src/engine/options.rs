@@ -40,6 +40,8 @@ pub struct EngineOptions {
     pub trace: bool,
     /// Runs Time Warp on the single-threaded hostile scheduler, with this seed.
     pub hostile: Option<u64>,
+    /// Runs Time Warp on virtual cores with these costs.
+    pub replay: Option<crate::warp::Costs>,
     /// Fills `Leg::events`.
     pub record_events: bool,
     /// Fills `Tally::virial_tensor`.

@@ -39,6 +39,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
             pin: options.pin,
             trace: options.trace,
             hostile: options.hostile,
+            replay: options.replay,
             ..Settings::default()
         };
         let kernel = Kernel::new(settings, 0, |_| unreachable!("there are no sectors until a state is loaded"))?;

@@ -193,6 +193,8 @@ table! {
         pub cells: Option<Cells>,
         /// The instruction set.
         pub simd: Option<Simd>,
+        /// Replays the run on `threads` virtual cores with these costs, to project its time on a larger machine.
+        pub replay: Option<crate::warp::Costs>,
         /// The step of the stepped engine.
         pub dt: Option<f64>,
     }
@@ -266,6 +268,7 @@ impl Scenario {
             window: table.window,
             history_bytes: table.history_memory.map(|bytes| usize::try_from(bytes.0).unwrap_or(usize::MAX)),
             pin: table.pin,
+            replay: table.replay,
             fixed_borders: table.balance == Some(false),
             rollback: match table.rollback {
                 Some(Rollback::Sector) => engine::Rollback::Sector,

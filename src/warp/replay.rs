@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
 /// The seconds that things cost on a modelled machine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Costs {
     /// One of [`Counters::steps`](super::Counters::steps), its commit included.
