@@ -152,6 +152,10 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
     }
 
     fn profile(&self) -> Option<Profile> {
-        (self.options.kind == super::EngineKind::Warp).then(|| self.kernel.profile())
+        (self.options.kind == super::EngineKind::Warp).then(|| {
+            let mut profile = self.kernel.profile();
+            profile.grid = Some(self.partition.shape);
+            profile
+        })
     }
 }
