@@ -1,4 +1,15 @@
 //! Exact, event-driven hard spheres and disks, in parallel by Time Warp.
+//!
+//! A [`Scenario`] says what to simulate, a [`Run`] simulates it, and a [`Summary`] holds the results. The same scenario
+//! gives the same bits on every engine, thread count, instruction set and restart.
+//!
+//! ```
+//! let scenario = warpball::Scenario::from_toml("balls = 500\ndensity = 0.3\nwarmup = 1\ntime = 5")?;
+//! let summary = warpball::Run::start(&scenario)?.finish()?;
+//! let z = summary.estimates.compressibility.expect("there were collisions");
+//! assert!((z.value - 3.98).abs() < 0.2);
+//! # Ok::<(), warpball::Error>(())
+//! ```
 
 #[doc(hidden)]
 pub mod cli;
@@ -20,3 +31,7 @@ pub use error::{Error, Result};
 pub use physics::{Collider, Collision, CollisionRule, Random};
 pub use run::{Run, Summary};
 pub use scenario::Scenario;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryManual;

@@ -1,13 +1,15 @@
 //! The flags that commands share. Each group fills in its part of a scenario, which is then laid over the input's.
 
+use super::print::shell_word;
 use super::values;
-use crate::Result;
 use crate::formats::Format;
 use crate::measure::{Quantity, Settings};
+use crate::run::is_checkpoint;
 use crate::scenario::{
     Boundary, Bytes, CollisionKind, Engine, EngineName, Output, Parts, PerAxis, Rollback, Scenario, Seconds, Simd,
     Start, Sync, Thermostat, ThermostatKind, WallTemperatures,
 };
+use crate::{Error, Result};
 use clap::Args;
 use std::path::PathBuf;
 
@@ -235,6 +237,11 @@ impl ScenarioFlags {
     /// The input's scenario under these flags and `output`, and then under each `--set`.
     pub fn scenario(self, output: Output) -> Result<Scenario> {
         let ScenarioFlags { input, time, seed, set, balls, file, laws, measure, engine } = self;
+        if let Some(name) = input.as_deref().filter(|path| is_checkpoint(path)).map(shell_word) {
+            return Err(Error::Input(format!(
+                "{name} is a checkpoint: go on with `warpball resume {name}`, whose --output gives a state file"
+            )));
+        }
         let FileFlags { format, frame, regrow } = file;
         let flags =
             Scenario { time, seed, format, frame, regrow, engine: engine.table(), output, ..Scenario::default() };

@@ -80,7 +80,7 @@ impl Command {
 pub fn main() -> ExitCode {
     let status = Cli::parse().command.execute().unwrap_or_else(|error| {
         // A reader that has seen enough, as `head` has, needs no telling.
-        if !matches!(&error, Error::Write { source, path } if source.kind() == std::io::ErrorKind::BrokenPipe && print::is_stdout(path)) {
+        if !print::is_closed_stdout(&error) {
             progress::say(&format!("error: {error}\n"));
         }
         if let Error::Input(_) = error { Status::BadInput } else { Status::Failed }

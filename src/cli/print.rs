@@ -17,6 +17,10 @@ pub fn is_stdout(path: &Path) -> bool {
     path == Path::new(STDOUT) || (same_file(path, Path::new(STDOUT)) && !same_file(path, Path::new("/dev/null")))
 }
 
+pub fn is_closed_stdout(error: &Error) -> bool {
+    matches!(error, Error::Write { source, path } if source.kind() == std::io::ErrorKind::BrokenPipe && is_stdout(path))
+}
+
 /// One object on one line, so that the summaries of many runs can be appended to one file.
 pub fn json(value: &impl serde::Serialize) -> Result<String> {
     let text = serde_json::to_string(value).map_err(|error| Error::Failed(format!("cannot write JSON: {error}")))?;

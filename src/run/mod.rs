@@ -14,6 +14,7 @@ mod record;
 mod summary;
 pub(crate) mod verify;
 
+pub(crate) use checkpoint::is_checkpoint;
 pub(crate) use digits::{abridged, figure};
 pub(crate) use open::Opening;
 pub(crate) use output::{Claim, check as check_outputs, check_claims, files, format_of, paths::same_file};

@@ -10,6 +10,7 @@ use crate::{Error, Result, formats};
 use container::Refusal;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 /// Everything but the balls. `R` is a `Record`, or for writing a reference to one.
@@ -48,6 +49,14 @@ pub fn read(path: &Path) -> Result<(Record, State)> {
     record.scenario.output.paths_mut().for_each(|file| *file = paths::beside(path, file));
     record.scenario.output.checkpoint = Some(path.to_owned());
     Ok((record, state))
+}
+
+/// A pipe is not looked at, since that would use up its first bytes.
+pub fn is_checkpoint(path: &Path) -> bool {
+    let mut start = [0; container::MAGIC.len()];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == container::MAGIC
 }
 
 fn parse(path: &Path) -> Result<(Record, State), Refusal> {
