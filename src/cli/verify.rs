@@ -57,13 +57,15 @@ fn verdict(comparison: &mut Comparison, reference: &str, as_json: bool) -> Resul
             "collisions": comparison.tally().collisions,
             "wall_hits": comparison.tally().wall_hits,
             "digest": digest,
+            "warp": comparison.parallel().profile(),
             "difference": comparison.difference.as_ref().map(difference_json),
         });
         return Ok((status, print::json(&object)?));
     }
+    let sectors = comparison.parallel().profile().map_or(1, |warp| warp.sectors);
     let text = match &comparison.difference {
         None => format!(
-            "identical: {reference} and parallel agree on all {agreed} events to time {}\ndigest {}\n",
+            "identical: {reference} and Time Warp agree on all {agreed} events to time {}\nsectors {sectors}\ndigest {}\n",
             comparison.end,
             digest.unwrap_or_default()
         ),

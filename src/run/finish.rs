@@ -3,9 +3,11 @@
 use super::record::Record;
 use super::summary::peak_memory_bytes;
 use super::{Run, Summary, output};
+use crate::engine::Rollback;
 use crate::measure::{Findings, Table};
-use crate::report::{Page, add_physics};
+use crate::report::{Page, Workload, add_physics, add_profile};
 use crate::state::State;
+use crate::warp::Profile;
 use crate::{Error, Result, formats};
 use std::path::Path;
 
@@ -26,7 +28,7 @@ impl Run {
     pub(crate) fn conclude(mut self) -> Result<(Summary, Result<()>)> {
         self.guarded(|_| Ok(()))?;
         self.update_totals();
-        let state = self.engine.state();
+        let (warp, state) = (self.engine.profile(), self.engine.state());
         let saved = self.save(&state).and(self.streams.close());
         let notes = self.take_notes();
         let Run { record, engine, checkpoint_seconds, checkpoint_lock: _lock, .. } = self;
@@ -34,7 +36,7 @@ impl Run {
         // What follows needs memory of its own.
         drop(engine);
         let findings = record.measurements.findings(&state);
-        let mut summary = Summary { notes, checkpoint_seconds, ..Summary::of(&record, &state, &findings, simd) };
+        let mut summary = Summary { notes, warp, checkpoint_seconds, ..Summary::of(&record, &state, &findings, simd) };
 
         let files = &record.scenario.output;
         // A file called the final state must not pass for it while the run can still get there.
@@ -44,6 +46,7 @@ impl Run {
             files.report.as_deref().map_or(Ok(()), |path| write_report(path, &summary, &findings, &state)),
             files.state.as_deref().filter(|_| is_last).map_or(Ok(()), |path| write_state(path, state, &record)),
             files.tables.as_deref().map_or(Ok(()), |folder| write_tables(folder, &findings.tables)),
+            files.trace.as_deref().zip(summary.warp.as_ref()).map_or(Ok(()), |(path, warp)| write_trace(path, warp)),
         ];
         summary.peak_memory_bytes = peak_memory_bytes();
         Ok((summary, written.into_iter().collect()))
@@ -61,9 +64,18 @@ fn write_tables(folder: &Path, tables: &[Table]) -> Result<()> {
     tables.iter().try_for_each(write)
 }
 
+fn write_trace(path: &Path, warp: &Profile) -> Result<()> {
+    formats::replace(path, |out| warp.write_trace(out))
+}
+
 fn write_report(path: &Path, summary: &Summary, findings: &Findings, state: &State) -> Result<()> {
     let mut page = Page::new("warpball run");
     page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
     add_physics(&mut page, findings, state);
+    if let Some(warp) = &summary.warp {
+        let options = summary.scenario.engine_options();
+        let (balanced, by_sector) = (!options.fixed_borders, options.rollback == Rollback::Sector);
+        add_profile(&mut page, warp, Workload::Balls { balanced, by_sector });
+    }
     formats::replace(path, |out| out.write_all(page.html().as_bytes()))
 }

@@ -6,7 +6,7 @@
 
 use super::output::{self, Lock, Marks, Streams, Target, paths};
 use super::record::{Origin, Record, WorkDone};
-use super::{Run, checkpoint, pace};
+use super::{Run, checkpoint, figure, pace};
 use crate::engine::{Engine, EngineOptions};
 use crate::measure::{Measurements, Plan};
 use crate::physics::Rule;
@@ -15,9 +15,6 @@ use crate::state::State;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-
-/// A trajectory of more frames than this comes from a mistyped interval.
-const MAX_FRAMES: f64 = 1e9;
 
 impl Run {
     /// Checks the scenario and its outputs, and places the balls.
@@ -102,6 +99,9 @@ impl<'a> Opening<'a> {
         if changes.output.state.is_some() {
             wanted.output.format = None;
         }
+        if changes.engine.kind.is_some_and(|kind| kind != EngineName::Warp) {
+            wanted.output.trace = None;
+        }
         wanted.overlay(changes)?;
         self.source = Some(path.to_owned())
             .filter(|path| !wanted.output.checkpoint.iter().any(|new| paths::same_file(new, path)));
@@ -142,10 +142,11 @@ impl<'a> Opening<'a> {
         scenario.engine = wanted.engine.clone();
         let every = wanted.output.every.or(old.every.filter(|_| wanted.output.trajectory.is_some()));
         scenario.output = Output { every, ..wanted.output.clone() };
+        scenario.check_settings()?;
         let (now, end) = (record.time, scenario.end_time());
-        if !(now..f64::INFINITY).contains(&end) {
+        if end < now {
             return Err(Error::Input(format!(
-                "--time {end} is not after the checkpoint, which is at time {now}. It is the new end, counted from 0"
+                "--time {end} is before the checkpoint, which is at time {now}. It is the new end, counted from 0"
             )));
         }
         if scenario.output.log.is_some() && !record.keeps_log {
@@ -185,7 +186,7 @@ impl<'a> Opening<'a> {
     }
 
     fn launch(mut self, mut record: Record, state: State, save_first: bool) -> Result<Run> {
-        self.choose_frames(&mut record.scenario)?;
+        self.choose_frames(&mut record.scenario);
         let output = record.scenario.output.clone();
         self.notes.extend(output::losses(&output, &state, &record.species)?);
         record.setup_seconds += self.began.elapsed().as_secs_f64();
@@ -222,20 +223,17 @@ impl<'a> Opening<'a> {
         Ok(run)
     }
 
-    fn choose_frames(&mut self, scenario: &mut Scenario) -> Result<()> {
+    fn choose_frames(&mut self, scenario: &mut Scenario) {
         let (end, output) = (scenario.end_time(), &mut scenario.output);
-        if output.trajectory.is_none() {
-            return Ok(());
+        match (&output.trajectory, output.every) {
+            (Some(_), None) => {
+                let every = Some(end / 100.0).filter(|every| every.is_normal()).unwrap_or(1.0);
+                self.notes.push(format!("the trajectory has a frame every {}; --every changes that", figure(every)));
+                output.every = Some(every);
+            }
+            (None, Some(_)) => self.notes.push("--every has no effect without --trajectory".into()),
+            _ => {}
         }
-        let every = *output.every.get_or_insert_with(|| {
-            let every = if end > 0.0 { end / 100.0 } else { 1.0 };
-            self.notes.push(format!("the trajectory has a frame every {every}; --every changes that"));
-            every
-        });
-        if every > 0.0 && end / every <= MAX_FRAMES {
-            return Ok(());
-        }
-        Err(Error::Input(format!("--every {every:e} makes more than {MAX_FRAMES:e} frames: give a longer interval")))
     }
 }
 

@@ -6,6 +6,7 @@ use crate::engine::Simd;
 use crate::measure::{self, Estimates, Findings};
 use crate::scenario::{EngineName, Scenario};
 use crate::state::State;
+use crate::warp::Profile;
 use serde::Serialize;
 
 /// The results of a run. It serialises to the object that `warpball run --json` prints.
@@ -75,7 +76,7 @@ pub struct Summary {
     /// The instruction set of the predictions.
     pub simd: &'static str,
     /// What Time Warp did in this sitting. The other engines have none.
-    pub warp: Option<serde_json::Value>,
+    pub warp: Option<Profile>,
     /// What the user should be told and has not been, by [`Run::take_notes`](crate::Run::take_notes).
     #[serde(skip)]
     pub notes: Vec<String>,
@@ -145,6 +146,7 @@ impl Summary {
             ("least gap", self.min_gap.map(|gap| format!("{gap:.1e}"))),
             ("digest", Some(self.digest.clone())),
             ("engine", Some(format!("{engine}, {}", self.simd))),
+            ("Time Warp", self.warp.as_ref().map(describe)),
             ("real time", Some(format!("{:.3} s, after {:.3} s of set-up", self.run_seconds, self.setup_seconds))),
             ("speed", self.collisions_per_second.map(|rate| format!("{} collisions/s", abridged(rate)))),
             ("peak memory", self.peak_memory_bytes.map(|bytes| format!("{:.1} MB", bytes as f64 / 1e6))),
@@ -162,6 +164,12 @@ impl std::fmt::Display for Summary {
         let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
         rows.iter().try_for_each(|(label, value)| writeln!(f, "{label:<width$}  {value}"))
     }
+}
+
+fn describe(warp: &Profile) -> String {
+    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let kept = warp.total.efficiency.map_or(String::new(), |share| format!(", {:.2}% of events kept", 100.0 * share));
+    format!("{} on {}{kept}", counted(warp.sectors, "sector"), counted(warp.threads, "thread"))
 }
 
 pub(super) fn peak_memory_bytes() -> Option<u64> {

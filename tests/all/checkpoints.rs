@@ -27,7 +27,7 @@ fn a_run_extended_on_other_engines_is_the_unbroken_run() {
     let walls = "--dim 2 --gravity 1 --restitution 0.9 --thermostat andersen --wall-temperature 2";
     for laws in ["", "--thermostat rescale --thermostat-every 0.5 --restitution 0.9", walls] {
         let folder = Folder::new();
-        folder.json(&format!("{STUDY} {laws} --time 0.3 --threads 2 --sectors 4"));
+        folder.json(&format!("{STUDY} {laws} --time 0.6 --threads 2 --sectors 4"));
         folder.json("resume c --time 1 --engine oracle");
         folder.json("resume c --time 2.5 --engine serial");
         let summary = folder.json("resume c --time 5 --threads 3 --sectors 6");

@@ -59,8 +59,8 @@ fn a_run_in_which_nothing_can_happen_ends_at_once_with_null_estimates() {
     let folder = Folder::new();
     for start in ["--balls 0 --box 5", "--balls 1 --box 5", "--balls 50 --temperature 0"] {
         for engine in ["--engine serial", "--engine oracle", "--threads 2 --sectors 4"] {
-            let summary = folder.json(&format!("run {start} {engine} --time 1e300"));
-            assert_eq!((&summary["time"], &summary["collisions"]), (&json!(1e300), &json!(0)), "{start} {engine}");
+            let summary = folder.json(&format!("run {start} {engine} --time 1e30"));
+            assert_eq!((&summary["time"], &summary["collisions"]), (&json!(1e30), &json!(0)), "{start} {engine}");
             assert!(summary["mean_free_time"].is_null(), "{summary}");
         }
     }

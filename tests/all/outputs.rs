@@ -125,7 +125,8 @@ fn a_full_disk_or_a_closed_pipe_ends_the_run_with_status_1() {
     }
     for flags in ["--events /dev/stdout", "--trajectory /dev/stdout --every 0.1"] {
         let piped = folder.shell(&format!("(\"$W\" {ENDLESS} -q {flags}; echo $? >&2) | head -n 1"));
-        assert_eq!((piped.stdout.lines().count(), piped.stderr.as_str()), (1, "1\n"), "{flags}");
+        let said: Vec<_> = piped.stderr.lines().filter(|line| !line.starts_with("note:")).collect();
+        assert_eq!((piped.stdout.lines().count(), said), (1, vec!["1"]), "{flags}");
     }
 }
 

@@ -13,10 +13,10 @@ pub use frame::frame_of;
 pub use lock::Lock;
 pub use streams::{Job, Marks, Streams};
 
-use crate::Result;
 use crate::formats::{self, Format, TrajectoryWriter};
-use crate::scenario::{Output, Scenario};
+use crate::scenario::{EngineName, Output, Scenario};
 use crate::state::State;
+use crate::{Error, Result};
 
 use std::path::{Path, PathBuf};
 
@@ -52,15 +52,29 @@ pub fn check(scenario: &Scenario, own: &[Target], inputs: &[&Path]) -> Result<()
         Claim { flag, path, may_exist, makes_folder: flag == TABLES }
     };
     claim::check(&files(scenario).into_iter().map(claim).collect::<Vec<_>>(), inputs)?;
+    check_options(scenario)?;
+    state_formats(output).map(drop)
+}
+
+/// Refuses options that would silently not do what they say.
+fn check_options(scenario: &Scenario) -> Result<()> {
+    let output = &scenario.output;
+    let refuse = |message: &str| Err(Error::Input(message.into()));
+    if output.checkpoint_every.is_some() && output.checkpoint.is_none() {
+        return refuse("--checkpoint-every needs a file to save to: add --checkpoint FILE");
+    }
+    if output.trace.is_some() && scenario.engine.kind.unwrap_or_default() != EngineName::Warp {
+        return refuse("--trace shows the workers of Time Warp, which this --engine has not: leave one of them out");
+    }
     let is_packed =
         |path: &&PathBuf| path.extension().is_some_and(|end| ["gz", "bz2", "zst"].iter().any(|packed| end == *packed));
     if let Some(path) = output.events.iter().chain(&output.log).find(is_packed) {
-        return Err(crate::Error::Input(format!(
+        return Err(Error::Input(format!(
             "{} would be plain CSV whatever its name. Name it .csv, or give a pipe such as >(zstd -o FILE)",
             path.display()
         )));
     }
-    state_formats(output).map(drop)
+    Ok(())
 }
 
 /// Notes on what the formats of the state files cannot hold, or an error if one cannot hold this state at all.
