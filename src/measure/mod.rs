@@ -20,6 +20,8 @@ mod speeds;
 mod structure;
 mod table;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod theory;
 mod thermo;
 
