@@ -66,5 +66,5 @@ fn a_plain_run_never_copies_the_balls_and_stops_ever_more_rarely() {
     let trial = Trial::ended("balls = 100; time = 100; warmup = 1", |_| {});
     assert_eq!(trial.copies, 0);
     assert!(trial.stops < 200, "{}", trial.stops);
-    assert!(Trial::ended("balls = 1; box = 5; time = 1e300", |_| {}).stops < 40_000);
+    assert!(Trial::ended("balls = 1; box = 5; time = 1e40", |_| {}).stops < 5000);
 }
