@@ -45,7 +45,9 @@ def checkpoints(binary: Path, folder: Path, balls: int, repeats: int) -> None:
         raws.append(raw_write(folder / "raw", size))
         before = after
     write, read, raw = map(statistics.median, (writes, reads, raws))
-    print(f"{balls} balls, {size / 1e6:.0f} MB: written in {write:.3f} s (disk alone {raw:.3f} s), read in {read:.3f} s")
+    print(
+        f"{balls} balls, {size / 1e6:.0f} MB: written in {write:.3f} s (disk alone {raw:.3f} s), read in {read:.3f} s"
+    )
 
 
 def trajectory(binary: Path, folder: Path, balls: int, repeats: int) -> None:
@@ -56,7 +58,9 @@ def trajectory(binary: Path, folder: Path, balls: int, repeats: int) -> None:
         summary(binary, folder, line)
         return time.perf_counter() - began
 
-    ratios = [seconds(f"{plain} --trajectory t.gsd --every {TWENTY_COLLISIONS}") / seconds(plain) for _ in range(repeats)]
+    ratios = [
+        seconds(f"{plain} --trajectory t.gsd --every {TWENTY_COLLISIONS}") / seconds(plain) for _ in range(repeats)
+    ]
     low, middle, high = min(ratios), statistics.median(ratios), max(ratios)
     print(f"{balls} balls, a GSD frame per 20 collisions: {middle:.3f} times as long ({low:.3f} to {high:.3f})")
 

@@ -78,6 +78,7 @@ impl Command {
 
 /// All that the `warpball` binary does.
 pub fn main() -> ExitCode {
+    return_large_blocks();
     let status = Cli::parse().command.execute().unwrap_or_else(|error| {
         // A reader that has seen enough, as `head` has, needs no telling.
         if !print::is_closed_stdout(&error) {
@@ -86,6 +87,17 @@ pub fn main() -> ExitCode {
         if let Error::Input(_) = error { Status::BadInput } else { Status::Failed }
     });
     ExitCode::from(status as u8)
+}
+
+/// Left alone, glibc learns to keep freed blocks of up to 32 MB. With a million balls, the copies made for frames then
+/// add 80 bytes a ball to the peak.
+fn return_large_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these only set thresholds, and no other thread has been started.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
+    }
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use super::progress::Console;
 use super::{Status, print};
 use crate::Result;
 use crate::physics::Kind;
+use crate::run::figure;
 use crate::run::verify::{Comparison, Difference};
 use crate::scenario::{self, EngineName, Output};
 use crate::state::{Event, Party};
@@ -66,7 +67,7 @@ fn verdict(comparison: &mut Comparison, reference: &str, as_json: bool) -> Resul
     let text = match &comparison.difference {
         None => format!(
             "identical: {reference} and Time Warp agree on all {agreed} events to time {}\nsectors {sectors}\ndigest {}\n",
-            comparison.end,
+            figure(comparison.end),
             digest.unwrap_or_default()
         ),
         Some(Difference::Event(pair)) => format!(

@@ -1,5 +1,6 @@
 //! The end of a sitting: the last checkpoint, the summary, and the files that are written whole.
 
+use super::output::Job;
 use super::record::Record;
 use super::summary::peak_memory_bytes;
 use super::{Run, Summary, output};
@@ -28,8 +29,11 @@ impl Run {
     pub(crate) fn conclude(mut self) -> Result<(Summary, Result<()>)> {
         self.guarded(|_| Ok(()))?;
         self.update_totals();
-        let (warp, state) = (self.engine.profile(), self.engine.state());
-        let saved = self.save(&state).and(self.streams.close());
+        let warp = self.engine.profile();
+        let streamed = self.streams.send(Job::Wait);
+        let state = self.engine.state();
+        // A checkpoint must not vouch for outputs that have failed.
+        let saved = streamed.and_then(|()| self.save(&state)).and(self.streams.close());
         let notes = self.take_notes();
         let Run { record, engine, checkpoint_seconds, checkpoint_lock: _lock, .. } = self;
         let simd = engine.simd();

@@ -163,7 +163,8 @@ impl Run {
         }
         if self.time() < self.end_time() && self.checkpoint_due().is_some_and(|due| Instant::now() >= due) {
             self.update_totals();
-            self.save(&self.engine.state())?;
+            let state = self.copy_state()?;
+            self.save(&state)?;
         }
         self.streams.check()
     }
@@ -179,9 +180,14 @@ impl Run {
     }
 
     fn write_frame(&mut self) -> Result<()> {
-        // Two frames are never in memory at once.
+        let frame = output::frame_of(self.copy_state()?, self.time(), &self.record.species);
+        self.streams.send(Job::Frame(Box::new(frame)))
+    }
+
+    /// Waits for the last frame to be written and freed, so that the balls are never held three times over.
+    fn copy_state(&mut self) -> Result<State> {
         self.streams.send(Job::Wait)?;
-        self.streams.send(Job::Frame(Box::new(self.frame())))
+        Ok(self.engine.state())
     }
 
     fn update_totals(&mut self) {

@@ -154,7 +154,8 @@ impl<'a> Opening<'a> {
         }
         self.check_outputs(scenario, &own)?;
         self.notes.push(if now < end {
-            format!("resuming at time {now}, to end at {end}")
+            let names: Vec<_> = output::files(scenario).iter().map(|(_, path)| path.display().to_string()).collect();
+            format!("resuming at time {now}, to end at {end}; writing {}", names.join(", "))
         } else {
             format!("the run has reached its end time, {end}. Give a later --time to extend it")
         });
