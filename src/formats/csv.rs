@@ -127,11 +127,11 @@ pub(super) struct Reader {
 
 impl Reader {
     /// Reads up to the first row. The header is the last line above it that names x and y, so that a
-    /// title is passed over and a header in a comment, as NumPy writes it, is found.
+    /// title is passed over. Failing that it is such a comment, as NumPy writes it.
     pub fn open(mut lines: Lines) -> Parsed<Reader> {
         let mut settings = Settings::default();
         let mut header: Option<(String, u8, u32)> = None;
-        let mut no_header = None;
+        let (mut no_header, mut header_is_plain) = (None, false);
         while let Some(line) = lines.raw()? {
             let text = line.text.trim_start_matches(['#', '%', '/', ' ']);
             if is_filler(line.text) {
@@ -142,7 +142,9 @@ impl Reader {
             } else {
                 no_header.get_or_insert_with(|| line.expected(HEADER));
             }
-            if let Some(separator) = header_separator(text) {
+            let may_be_header = !(is_filler(line.text) && header_is_plain);
+            if let Some(separator) = header_separator(text).filter(|_| may_be_header) {
+                header_is_plain = !is_filler(line.text);
                 header = Some((text.to_owned(), separator, line.number));
             } else if let Some((_, separator, _)) = header.as_ref().filter(|_| !is_filler(line.text)) {
                 check_not_a_row(line, *separator)?;

@@ -26,6 +26,9 @@ pub(super) fn detect(source: &Source, named: Option<Format>) -> Parsed<Format> {
         of_text(&text, named).or(fallback)
     };
     format.ok_or_else(|| {
+        if text.contains('\0') {
+            return Fault::new("the file holds binary data (NUL bytes) but is not GSD; save the state as text or GSD");
+        }
         Fault::new(format!(
             "the content is in no known format; if it is a state file, name its format with --format ({}). \
              A table needs a header such as x,y,z,radius",

@@ -1,7 +1,7 @@
 //! What each format cannot hold.
 
 use super::geometry::{DEFAULT_MASS, DEFAULT_RADIUS};
-use super::lammps::{self, data};
+use super::lammps::{self, data, dump};
 use super::species::Labels;
 use super::{Format, Frame, algs4, gsd, sph};
 use crate::{Error, Result};
@@ -40,7 +40,8 @@ fn dropped(format: Format, frame: &Frame) -> Vec<&'static str> {
     let renamed = match format {
         Format::Sph => sph::labels(frame).renamed,
         Format::LammpsData => data::labels(frame).is_some_and(|labels| labels.renamed),
-        Format::Csv | Format::Xyz | Format::LammpsDump => Labels::words(frame).renamed,
+        Format::LammpsDump => dump::renames_species(frame),
+        Format::Csv | Format::Xyz => Labels::words(frame).renamed,
         _ => false,
     };
     present([

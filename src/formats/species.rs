@@ -8,6 +8,11 @@ use super::{Frame, Species};
 /// The most bytes in the name of a species.
 const MAX_NAME: usize = 256;
 
+/// ASE refuses a species that is not one of these.
+const ELEMENTS: &str = "X H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se \
+    Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta \
+    W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm Md No Lr";
+
 pub(super) fn check_name(name: &str) -> Parsed<()> {
     if name.len() > MAX_NAME {
         return Err(Fault::new(format!("the species name {} is longer than {MAX_NAME} bytes", quote(name))));
@@ -82,7 +87,13 @@ impl<'a> Labels<'a> {
         Labels::new(frame, is_word, |index| format!("type{}", index + 1))
     }
 
-    pub fn index(&self, row: usize) -> usize {
+    /// The frame's names if each is a chemical symbol.
+    pub fn elements(frame: &'a Frame) -> Labels<'a> {
+        let is_element = |name: &str| ELEMENTS.split(' ').any(|element| element == name);
+        Labels::new(frame, is_element, |index| ELEMENTS.split(' ').nth(index).unwrap_or("X").to_owned())
+    }
+
+    fn index(&self, row: usize) -> usize {
         self.index.map_or(0, |index| index[row] as usize)
     }
 

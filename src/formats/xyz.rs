@@ -13,11 +13,6 @@ const PLAIN: &str = "species:S:1:pos:R:3";
 /// The most columns that `Properties` may declare.
 const MAX_COLUMNS: usize = 10_000;
 
-/// ASE refuses a species that is not one of these.
-const ELEMENTS: &str = "X H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se \
-    Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta \
-    W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm Md No Lr";
-
 /// The `key=value` pairs of a comment line.
 struct Pairs<'a>(Vec<(&'a str, &'a str)>);
 
@@ -220,9 +215,7 @@ fn read_bare_box(comment: &str, frame: &mut Frame) {
 }
 
 pub(super) fn write(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
-    let is_element = |name: &str| ELEMENTS.split(' ').any(|element| element == name);
-    let element = |index: usize| ELEMENTS.split(' ').cycle().nth(index % 104).unwrap_or("X").to_owned();
-    let (elements, names) = (Labels::new(frame, is_element, element), Labels::words(frame));
+    let (elements, names) = (Labels::elements(frame), Labels::words(frame));
     let (moves, has_masses) = (frame.velocities.is_some(), frame.masses.is_some());
 
     writeln!(out, "{}", frame.count())?;

@@ -71,7 +71,8 @@ impl Reader {
 
     fn read_frame(&mut self) -> Parsed<Frame> {
         let count = check::count(self.fixed("particles/N")?.map_or(0, |[count]| count as u64))?;
-        let mut frame = Frame { dim: 3, time: self.fixed(TIME)?.map(|[time]| time), ..Frame::default() };
+        let time = self.fixed(TIME)?.map(|[time]| time).filter(|time| !time.is_nan());
+        let mut frame = Frame { dim: 3, time, ..Frame::default() };
         match self.per_ball("particles/position", count, 3)? {
             Some(positions) => (frame.positions, frame.precision.position) = (positions.vectors(), positions.precision),
             // Writers leave out a chunk that is all zeros.

@@ -157,7 +157,6 @@ fn arrays(frame: &Frame, step: u64) -> [Option<Array>; NAMES.len()] {
     let padded = labels.names.iter().flat_map(|name| name.bytes().chain(std::iter::repeat(0)).take(width));
     let (positions, images) = centred(frame, lengths, periodic);
     let has_images = frame.images.is_some() || images.iter().any(|image| *image != [0; 3]);
-    let ids = frame.ids.as_ref().filter(|ids| ids.iter().zip(0..).any(|(&id, row)| id != row));
     [
         Some(array(kind::U64, 1, [step.to_le_bytes()])),
         Some(array(kind::U8, 1, [[frame.dim as u8]])),
@@ -170,12 +169,12 @@ fn arrays(frame: &Frame, step: u64) -> [Option<Array>; NAMES.len()] {
         Some(array(kind::F32, 3, positions.as_flattened().iter().map(|x| x.to_le_bytes()))),
         frame.velocities.as_ref().map(|velocities| floats(3, velocities.as_flattened().iter().copied())),
         has_images.then(|| array(kind::I32, 3, images.as_flattened().iter().map(|image| image.to_le_bytes()))),
-        frame.time.map(|time| array(kind::F64, 1, [time.to_le_bytes()])),
+        // The gsd Python package fails on a name under log/ that has no chunk, so these four are always written.
+        Some(array(kind::F64, 1, [frame.time.unwrap_or(f64::NAN).to_le_bytes()])),
         Some(array(kind::F64, 1, lengths.map(f64::to_le_bytes))),
         Some(array(kind::U8, 1, periodic.map(|flag| [u8::from(flag)]))),
-        ids.map(|ids| unsigned(ids.iter().copied())),
+        Some(unsigned((0..frame.count()).map(|ball| frame.id(ball)))),
     ]
-    .map(|array| array.filter(|array| array.rows > 0))
 }
 
 /// The positions about the centre of the box, and their images. HOOMD requires -L/2 <= x < L/2 after rounding.

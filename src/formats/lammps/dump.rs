@@ -183,8 +183,14 @@ pub(in crate::formats) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<F
     Ok(Some(frame))
 }
 
+/// ASE and OVITO fail on any column of text but `element`, so other names than numbers and elements are lost.
+pub(in crate::formats) fn renames_species(frame: &Frame) -> bool {
+    types(frame).renamed && Labels::elements(frame).renamed
+}
+
 pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame, step: u64) -> io::Result<()> {
-    let (types, names, offset) = (types(frame), Labels::words(frame), id_offset(frame));
+    let (types, elements, offset) = (types(frame), Labels::elements(frame), id_offset(frame));
+    let has_elements = frame.species.is_some() && !elements.renamed;
     if let Some(time) = frame.time {
         writeln!(out, "ITEM: TIME\n{}", joined(&[time]))?;
     }
@@ -203,7 +209,7 @@ pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame, step: u64) -
         (frame.masses.is_some(), "mass"),
         (frame.images.is_some(), "ix iy iz"),
         (offset > 0, OWN_ID),
-        (types.renamed, "typelabel"),
+        (has_elements, "element"),
     ];
     let optional: String = optional.iter().filter(|column| column.0).flat_map(|column| [" ", column.1]).collect();
     writeln!(out, "ITEM: ATOMS id type x y z{optional}")?;
@@ -217,8 +223,8 @@ pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame, step: u64) -
         if offset > 0 {
             row.integers(&[frame.id(ball)]);
         }
-        if types.renamed {
-            row.text(names.of(ball));
+        if has_elements {
+            row.text(elements.of(ball));
         }
     })
 }

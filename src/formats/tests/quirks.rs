@@ -61,6 +61,8 @@ fn csv_headers_are_understood_as_other_programs_write_them() {
         ",pos_x (mm),pos_y (mm),Diameter [mm],\n0,1.5,2,0.5,\n,,,,\n",
         "sep=;\nx;y;radius\nm;m;m\n1,5;2;0,25\n",
         "x,y,r,g,b,radius\n1.5,2,255,0,0,0.25\n",
+        "x,y,r\n# x and y are in metres\n1.5,2,0.25\n",
+        "x\u{a0}y\u{a0}r\n1.5\u{a0}2\u{a0}0.25\n",
         "Points:0,Points:1,radius\n1.5,2,0.25\n",
         "# the box of marbles in x and y\nx|y|r\n1.5D0|2|.25\n",
     ] {
@@ -81,6 +83,8 @@ fn an_ambiguous_table_is_refused_with_the_cause() {
     assert_refused("1.5,2.5\n3.5,4.5\n", &["header"]);
     assert_refused("x,y\n1.5;2.5\n3.5,4.5\n", &["line 2"]);
     assert_refused("x,y\nnan,nan\n3.5,4.5\n", &["line 2"]);
+    assert_refused("x,y\n1,2\n#DIV/0!,4\n", &["line 3", "not a number"]);
+    assert_refused("x,y\n#N/A,2\n3,4\n", &["line 2", "not a number"]);
     assert_refused("", &["empty"]);
 }
 

@@ -132,6 +132,9 @@ impl Lines {
         self.read_to_line_end(&mut bytes)?;
         // Titles and labels in a legacy encoding are no reason to refuse the numbers.
         self.text = String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
+        if !self.text.is_ascii() {
+            self.text = self.text.replace('\u{a0}', " ");
+        }
         Ok(true)
     }
 
@@ -158,7 +161,14 @@ impl Lines {
 /// Whether a line is blank, a row of empty cells, a comment or a Markdown fence.
 pub fn is_filler(text: &str) -> bool {
     let rest = text.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\x1a'));
-    rest.is_empty() || rest.starts_with('#') || rest.starts_with("```")
+    rest.is_empty() || (rest.starts_with('#') && !is_spreadsheet_error(rest)) || rest.starts_with("```")
+}
+
+/// A failed formula in the first cell must not turn its row into a comment, and so lose a ball.
+fn is_spreadsheet_error(text: &str) -> bool {
+    let cell = text.split([',', ';', '\t', '"', ' ']).next().unwrap_or_default();
+    let is_shouted = cell.len() > 2 && cell.ends_with(['!', '?']) && !cell.contains(char::is_lowercase);
+    (is_shouted || cell == "#N/A") && text.contains(|c: char| c.is_ascii_digit())
 }
 
 /// The fields of a line, between blanks or semicolons and up to a comment.
