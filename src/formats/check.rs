@@ -1,7 +1,8 @@
 //! The checks that every frame passes on its way in, whatever its format.
 
+use super::Frame;
 use super::fault::{Fault, Parsed};
-use super::{Frame, MAX_BALLS};
+use super::frame::MAX_BALLS;
 
 /// Refuses a count beyond the limit. Readers still allocate only for the balls that they find.
 pub(super) fn count(declared: u64) -> Parsed<usize> {

@@ -8,6 +8,7 @@ pub const MAX_BALLS: usize = 1_000_000_000;
 /// Every column that is present has one entry a ball. In a frame that was read, every number is
 /// finite, radii are not negative, masses and box lengths are positive, and ids are distinct.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Frame {
     /// 2 or 3. In 2-D the last component of every vector, and of the box, is 0.
     pub dim: usize,
@@ -19,27 +20,33 @@ pub struct Frame {
     pub time: Option<f64>,
     /// The centres. They are not wrapped on reading, so some may lie outside the box.
     pub positions: Vec<[f64; 3]>,
+    /// The velocities at `time`.
     pub velocities: Option<Vec<[f64; 3]>>,
+    /// Radii, also where the file gives diameters.
     pub radii: Option<Vec<f64>>,
+    /// Masses, also where the file gives densities.
     pub masses: Option<Vec<f64>>,
     /// In the file's order, which need not be sorted.
     pub ids: Option<Vec<u32>>,
+    /// Absent if the file names none, or only its format's default.
     pub species: Option<Species>,
     /// The unwrapped position is `position + image * L`.
     pub images: Option<Vec<[i32; 3]>>,
     /// How finely the file states its numbers. Writers ignore it.
-    pub precision: Precision,
+    pub(crate) precision: Precision,
     /// The line of each ball in a text file, else empty. Writers ignore it.
-    pub lines: Vec<u32>,
+    pub(crate) lines: Vec<u32>,
     /// What the user should know about how the file was understood. Writers ignore them.
     pub notes: Vec<String>,
 }
 
 /// A label for each ball, with no effect on the physics.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Species {
     /// For each ball, an index into `names`.
     pub index: Vec<u32>,
+    /// The name of each species.
     pub names: Vec<String>,
 }
 
@@ -67,8 +74,24 @@ impl Frame {
         self.ids.as_ref().map_or(row as u32, |ids| ids[row])
     }
 
+    /// Whether the columns agree with each other, which a frame that a program put together need not.
+    pub(super) fn is_well_formed(&self) -> bool {
+        let lengths = [
+            self.velocities.as_ref().map(Vec::len),
+            self.radii.as_ref().map(Vec::len),
+            self.masses.as_ref().map(Vec::len),
+            self.ids.as_ref().map(Vec::len),
+            self.images.as_ref().map(Vec::len),
+            self.species.as_ref().map(|species| species.index.len()),
+        ];
+        let all_named = |species: &Species| species.index.iter().all(|&index| (index as usize) < species.names.len());
+        matches!(self.dim, 2 | 3)
+            && lengths.into_iter().flatten().all(|length| length == self.count())
+            && self.species.iter().all(all_named)
+    }
+
     /// Names a ball for a message: `ball 7 (line 12)`, or `ball 7` in a binary file.
-    pub fn name_ball(&self, row: usize) -> String {
+    pub(crate) fn name_ball(&self, row: usize) -> String {
         match self.lines.get(row) {
             Some(line) => format!("ball {} (line {line})", self.id(row)),
             None => format!("ball {}", self.id(row)),

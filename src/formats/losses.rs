@@ -20,6 +20,9 @@ pub fn losses(format: Format, frame: &Frame) -> Result<Vec<String>> {
 }
 
 pub(super) fn check_holds(format: Format, frame: &Frame) -> Result<()> {
+    if !frame.is_well_formed() {
+        return Err(Error::Input("a frame needs a dim of 2 or 3, and one entry a ball in each of its columns".into()));
+    }
     let obstacle = match format {
         Format::Algs4 if frame.dim == 3 => "holds only disks, and this state is 3-D",
         Format::Gsd if !gsd::fits_single_precision(frame) => "holds float32, and this state is beyond its range",

@@ -31,14 +31,15 @@ mod trajectory;
 mod write;
 
 pub use format::Format;
-pub use frame::{Frame, MAX_BALLS, Precision, Species};
+pub use frame::{Frame, Species};
 pub use losses::losses;
-#[cfg(any(test, fuzzing))]
-pub use read::read_bytes;
 pub use read::{ReadOptions, read, read_all};
-pub use trajectory::{Mark, TrajectoryWriter};
-pub(crate) use write::is_stream;
-pub use write::{output_format, replace, write, write_to};
+pub use write::write;
+
+pub(crate) use trajectory::{Mark, TrajectoryWriter};
+pub(crate) use write::{is_stream, output_format, replace};
+#[cfg(any(test, fuzzing))]
+pub(crate) use {read::read_bytes, write::write_to};
 
 /// Whether a reader is to parse the next frame, or only find its end and return an empty one.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -12,6 +12,7 @@ use crate::Result;
 
 /// How to read a file.
 #[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
 pub struct ReadOptions {
     /// Told from the content when absent.
     pub format: Option<Format>,

@@ -21,6 +21,7 @@ pub fn output_format(path: &Path, chosen: Option<Format>) -> Result<Format> {
 }
 
 /// Writes a file of one frame to a stream.
+#[cfg(any(test, fuzzing))]
 pub fn write_to(out: &mut dyn Write, format: Format, frame: &Frame) -> io::Result<()> {
     encode(out, format, frame, None, None)
 }

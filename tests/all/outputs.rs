@@ -43,7 +43,11 @@ fn every_file_has_the_same_bytes_on_any_engine_and_thread_count() {
 fn frames_fall_at_exact_times_from_the_start_to_the_end() {
     let folder = Folder::new();
     folder.json("run --balls 20 --time 0.3 --every 0.1 --trajectory t.xyz --output end.xyz");
-    let frame = |name, frame| formats::read(&folder.path(name), formats::ReadOptions { frame, ..Default::default() });
+    let frame = |name, frame| {
+        let mut options = formats::ReadOptions::default();
+        options.frame = frame;
+        formats::read(&folder.path(name), options)
+    };
     let times: Vec<_> = (0..9).map_while(|index| frame("t.xyz", Some(index)).ok()?.time).collect();
     assert_eq!(times, [0.0, 0.1, 0.2, 0.3]);
     assert_eq!(frame("t.xyz", Some(3)).unwrap().positions, frame("end.xyz", None).unwrap().positions);

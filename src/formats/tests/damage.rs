@@ -47,8 +47,7 @@ fn damaged_files_are_refused_or_read_as_sound_frames() {
             let options = ReadOptions { format: formats.get(dice.below(4 * formats.len())).copied(), frame: None };
             let Ok(frame) = read_bytes(&bytes, name, options) else { continue };
             accepted += 1;
-            let lengths = [frame.radii.as_ref().map(Vec::len), frame.velocities.as_ref().map(Vec::len)];
-            assert!(lengths.into_iter().flatten().all(|length| length == frame.count()));
+            assert!(frame.is_well_formed());
             assert!(frame.positions.as_flattened().iter().all(|x| x.is_finite()));
             let format = formats[dice.below(formats.len())];
             if losses(format, &frame).is_ok() {

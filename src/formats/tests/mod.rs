@@ -9,7 +9,8 @@ mod samples;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::{Frame, Precision, ReadOptions, read_bytes};
+use super::frame::Precision;
+use super::{Frame, ReadOptions, read_bytes};
 
 const TEXT_SAMPLES: [&str; 6] = ["three.csv", "three.xyz", "three.dump", "three.data", "three.sph", "two.txt"];
 

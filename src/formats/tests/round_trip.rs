@@ -122,6 +122,7 @@ fn a_format_says_what_it_cannot_hold() {
     assert!(["periodic", "not square", "divided by"].iter().all(|lost| said(Format::Algs4, &disks).contains(lost)));
     assert!(said(Format::Gsd, &disks).contains("float32"));
     assert_eq!(said(Format::Csv, &disks) + &said(Format::Xyz, &disks), "");
+    assert!(losses(Format::Csv, &Frame { radii: Some(vec![0.5]), ..disks.clone() }).is_err());
     assert!(losses(Format::Algs4, &random_frame(1, 5)).is_err());
     assert!(losses(Format::Gsd, &Frame { masses: Some(vec![1e300; 5]), ..disks.clone() }).is_err());
 
