@@ -100,7 +100,7 @@ struct LawFlags {
     /// The share of two balls' normal speed that a collision returns [default: 1]
     #[arg(long, value_name = "E")]
     restitution: Option<f64>,
-    /// The same for a ball and a wall [default: 1]
+    /// The same for a ball and a wall [default: that of --restitution]
     #[arg(long, value_name = "E")]
     wall_restitution: Option<f64>,
     /// The acceleration down the last axis

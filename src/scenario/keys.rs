@@ -31,6 +31,7 @@ table! {
         pub regrow: bool,
 
         /// The number of balls.
+        #[serde(deserialize_with = "super::values::whole")]
         pub balls: Option<u64>,
         /// 2 for disks, 3 for spheres.
         pub dim: Option<usize>,
@@ -68,7 +69,7 @@ table! {
         pub collision: Option<CollisionKind>,
         /// The share of two balls' normal speed that a collision returns. 1 by default.
         pub restitution: Option<f64>,
-        /// The same for a ball and a wall. 1 by default.
+        /// The same for a ball and a wall. That of `restitution` by default.
         pub wall_restitution: Option<f64>,
         /// A ball that collided less than this long ago collides elastically, which prevents inelastic collapse.
         pub contact_duration: Option<f64>,

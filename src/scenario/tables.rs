@@ -12,6 +12,7 @@ table! {
         /// For outputs and measurements. A, B, C... by default.
         pub name: Option<String>,
         /// The number of these balls.
+        #[serde(deserialize_with = "super::values::whole")]
         pub count: Option<u64>,
         /// Their weight, by number, among the species that give no count. 1 by default.
         pub share: Option<f64>,

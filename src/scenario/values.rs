@@ -262,6 +262,12 @@ pub(super) fn switch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Optio
     }
 }
 
+/// Reads a count that may be written as `1e6`.
+pub(super) fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    let Text(text) = Text::deserialize(deserializer)?;
+    text.parse().map(Some).map_err(|_| de::Error::custom(format!("`{text}` is not a whole number, 0 or more")))
+}
+
 /// An integer that goes in a string if tools that read JSON as floats would round it.
 pub(super) mod wide_integer {
     use serde::{Deserializer, Serialize, Serializer};

@@ -7,3 +7,4 @@ mod convert;
 mod library;
 mod outputs;
 mod phold;
+mod scenario;

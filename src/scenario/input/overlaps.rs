@@ -134,14 +134,17 @@ pub(super) fn repair(setup: &mut Setup, source: &Source, balls: &mut [Ball]) -> 
     let Some(deepest) = depths.iter().map(|&(depth, _)| depth).reduce(f64::max) else { return Ok(()) };
 
     let found = format!("{} overlap(s) of up to {deepest:.1e} come from the file's rounding", depths.len());
+    let share = 2.0 * depths.iter().map(|&(depth, contact)| 2.0 * depth / contact).fold(0.0, f64::max).min(0.25);
     let mut moved = balls.to_vec();
-    if push_apart(source, &mut moved, deepest) {
+    let jammed = is_jammed(setup, source, balls, deepest);
+    if !jammed && push_apart(source, &mut moved, deepest) {
         balls.copy_from_slice(&moved);
         setup.notes.push(format!("{found}, and were repaired by moving the balls apart"));
         return Ok(());
     }
-    let share = 2.0 * depths.iter().map(|&(depth, contact)| 2.0 * depth / contact).fold(0.0, f64::max).min(0.25);
-    check_not_jammed(setup, domain, balls, share)?;
+    if jammed {
+        check_jammed_time(setup, domain, balls, share)?;
+    }
     each(balls, |ball| ball.radius *= 1.0 - share);
     setup.notes.push(format!("{found}, and were repaired by shrinking every radius by {share:.1e} of itself"));
     Ok(())
@@ -176,14 +179,24 @@ fn push_apart(source: &Source, balls: &mut [Ball], deepest: f64) -> bool {
     false
 }
 
-/// Balls that fill their box and could not be pushed apart have only the `gap` that shrinking gives them.
-fn check_not_jammed(setup: &Setup, domain: &Domain, balls: &[Ball], gap: f64) -> Result<()> {
+/// Whether the balls fill the file's own box, with about the contacts that leave none of them free to move.
+fn is_jammed(setup: &Setup, source: &Source, balls: &[Ball], deepest: f64) -> bool {
+    let domain = &source.domain;
+    let contacts = || pairs(domain, balls).within(Reach { stretch: 1.0, margin: 2.0 * deepest }).len();
+    source.frame.lengths.is_some()
+        && setup.scenario.lengths.is_none()
+        && fit::packing(domain, balls) > 0.8 * fit::close_packing(domain.dim)
+        && contacts() as f64 > 0.85 * (domain.dim * balls.len()) as f64
+}
+
+/// Jammed balls have only the `gap` that shrinking gives them.
+fn check_jammed_time(setup: &Setup, domain: &Domain, balls: &[Ball], gap: f64) -> Result<()> {
     let (scenario, packing) = (&setup.scenario, fit::packing(domain, balls));
     let thermal = |ball: &Ball| domain.dim as f64 * scenario.temperature.unwrap_or(1.0) / ball.mass;
     let squares = [Sum::over(balls, |ball| square(ball.v)), Sum::over(balls, thermal)];
     let speed = (squares[usize::from(squares[0] == 0.0)] / balls.len() as f64).sqrt();
     let rate = 2.0 * scenario.speed.unwrap_or(speed) / (gap * fit::mean_diameter(balls));
-    if packing > 0.8 * fit::close_packing(domain.dim) && rate * scenario.time.unwrap_or(0.0) > JAMMED_COLLISIONS {
+    if rate * scenario.time.unwrap_or(0.0) > JAMMED_COLLISIONS {
         refuse!(
             "its balls are jammed at packing fraction {}, and each would collide about {rate:.0e} times in a unit of \
              time. Give them room with --density {:.2} or a smaller --radius, or give --time {:.0e}",
