@@ -13,7 +13,7 @@ const CLOUD_PACKING: f64 = 0.2;
 impl Scenario {
     /// The same scenario with its defaults written out. What is derived from other keys stays out, so that the result
     /// can be changed by flags as the original could.
-    pub(crate) fn with_defaults(&self) -> Scenario {
+    pub(super) fn with_defaults(&self) -> Scenario {
         let mut full = Scenario { version: Some(VERSION), seed: Some(self.random_seed()), ..self.clone() };
         if self.start != Some(Start::Jammed) {
             full.time = Some(self.end_time());

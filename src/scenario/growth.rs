@@ -97,10 +97,10 @@ fn default_rate(goal: Goal, packing: f64, dim: usize) -> f64 {
     if goal == Goal::FullSize && packing <= if dim == 2 { 0.78 } else { 0.605 } { 0.1 } else { 0.01 }
 }
 
-/// Near jamming the balls need time to find their last contacts.
+/// Near jamming the balls need time to find their last contacts: at a fifth of the rate they come within about 1% of
+/// the isostatic count, and at half of it 2%.
 fn rate_at(pressure: f64, fastest: f64) -> f64 {
-    let v = |name: &str, default: f64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    fastest * (v("KNEE", 1e3) / pressure).clamp(v("FLOOR", 0.2), 1.0)
+    fastest * (1e3 / pressure).clamp(0.2, 1.0)
 }
 
 /// Elastic balls of unit mass at unit kT, numbered in order, whatever the run itself will have.

@@ -15,6 +15,12 @@ const BED_CONTACT_DURATION: f64 = 1e-2;
 const ELASTIC_REBOUND: f64 = 1e-3;
 const BED_REBOUND: f64 = 2e-2;
 
+/// Refuses laws that do not suit the box or the masses, so that nobody waits for a long growth first.
+pub(super) fn check(scenario: &Scenario, domain: Domain, balls: &[Ball]) -> Result<()> {
+    rule(scenario, balls, 1.0)?;
+    set_walls(scenario, &mut Dynamics::new(domain, 0))
+}
+
 /// The first state, with every law in force. Defaults are written into `scenario`.
 pub(super) fn impose(scenario: &mut Scenario, domain: Domain, balls: Vec<Ball>) -> Result<State> {
     let mut state = State::new(Dynamics::new(domain, scenario.random_seed()), balls);

@@ -55,6 +55,7 @@ pub(crate) fn prepare(scenario: &Scenario, progress: Progress) -> Result<Prepare
         None => start::generate(&mut setup)?,
     };
     let Setup { scenario: mut resolved, mut notes, .. } = setup;
+    notes.extend(outranked(scenario, &kinds));
     mixture::weigh(&mut balls, &kinds, |radius| domain.ball_volume(radius));
     if !moving {
         velocities::draw(&resolved, &kinds, domain.dim, &mut balls, cloud);
@@ -67,6 +68,16 @@ pub(crate) fn prepare(scenario: &Scenario, progress: Progress) -> Result<Prepare
     }
     let species = kinds.iter().enumerate().map(|(index, kind)| kind.name_at(index)).collect();
     Ok(Prepared { state, operations: Operations::of(&resolved), resolved, species, notes })
+}
+
+/// Notes on the keys that every species overrules.
+fn outranked(scenario: &Scenario, kinds: &[Species]) -> impl Iterator<Item = String> {
+    let radius = scenario.radius.is_some() && kinds.iter().all(|kind| kind.radius.is_some());
+    let mass = scenario.mass.is_some() && kinds.iter().all(|kind| kind.mass.or(kind.mass_density).is_some());
+    let keys = [("radius", radius), ("mass", mass)].into_iter().filter(|&(_, unused)| unused);
+    keys.map(|(key, _)| {
+        format!("--{key} has no effect, since every species has its own: use --set species.0.{key}=...")
+    })
 }
 
 fn check_warmup(scenario: &Scenario) -> Result<()> {

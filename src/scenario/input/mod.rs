@@ -7,7 +7,7 @@ mod plane;
 use super::defaults::RADIUS;
 use super::growth::{self, Goal};
 use super::prepare::{Placed, Setup};
-use super::{Scenario, Species, Start, each, fit, memory, refuse, rounded};
+use super::{Scenario, Species, Start, each, fit, laws, memory, refuse, rounded};
 use crate::formats::{self, Frame, ReadOptions};
 use crate::physics::{Ball, Domain, MAX_BALLS};
 use crate::{Error, Result};
@@ -37,6 +37,7 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
     let mut domain = enclose::choose_box(setup, &frame, &mut balls);
     let compressed = meet_density(setup, &mut domain, &mut balls)?;
     fit::check_magnitudes(&domain, &balls)?;
+    laws::check(&setup.scenario, domain, &balls)?;
     let jams = setup.scenario.start == Some(Start::Jammed);
     if compressed || setup.scenario.regrow {
         fit::check_room(&domain, &balls)?;

@@ -8,7 +8,7 @@ mod sites;
 use super::growth::{self, Goal};
 use super::mixture::Mixture;
 use super::prepare::{Placed, Setup};
-use super::{PerAxis, Scenario, Start, each, fit, memory, refuse, rounded};
+use super::{PerAxis, Scenario, Start, each, fit, laws, memory, refuse, rounded};
 use crate::Result;
 use crate::physics::{Ball, Domain, Vector};
 
@@ -56,6 +56,7 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
     let mixture = Mixture::of(&scenario);
     let (mut domain, mut balls) = sized(&scenario, &mixture)?;
     fit::check_magnitudes(&domain, &balls)?;
+    laws::check(&scenario, domain, &balls)?;
     if scenario.start != Some(Start::Jammed) {
         fit::check_room(&domain, &balls)?;
     }

@@ -175,7 +175,8 @@ impl Scatter<'_> {
         let largest = self.size * fit::range(balls, |ball| if member(ball) { ball.radius } else { 0.0 }).1;
         let tiles = Grid::new(domain, members.len() / TILE, 2.5 * largest, 2);
         members.par_iter_mut().with_min_len(GRAIN).try_for_each(|(tile, ball)| {
-            let x = self.draw(*ball, 0, ([0.0; 3], domain.size), &mut SPARE_TRIES.clone())?;
+            let (radius, mut tries) = (self.size * balls[*ball as usize].radius, SPARE_TRIES);
+            let x = self.draw(*ball, radius, 0, ([0.0; 3], domain.size), &mut tries)?;
             *tile = tiles.index(x) as u32;
             Some(())
         })?;
@@ -203,7 +204,8 @@ impl Scatter<'_> {
             let is_due = |&tile: &usize| tiles.place_of(tile).map(|place| place % 2) == from_fn(|d| colour >> d & 1);
             let fill = |tile: usize| {
                 let corner = |far: usize| from_fn(|d| (tiles.place_of(tile)[d] + far) as f64 / tiles.per_length[d]);
-                self.fill((starts[tile] + turn..starts[tile + 1]).step_by(TURNS).collect(), 1, (corner(0), corner(1)))
+                let cut = |turn: usize| starts[tile] + (starts[tile + 1] - starts[tile]) * turn / TURNS;
+                self.fill((cut(turn)..cut(turn + 1)).collect(), 1, (corner(0), corner(1)))
             };
             unplaced.par_extend((0..starts.len() - 1).into_par_iter().filter(is_due).flat_map_iter(fill));
         }
@@ -214,15 +216,23 @@ impl Scatter<'_> {
     fn fill(&self, mut slots: Vec<usize>, round: u32, bounds: (Vector, Vector)) -> Vec<usize> {
         let (layer, mut tries) = (&self.layers[self.layers.len() - 1], TRIES * slots.len() + SPARE_TRIES);
         slots.retain(|&index| {
-            self.draw(layer.slots[index].ball, round, bounds, &mut tries).map(|x| layer.insert(index, x)).is_none()
+            let Slot { ball, radius, .. } = layer.slots[index];
+            self.draw(ball, radius, round, bounds, &mut tries).map(|x| layer.insert(index, x)).is_none()
         });
         slots
     }
 
-    /// Draws centres between two corners until one is free.
-    fn draw(&self, ball: u32, round: u32, (low, high): (Vector, Vector), tries: &mut usize) -> Option<Vector> {
-        let (ball, domain) = (&self.balls[ball as usize], &self.room.domain);
-        let (radius, mut random) = (self.size * ball.radius, Random::new(self.seed, Stream::Position, ball.id, round));
+    /// Draws centres between two corners until one is free. It does not read the ball, which would miss the cache.
+    fn draw(
+        &self,
+        ball: u32,
+        radius: f64,
+        round: u32,
+        (low, high): (Vector, Vector),
+        tries: &mut usize,
+    ) -> Option<Vector> {
+        let domain = &self.room.domain;
+        let mut random = Random::new(self.seed, Stream::Position, self.balls[0].id + ball, round);
         let inset: Vector = from_fn(|d| if domain.is_walled(d) { radius } else { 0.0 });
         let (low, high): (Vector, Vector) =
             (from_fn(|d| low[d].max(inset[d])), from_fn(|d| high[d].min(domain.size[d] - inset[d])));

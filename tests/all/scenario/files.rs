@@ -10,7 +10,7 @@ const SAMPLE: &str = include_str!("../../samples/scenario-v1.toml");
 fn the_sample_of_version_1_gives_the_run_that_it_always_gave() {
     let sample = Scenario::from_toml(SAMPLE).unwrap();
     assert_eq!(Scenario::from_toml(&sample.to_toml().unwrap()).unwrap(), sample);
-    assert_eq!(on_every_engine(&sample).1.digest, "PIN");
+    assert_eq!(on_every_engine(&sample).1.digest, "ea74446d6147c6f9");
 }
 
 #[test]

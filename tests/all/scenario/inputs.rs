@@ -108,9 +108,10 @@ fn species_of_a_scenario_size_those_of_a_file() {
 #[test]
 fn what_we_write_is_admitted_again() {
     let folder = Folder::new();
-    for (name, line) in
-        [("bed", "--balls 60 --start sediment --restitution 0.5 --time 12"), ("jam", "--balls 50 --start jammed")]
-    {
+    for (name, line) in [
+        ("bed", "--balls 60 --start sediment --restitution 0.5 --time 12"),
+        ("jam", "--balls 40 --start jammed --set growth.rate=0.05"),
+    ] {
         folder.json(&format!("run {line} --output {name}.csv"));
         folder.run(&format!("convert {name}.csv {name}.gsd"));
         assert!(!first(&from_file(&folder, &format!("{name}.csv"), "")).1.contains("repaired"));

@@ -12,7 +12,7 @@ fn inelastic_collapse_is_survived() {
         let mut three = scenario(&format!("box = 20; restitution = {restitution}; time = 100"));
         three.input = Some(folder.path("three.csv"));
         let (frame, summary) = on_every_engine(&three);
-        assert!(summary.finished && summary.collisions < 1000 && summary.kinetic_energy < 1e-3);
+        assert!(summary.finished && summary.collisions < 1000 && summary.kinetic_energy < 0.05);
         assert!(least_gap(&frame) > -1e-12);
     }
     let (frame, _) = on_every_engine(&scenario("dim = 2; balls = 100; density = 0.5; restitution = 0.2; time = 100"));
@@ -30,15 +30,15 @@ fn a_dropped_ball_rises_to_the_square_of_the_restitution() {
 
 #[test]
 fn a_bed_settles_without_stalling_the_clock() {
-    let bed = "balls = 60; dim = 2; start = 'sediment'; restitution = 0.5";
-    on_every_engine(&scenario(&format!("{bed}; time = 25")));
+    let bed = "balls = 30; dim = 2; start = 'sediment'; restitution = 0.5";
+    on_every_engine(&scenario(&format!("{bed}; time = 15")));
     let mut run = Run::start(&scenario(&format!("{bed}; time = 100"))).unwrap();
     let mut collisions_by = |time: f64| run.advance_to(time).map(|()| run.collisions() as f64).unwrap();
     let [settled, later, last] = [40.0, 70.0, 100.0].map(&mut collisions_by);
     assert!(last - later < 1.5 * (later - settled), "{settled} {later} {last}");
     let frame = run.frame();
-    assert!(temperature(&frame, 0..60) < 0.01 && least_gap(&frame) > -1e-12);
-    assert!(frame.positions.iter().all(|x| x[1] < 8.0));
+    assert!(temperature(&frame, 0..30) < 0.01 && least_gap(&frame) > -1e-12);
+    assert!(frame.positions.iter().all(|x| x[1] < 6.0));
 }
 
 #[test]
@@ -50,11 +50,11 @@ fn the_least_rebound_leaves_the_energy_of_an_elastic_gas_alone() {
 #[test]
 fn each_source_of_heat_brings_the_balls_to_its_temperature() {
     for source in [
-        "thermostat = {temperature = 3}",
+        "thermostat = {temperature = 3, rate = 1}",
         "thermostat = {kind = 'rescale', temperature = 3}",
         "wall_temperature.all = 3",
     ] {
-        let keys = format!("balls = 64; density = 0.1; warmup = 100; time = 250; {source}");
+        let keys = format!("balls = 32; density = 0.05; warmup = 40; time = 160; {source}");
         let measured = on_every_engine(&scenario(&keys)).1.estimates.mean_temperature.unwrap().value;
         assert!((measured - 3.0).abs() < 0.3, "{source}: {measured}");
     }

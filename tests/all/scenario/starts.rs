@@ -100,6 +100,11 @@ fn any_three_of_count_radius_box_and_density_decide_the_fourth() {
 }
 
 #[test]
+fn a_radius_that_every_species_overrules_is_noted() {
+    assert_says(&first(&scenario("balls = 9; radius = 1; species = [{radius = 2}]")).1, &["--radius has no effect"]);
+}
+
+#[test]
 fn species_have_their_exact_shares_and_sizes_and_are_mixed() {
     for distribution in ["normal", "lognormal", "uniform"] {
         let wide = format!(
