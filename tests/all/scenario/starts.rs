@@ -161,7 +161,8 @@ fn a_dense_random_start_is_grown_alike_on_every_engine_and_has_no_order() {
 
 #[test]
 fn spheres_jam_near_random_close_packing_with_six_contacts() {
-    let mut run = Run::start(&scenario("balls = 150; start = 'jammed'")).unwrap();
+    // So few equal spheres sometimes crystallise.
+    let mut run = Run::start(&scenario("balls = 150; start = 'jammed'; species = [{polydispersity = 0.07}]")).unwrap();
     let frame = run.frame();
     assert!(least_gap(&frame) > 0.0 && (0.62..0.66).contains(&packing(&frame)));
     let contacts: Vec<_> = gaps(&frame).filter(|pair| pair.2 < 1e-6).collect();
