@@ -169,6 +169,7 @@ def check_gsd(bench: Bench) -> None:
 
 def check_ovito(bench: Bench) -> None:
     ovito_io, balls = import_module("ovito.io"), bench.balls
+    volumes = 4 / 3 * np.pi * balls.radii**3
     for extension in ["xyz", "dump", "data", "gsd"]:
         data = ovito_io.import_file(bench.written(extension)).compute()
         cell, particles = np.array(data.cell[...]), data.particles
@@ -177,7 +178,7 @@ def check_ovito(bench: Bench) -> None:
             (np.diag(cell)[: balls.dim], balls.box[: balls.dim]),
             ((particles["Position"][...] - cell[:, 3])[:, : balls.dim], balls.positions[:, : balls.dim]),
             (particles["Velocity"][...], balls.velocities),
-            (particles["Mass"][...], balls.masses),
+            (particles["Density"][...] * volumes if extension == "data" else particles["Mass"][...], balls.masses),
         ]
         for found, expected in pairs:
             assert_allclose(found, expected, rtol=0, atol=tolerance, err_msg=extension)

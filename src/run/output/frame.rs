@@ -23,6 +23,8 @@ pub fn frame_of(mut state: State, time: f64, species_names: &[String]) -> Frame 
         }
         balls.shrink_to_fit();
     }
+    // A lone species with the default name tells nothing, and would cost every file a column.
+    let has_species = !species_names.is_empty() && species_names != ["A"];
     Frame {
         dim: domain.dim,
         lengths: Some(std::array::from_fn(|axis| if axis < domain.dim { domain.size[axis] } else { 0.0 })),
@@ -33,7 +35,7 @@ pub fn frame_of(mut state: State, time: f64, species_names: &[String]) -> Frame 
         radii: Some(radii),
         masses: Some(masses),
         ids: Some(ids),
-        species: (!species_names.is_empty()).then(|| Species { index, names: species_names.to_vec() }),
+        species: has_species.then(|| Species { index, names: species_names.to_vec() }),
         images: Some(images),
         ..Frame::default()
     }
