@@ -58,9 +58,10 @@ def trajectory(binary: Path, folder: Path, balls: int, repeats: int) -> None:
         summary(binary, folder, line)
         return time.perf_counter() - began
 
-    ratios = [
-        seconds(f"{plain} --trajectory t.gsd --every {TWENTY_COLLISIONS}") / seconds(plain) for _ in range(repeats)
-    ]
+    lines, ratios = [plain, f"{plain} --trajectory t.gsd --every {TWENTY_COLLISIONS}"], []
+    for repeat in range(repeats):
+        taken = {line: seconds(line) for line in (lines[::-1] if repeat % 2 else lines)}
+        ratios.append(taken[lines[1]] / taken[plain])
     low, middle, high = min(ratios), statistics.median(ratios), max(ratios)
     print(f"{balls} balls, a GSD frame per 20 collisions: {middle:.3f} times as long ({low:.3f} to {high:.3f})")
 

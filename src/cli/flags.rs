@@ -1,6 +1,6 @@
 //! The flags that commands share. Each group fills in its part of a scenario, which is then laid over the input's.
 
-use super::print::shell_word;
+use super::print::{STDOUT, shell_word};
 use super::values;
 use crate::formats::Format;
 use crate::measure::{Quantity, Settings};
@@ -304,7 +304,7 @@ impl EngineFlags {
 
 impl OutputFlags {
     pub fn table(self) -> Output {
-        Output {
+        let mut output = Output {
             state: self.output,
             format: self.output_format,
             trajectory: self.trajectory,
@@ -318,6 +318,8 @@ impl OutputFlags {
             report: self.report,
             trace: self.trace,
             force: self.force,
-        }
+        };
+        output.paths_mut().filter(|path| path.as_os_str() == "-").for_each(|path| *path = STDOUT.into());
+        output
     }
 }

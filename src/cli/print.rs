@@ -5,7 +5,7 @@ use crate::{Error, Result};
 use std::io::Write;
 use std::path::Path;
 
-const STDOUT: &str = "/dev/stdout";
+pub const STDOUT: &str = "/dev/stdout";
 
 /// Writes to stdout. Unlike `print!`, it makes a closed pipe or a full disk an error and not a panic.
 pub fn result(text: &str) -> Result<()> {

@@ -37,7 +37,7 @@ pub use read::{ReadOptions, read, read_all};
 pub use write::write;
 
 pub(crate) use trajectory::{Mark, TrajectoryWriter};
-pub(crate) use write::{is_stream, output_format, replace};
+pub(crate) use write::{is_stream, output_format, partial_path, replace};
 #[cfg(any(test, fuzzing))]
 pub(crate) use {read::read_bytes, write::write_to};
 

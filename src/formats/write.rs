@@ -69,9 +69,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>)
     let outcome = if is_stream(path) {
         File::options().append(true).open(path).and_then(write).map(drop)
     } else {
-        let target = through_links(path);
-        // One fixed name, so that killed writers leave one stray file between them, which the next removes.
-        let partial = target.with_added_extension("partial");
+        let (target, partial) = (through_links(path), partial_path(path));
         let _ = fs::remove_file(&partial);
         (File::create_new(&partial).and_then(write).and_then(|file| file.sync_data()))
             .and_then(|()| fs::rename(&partial, &target))
@@ -84,6 +82,12 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>)
 pub(crate) fn is_stream(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root))
         || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+}
+
+/// Where `replace` fills the new file. The name is fixed, so that killed writers leave one stray file between them,
+/// which the next removes.
+pub(crate) fn partial_path(path: &Path) -> PathBuf {
+    through_links(path).with_added_extension("partial")
 }
 
 /// The file that a symbolic link names, whether or not it exists yet.

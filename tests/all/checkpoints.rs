@@ -196,3 +196,36 @@ fn a_job_submitted_twice_is_refused_the_second_time() {
     folder.run(&job).ends(2, &["another run is writing"]);
     folder.run("resume c --log /dev/null").ends(2, &["--checkpoint c", "another run is writing"]);
 }
+
+/// Written by `warpball run --balls 32 --dim 2 --density 0.4 --boundary periodic,wall --gravity 0.5 --restitution 0.95
+/// --thermostat andersen --warmup 0.5 --time 2 --measure all --set measure.bins=4 --log /dev/null --checkpoint FILE`.
+/// It is never written again: a change that breaks it breaks users' checkpoints.
+const SAMPLE: &[u8] = include_bytes!("../samples/format-1.ckpt");
+
+#[track_caller]
+fn assert_resumes_as_the_sample(checkpoint: &[u8]) {
+    let folder = Folder::new();
+    folder.write("c", checkpoint);
+    let summary = folder.json("resume c --time 6");
+    assert_eq!((summary["digest"].as_str(), summary["collisions"].as_u64()), (Some("3d81331a5226b9ed"), Some(342)));
+    assert!((summary["pressure"]["value"].as_f64().unwrap() - 0.9623625088).abs() < 1e-9, "{summary}");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_sample_of_format_1_resumes_to_its_pinned_digest() {
+    assert_resumes_as_the_sample(SAMPLE);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_key_that_a_later_version_adds_to_the_header_is_skipped() {
+    const EXTRA: &[u8] = b"\xa5later\x92\x01\x02";
+    let length = u64::from_le_bytes(SAMPLE[24..32].try_into().unwrap()) + EXTRA.len() as u64;
+    let mut file = [&SAMPLE[..24], &length.to_le_bytes(), &SAMPLE[32..40]].concat();
+    file.extend(crc32fast::hash(&file).to_le_bytes());
+    // The first byte of a small map counts its entries.
+    file.extend([&[SAMPLE[44] + 1], EXTRA, &SAMPLE[45..SAMPLE.len() - 4]].concat());
+    file.extend(crc32fast::hash(&file).to_le_bytes());
+    assert_resumes_as_the_sample(&file);
+}

@@ -60,6 +60,7 @@ fn an_output_that_cannot_be_written_fails_before_the_run_and_leaves_nothing() {
     for (flags, words) in [
         ("--output nowhere/o.csv", ["--output", "no folder nowhere"]),
         ("--checkpoint nowhere/c", ["--checkpoint", "no folder nowhere"]),
+        (&format!("--output {}.csv", "n".repeat(248)), ["--output", "cannot write"]),
         ("--output d.csv --force", ["d.csv", "folder"]),
         ("--output o.unknown", ["o.unknown", ".gsd"]),
         ("--output o.algs4", ["algs4", "error"]),
@@ -108,7 +109,7 @@ fn an_output_on_stdout_has_it_to_itself_and_appends() {
         let folder = Folder::new();
         let line = format!("run --balls 20 --time 1 {flag}");
         folder.json(&format!("{line} {name}"));
-        assert_eq!(folder.run(&format!("{line} /dev/stdout")).ends(0, &["digest"]).stdout, folder.text(name));
+        assert_eq!(folder.run(&format!("{line} -")).ends(0, &["digest"]).stdout, folder.text(name));
         folder.shell(&format!("echo first > all; \"$W\" {line} /dev/stdout >> all")).ends(0, &[]);
         assert_eq!(folder.text("all"), format!("first\n{}", folder.text(name)));
         folder.run(&format!("{line} /dev/stdout --json")).ends(2, &["--json"]);

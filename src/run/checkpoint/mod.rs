@@ -98,7 +98,7 @@ fn explain(path: &Path, refusal: Refusal) -> String {
     let (name, ours) = (path.display(), container::VERSION);
     match refusal {
         Refusal::Foreign => {
-            format!("{name} is not a warpball checkpoint. To start from a state file, use `warpball run {name}`")
+            format!("{name} is not a warpball checkpoint. To start from a state file, give it to `warpball run`")
         }
         Refusal::Newer(version) => format!(
             "{name} is a checkpoint of format {version}, newer than the format {ours} that this warpball reads. \

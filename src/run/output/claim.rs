@@ -2,10 +2,10 @@
 
 use super::Lock;
 use super::paths::{folder, same_file};
-use crate::formats::is_stream;
+use crate::formats::{is_stream, partial_path};
 use crate::{Error, Result};
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// A file that a run will write.
@@ -37,8 +37,12 @@ pub fn check(claims: &[Claim], inputs: &[&Path]) -> Result<()> {
 }
 
 impl Claim {
-    pub fn refused(&self, why: &str) -> Error {
+    fn refused(&self, why: &str) -> Error {
         Error::Input(format!("{} {}: {why}", self.flag, self.path.display()))
+    }
+
+    fn unwritable(&self, error: std::io::Error) -> Error {
+        self.refused(&format!("cannot write there: {error}. Choose another place"))
     }
 
     fn check_stream(&self) -> Result<()> {
@@ -47,14 +51,15 @@ impl Claim {
         if self.path.metadata().is_ok_and(|file| std::os::unix::fs::FileTypeExt::is_fifo(&file.file_type())) {
             return Ok(());
         }
-        let probe = File::options().append(true).open(&self.path).and_then(|mut device| device.write(&[]));
-        probe.map(drop).map_err(|error| Error::write(&self.path, error))
+        let mut device = File::options().append(true).open(&self.path).map_err(|error| self.unwritable(error))?;
+        device.write(&[]).map(drop).map_err(|error| Error::write(&self.path, error))
     }
 
     fn check_file(&self) -> Result<()> {
         let missing = self.path.ancestors().find(|path| self.makes_folder && folder(path).exists());
         let path = missing.unwrap_or(&self.path);
-        let folder = folder(path);
+        let partial = partial_path(path);
+        let folder = folder(&partial);
         if path.is_dir() || path.file_name().is_none() || self.path.to_string_lossy().ends_with(std::path::is_separator)
         {
             return Err(self.refused("that is a folder. Give the name of a file"));
@@ -62,7 +67,7 @@ impl Claim {
         if !folder.is_dir() {
             return Err(self.refused(&format!("there is no folder {}. Create it first", folder.display())));
         }
-        let unwritable = |error| self.refused(&format!("cannot write there: {error}. Choose another place"));
+        let unwritable = |error| self.unwritable(error);
         if Lock::take(path).is_err() {
             return Err(self.refused("another run is writing it. Wait for that run, or choose another name"));
         }
@@ -71,8 +76,10 @@ impl Claim {
                 return Err(self.refused("the file exists. Choose another name, or add --force to replace it"));
             }
             Ok(_) if path.exists() => drop(File::options().append(true).open(path).map_err(unwritable)?),
-            Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(unwritable(error)),
             _ => {}
+        }
+        if let Some(error) = partial.symlink_metadata().err().filter(|error| error.kind() != ErrorKind::NotFound) {
+            return Err(unwritable(error));
         }
         // Under another name, so that a kill at this moment leaves nothing in the next attempt's way.
         let probe = folder.join(format!(".warpball-{}-{:?}", std::process::id(), std::thread::current().id()));
