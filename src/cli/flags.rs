@@ -6,8 +6,8 @@ use crate::formats::Format;
 use crate::measure::{Quantity, Settings};
 use crate::run::is_checkpoint;
 use crate::scenario::{
-    Boundary, Bytes, CollisionKind, Engine, EngineName, Output, Parts, PerAxis, Rollback, Scenario, Seconds, Simd,
-    Start, Sync, Thermostat, ThermostatKind, WallTemperatures,
+    Boundary, Bytes, Cells, CollisionKind, Engine, EngineName, Output, Parts, PerAxis, Rollback, Scenario, Seconds,
+    Simd, Start, Sync, Thermostat, ThermostatKind, WallTemperatures,
 };
 use crate::{Error, Result};
 use clap::Args;
@@ -142,7 +142,7 @@ struct MeasureFlags {
 
 /// How to run.
 #[derive(Args)]
-#[command(next_help_heading = "Engine (never changes the trajectory)")]
+#[command(next_help_heading = "Engine (only `stepped` changes the trajectory)")]
 pub struct EngineFlags {
     /// What advances the balls [default: warp]
     #[arg(long, ignore_case = true)]
@@ -174,6 +174,12 @@ pub struct EngineFlags {
     /// The instruction set [default: the widest that the processor has]
     #[arg(long, value_name = "SET", ignore_case = true)]
     simd: Option<Simd>,
+    /// A serial study of the collision search: a fixed grid of N or AxBxC cells, none, adaptive or shells [default: auto]
+    #[arg(long, value_name = "CELLS")]
+    cells: Option<Cells>,
+    /// The time step of --engine stepped, whose trajectory is inexact
+    #[arg(long, value_name = "T")]
+    dt: Option<f64>,
 }
 
 /// The files to write.
@@ -284,8 +290,19 @@ impl MeasureFlags {
 
 impl EngineFlags {
     pub fn table(self) -> Engine {
-        let EngineFlags { engine: kind, threads, sectors, window, history_memory, pin, balance, rollback, sync, simd } =
-            self;
+        let EngineFlags {
+            engine: kind,
+            threads,
+            sectors,
+            window,
+            history_memory,
+            pin,
+            balance,
+            rollback,
+            sync,
+            simd,
+            ..
+        } = self;
         Engine {
             kind,
             threads,
@@ -297,6 +314,8 @@ impl EngineFlags {
             rollback,
             sync,
             simd,
+            cells: self.cells,
+            dt: self.dt,
             ..Engine::default()
         }
     }

@@ -25,6 +25,10 @@ pub struct Args {
 pub fn verify(args: Args) -> Result<Status> {
     let mut scenario = args.scenario.scenario(Output::default())?;
     scenario.output = Output::default();
+    if scenario.engine.kind == Some(EngineName::Stepped) {
+        let why = "--engine stepped is inexact, so it would differ at the first event: verify an exact engine";
+        return Err(crate::Error::Input(why.into()));
+    }
     let reference = if scenario.engine.kind == Some(EngineName::Oracle) { "oracle" } else { "serial" };
     let mut console = Console::new(args.print.quiet);
     let mut prepared = scenario::prepare(&scenario, &mut |stage, share| {

@@ -1,13 +1,17 @@
-//! Advances a state to its next stop, by any of the exact engines.
+//! Advances a state to its next stop, by any of the engines.
 
+mod cells;
+mod ledger;
 mod options;
 mod oracle;
 mod partition;
 mod sectors;
+mod stepped;
 #[cfg(test)]
 mod tests;
 
 pub use crate::sector::Work;
+pub use cells::{Geometry, MAX_CELLS, Thresholds};
 pub use options::{EngineKind, EngineOptions, Rollback, Simd, Split};
 
 use crate::measure::Tally;
@@ -73,7 +77,8 @@ pub struct Engine {
 impl Engine {
     pub fn new(state: State, options: EngineOptions) -> Result<Engine> {
         let widest = *Simd::available().last().unwrap_or(&Simd::Portable);
-        let simd = options.simd.unwrap_or(widest);
+        let is_scalar = options.cells.is_some() || options.dt.is_some();
+        let simd = if is_scalar { Simd::Portable } else { options.simd.unwrap_or(widest) };
         let token = Token::new(simd).ok_or_else(|| {
             Error::Input(format!(
                 "this processor has no {}; leave the choice out, or use {}",
@@ -85,6 +90,8 @@ impl Engine {
         let reach = Grid::ghost_reach(dynamics, &state.balls, Scales::spacing(&dynamics.domain, state.balls.len()));
         let partition = Partition::choose(&options, dynamics, state.balls.len(), reach, &mut notes);
         let core: Box<dyn Core> = match (options.kind, partition.sectors()) {
+            _ if let Some(dt) = options.dt => Box::new(stepped::Stepped::new(dynamics, &options, dt)),
+            _ if let Some(geometry) = options.cells => cells::core(geometry, &state, &options, &mut notes),
             (EngineKind::Oracle, _) => Box::new(oracle::Oracle::new(dynamics, &options)),
             (_, 1) => Box::new(Sectors::<false>::new(&options, partition, token)?),
             _ => Box::new(Sectors::<true>::new(&options, partition, token)?),

@@ -1,4 +1,4 @@
-//! How a state is advanced. Nothing here changes a trajectory.
+//! How a state is advanced. Nothing here but `dt` changes a trajectory.
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum EngineKind {
@@ -36,6 +36,10 @@ pub struct EngineOptions {
     pub rollback: Rollback,
     pub conservative: bool,
     pub simd: Option<Simd>,
+    /// Runs the serial engine of the cell studies, whatever `kind` is.
+    pub cells: Option<super::Geometry>,
+    /// Takes fixed steps of this length, whatever `kind` is.
+    pub dt: Option<f64>,
     /// Keeps a timeline of the workers.
     pub trace: bool,
     /// Runs Time Warp on the single-threaded hostile scheduler, with this seed.

@@ -98,7 +98,7 @@ impl Summary {
             time: record.time,
             finished: record.time >= scenario.end_time(),
             seed: scenario.random_seed(),
-            engine: scenario.engine.kind.unwrap_or_default(),
+            engine: scenario.engine.name(),
             version: env!("CARGO_PKG_VERSION"),
             collisions: record.collisions,
             wall_hits: record.wall_hits,

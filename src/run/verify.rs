@@ -49,8 +49,8 @@ pub(crate) fn options(scenario: &Scenario) -> [EngineOptions; 2] {
     let threads = given.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(2, usize::from).max(2));
     let sectors = given.sectors.or(Some(Split::Count(threads.max(2))));
     [
-        EngineOptions { kind, record_events: true, ..EngineOptions::default() },
-        EngineOptions { kind: EngineKind::Warp, threads: Some(threads), sectors, ..given },
+        EngineOptions { kind, cells: given.cells, record_events: true, ..EngineOptions::default() },
+        EngineOptions { kind: EngineKind::Warp, threads: Some(threads), sectors, cells: None, ..given },
     ]
 }
 

@@ -1,7 +1,7 @@
 //! Refuses settings that are out of range or at odds, before any ball is made.
 
 use super::file::check_version;
-use super::{CollisionKind, Distribution, EngineName, PerAxis, Scenario, Species, Start, ThermostatKind, refuse};
+use super::{CollisionKind, Distribution, PerAxis, Scenario, Species, Start, ThermostatKind, refuse};
 use crate::Result;
 
 /// A contact time multiplies the squares of a length and a speed, and a kT over a mass is such a square. Between these
@@ -201,9 +201,7 @@ impl Scenario {
         self.check_interval("--every", self.output.every)?;
         positive("--window", self.engine.window)?;
         self.check_interval("--dt", self.engine.dt)?;
-        if self.engine.dt.is_some() && self.engine.kind != Some(EngineName::Stepped) {
-            refuse!("--dt is the step of --engine stepped, and the exact engines have none: leave it out");
-        }
+        self.engine.check_studies()?;
         if let Some(threads) = self.engine.threads.filter(|threads| !(1..=MAX_THREADS).contains(threads)) {
             refuse!("--threads is {threads}: it must be from 1 to {MAX_THREADS}; leave it out to use every core");
         }

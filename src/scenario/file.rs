@@ -13,16 +13,7 @@ const MAX_BYTES: u64 = 64 << 20;
 impl Scenario {
     /// Reads the text of a scenario file. Paths are left as they are written.
     pub fn from_toml(text: &str) -> Result<Scenario> {
-        let text = text.trim_start_matches('\u{feff}');
-        let placed = |error: toml::de::Error| {
-            let before = error.span().map_or(&[][..], |span| &text.as_bytes()[..span.start.min(text.len())]);
-            let number = before.split(|&byte| byte == b'\n').count();
-            let line: String = text.lines().nth(number - 1).unwrap_or("").trim().chars().take(80).collect();
-            Error::Input(format!("line {number}, `{line}`: {}", explain(error.message())))
-        };
-        // A newer file would otherwise be blamed for its first new key.
-        check_version(text.parse::<Table>().map_err(placed)?.get("version").and_then(Value::as_integer))?;
-        toml::from_str(text).map_err(placed)
+        parse_toml(text)
     }
 
     /// Reads a scenario file, or the scenario in the JSON summary of a run, less that run's outputs.
@@ -138,6 +129,20 @@ impl Scenario {
     }
 }
 
+/// Reads a scenario, or a file that holds one. An error names the line.
+pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    let text = text.trim_start_matches('\u{feff}');
+    let placed = |error: toml::de::Error| {
+        let before = error.span().map_or(&[][..], |span| &text.as_bytes()[..span.start.min(text.len())]);
+        let number = before.split(|&byte| byte == b'\n').count();
+        let line: String = text.lines().nth(number - 1).unwrap_or("").trim().chars().take(80).collect();
+        Error::Input(format!("line {number}, `{line}`: {}", explain(error.message())))
+    };
+    // A newer file would otherwise be blamed for its first new key.
+    check_version(text.parse::<Table>().map_err(placed)?.get("version").and_then(Value::as_integer))?;
+    toml::from_str(text).map_err(placed)
+}
+
 pub(super) fn check_version(version: Option<i64>) -> Result<()> {
     match version {
         Some(version) if !(1..=i64::from(VERSION)).contains(&version) => refuse!(
@@ -148,7 +153,7 @@ pub(super) fn check_version(version: Option<i64>) -> Result<()> {
     }
 }
 
-fn read_text(path: &Path) -> Result<String> {
+pub(crate) fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     if let Err(error) = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
         refuse!("cannot read it: {error}");

@@ -10,7 +10,7 @@ const PARALLEL_BYTES: u64 = 600;
 
 pub(super) fn check(scenario: &Scenario, count: u64) -> Result<()> {
     let engine = &scenario.engine;
-    let parallel = engine.kind.unwrap_or_default() == EngineName::Warp && engine.threads != Some(1);
+    let parallel = engine.name() == EngineName::Warp && engine.threads != Some(1);
     check_against(count, parallel, limit(|path| std::fs::read_to_string(path).ok()))
 }
 

@@ -13,18 +13,21 @@ mod mixture;
 mod operations;
 mod prepare;
 mod start;
+mod studies;
 mod tables;
 mod values;
 mod velocities;
 
 pub use crate::measure::Settings as Measure;
 pub use keys::{Scenario, VERSION};
+pub use studies::{Adaptive, Load};
 pub use tables::{
     Attractor, Cloud, Distribution, Engine, EngineName, Growth, Output, Rollback, Simd, Species, Sync, Thermostat,
     ThermostatKind, WallTemperatures,
 };
 pub use values::{Boundary, Bytes, Cells, CollisionKind, Parts, PerAxis, Seconds, Start};
 
+pub(crate) use file::{parse_toml, read_text};
 pub(crate) use operations::Operations;
 pub(crate) use prepare::{Prepared, Progress, prepare};
 

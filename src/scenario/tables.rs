@@ -1,7 +1,7 @@
 //! The tables of a scenario file.
 
-use super::{Bytes, Cells, Parts, PerAxis, Scenario, Seconds, table};
-use crate::engine::{self, EngineKind, EngineOptions, Split};
+use super::{Adaptive, Bytes, Cells, Parts, PerAxis, Scenario, Seconds, table};
+use crate::engine::{self, EngineKind, EngineOptions};
 use crate::formats::Format;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -192,6 +192,8 @@ table! {
         pub sync: Option<Sync>,
         /// The collision search.
         pub cells: Option<Cells>,
+        /// When adaptive cells split and merge.
+        pub adaptive: Adaptive,
         /// The instruction set.
         pub simd: Option<Simd>,
         /// Replays the run on `threads` virtual cores with these costs, to project its time on a larger machine.
@@ -262,10 +264,9 @@ impl Scenario {
                 EngineName::Oracle => EngineKind::Oracle,
             },
             threads: table.threads,
-            sectors: table.sectors.map(|parts| match parts {
-                Parts::Count(count) => Split::Count(count),
-                Parts::Grid(grid) => Split::Grid(grid),
-            }),
+            sectors: table.sectors.map(Parts::split),
+            cells: table.geometry(),
+            dt: table.dt,
             window: table.window,
             history_bytes: table.history_memory.map(|bytes| usize::try_from(bytes.0).unwrap_or(usize::MAX)),
             pin: table.pin,

@@ -127,6 +127,8 @@ impl Serialize for Parts {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Cells {
+    /// The default search, as if no cells were named.
+    Auto,
     /// Every pair is tested.
     None,
     /// Cells split and merge while running.
@@ -143,10 +145,11 @@ impl FromStr for Cells {
 
     fn from_str(text: &str) -> Result<Cells, String> {
         match text.to_ascii_lowercase().as_str() {
+            "auto" => Ok(Cells::Auto),
             "none" => Ok(Cells::None),
             "adaptive" => Ok(Cells::Adaptive),
             "shells" => Ok(Cells::Shells),
-            _ => text.parse().map(Cells::Fixed).map_err(|why| why + ", or none, adaptive or shells"),
+            _ => text.parse().map(Cells::Fixed).map_err(|why| why + ", or auto, none, adaptive or shells"),
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Small situations with known answers. Each runs on every engine, and with sector borders through its middle.
 
 use super::draw::{self, Dice};
-use super::{Outcome, options, run, warp};
-use crate::engine::{EngineKind, EngineOptions, Split};
+use super::{Outcome, options, run, warp, with_cells};
+use crate::engine::{EngineKind, EngineOptions, Geometry, Split, Thresholds};
 use crate::physics::vector::{square, sub};
 use crate::physics::{Ball, Domain, Dynamics, Kind, Rule, Vector};
 use crate::state::State;
 
-fn engines() -> [EngineOptions; 5] {
+fn engines() -> [EngineOptions; 8] {
     let hostile = EngineOptions { hostile: Some(7), ..warp(1, Split::Grid([4, 2, 1])) };
     [
         options(EngineKind::Oracle),
@@ -15,6 +15,9 @@ fn engines() -> [EngineOptions; 5] {
         warp(2, Split::Grid([2, 1, 1])),
         warp(2, Split::Grid([2, 2, 2])),
         hostile,
+        with_cells(Geometry::Fixed(Split::Count(64))),
+        with_cells(Geometry::Adaptive(Thresholds::default())),
+        with_cells(Geometry::Shells),
     ]
 }
 

@@ -3,8 +3,9 @@
 mod agreement;
 mod cases;
 mod draw;
+mod studies;
 
-use super::{Engine, EngineKind, EngineOptions, Split};
+use super::{Engine, EngineKind, EngineOptions, Geometry, Split};
 use crate::measure::Tally;
 use crate::state::{Event, State};
 
@@ -22,6 +23,10 @@ fn options(kind: EngineKind) -> EngineOptions {
 
 fn warp(threads: usize, sectors: Split) -> EngineOptions {
     EngineOptions { threads: Some(threads), sectors: Some(sectors), ..options(EngineKind::Warp) }
+}
+
+fn with_cells(geometry: Geometry) -> EngineOptions {
+    EngineOptions { cells: Some(geometry), ..options(EngineKind::Serial) }
 }
 
 fn run(state: &State, options: EngineOptions, until: f64) -> crate::Result<Outcome> {

@@ -63,7 +63,7 @@ fn check_options(scenario: &Scenario) -> Result<()> {
     if output.checkpoint_every.is_some() && output.checkpoint.is_none() {
         return refuse("--checkpoint-every needs a file to save to: add --checkpoint FILE");
     }
-    if output.trace.is_some() && scenario.engine.kind.unwrap_or_default() != EngineName::Warp {
+    if output.trace.is_some() && scenario.engine.name() != EngineName::Warp {
         return refuse("--trace shows the workers of Time Warp, which this --engine has not: leave one of them out");
     }
     let is_packed =

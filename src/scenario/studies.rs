@@ -1,0 +1,108 @@
+//! The settings of the serial studies: cells, and fixed steps.
+
+use super::{Cells, Engine, EngineName, Parts, refuse, table};
+use crate::Result;
+use crate::engine::{Geometry, MAX_CELLS, Split, Thresholds};
+use serde::{Deserialize, Serialize};
+
+table! {
+    /// When adaptive cells split and merge.
+    pub struct Adaptive {
+        /// What the thresholds measure. A count by default.
+        pub by: Option<Load>,
+        /// A cell with more than this is halved.
+        pub split: Option<f64>,
+        /// Two halves that together have less than this are joined. Half of `split` by default.
+        pub merge: Option<f64>,
+    }
+}
+
+/// How full a cell is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Load {
+    /// Its balls.
+    Count,
+    /// Its packing fraction, every ball counted at the mean volume.
+    Density,
+}
+
+impl Parts {
+    pub(super) fn split(self) -> Split {
+        match self {
+            Parts::Count(count) => Split::Count(count),
+            Parts::Grid(grid) => Split::Grid(grid),
+        }
+    }
+
+    fn total(self) -> usize {
+        match self {
+            Parts::Count(count) => count,
+            Parts::Grid(grid) => grid.into_iter().fold(1, usize::saturating_mul),
+        }
+    }
+}
+
+impl Engine {
+    /// The engine that runs.
+    pub(crate) fn name(&self) -> EngineName {
+        self.kind.unwrap_or(if self.geometry().is_some() { EngineName::Serial } else { EngineName::Warp })
+    }
+
+    pub(super) fn geometry(&self) -> Option<Geometry> {
+        let Adaptive { by, split, merge } = self.adaptive;
+        Some(match self.cells? {
+            Cells::Auto => return None,
+            Cells::None => Geometry::Fixed(Split::Count(1)),
+            Cells::Fixed(parts) => Geometry::Fixed(parts.split()),
+            Cells::Adaptive => Geometry::Adaptive(Thresholds { by_density: by == Some(Load::Density), split, merge }),
+            Cells::Shells => Geometry::Shells,
+        })
+    }
+
+    pub(super) fn check_studies(&self) -> Result<()> {
+        match (self.dt, self.kind == Some(EngineName::Stepped)) {
+            (Some(_), false) => {
+                refuse!("--dt is the step of --engine stepped, and the exact engines have none: leave it out")
+            }
+            (None, true) => refuse!("--engine stepped needs a step: add --dt, such as 0.001"),
+            (Some(_), true) => self.check_one_thread("--engine stepped")?,
+            (None, false) => {}
+        }
+        if self.geometry().is_some() {
+            if self.name() != EngineName::Serial {
+                let name = format!("{:?}", self.name()).to_lowercase();
+                refuse!("--cells is a study on the serial engine, and --engine is {name}: leave one of them out");
+            }
+            self.check_one_thread("--cells")?;
+        }
+        if matches!(self.cells, Some(Cells::Fixed(parts)) if parts.total() > MAX_CELLS) {
+            refuse!("--cells asks for over {MAX_CELLS} cells, which is the limit: ask for fewer");
+        }
+        self.check_thresholds()
+    }
+
+    fn check_one_thread(&self, study: &str) -> Result<()> {
+        for (flag, count) in [("--threads", self.threads), ("--sectors", self.sectors.map(Parts::total))] {
+            if let Some(count @ 2..) = count {
+                refuse!("{study} runs on one thread and one sector, and {flag} is {count}: leave one of them out");
+            }
+        }
+        Ok(())
+    }
+
+    fn check_thresholds(&self) -> Result<()> {
+        let Adaptive { split, merge, .. } = self.adaptive;
+        if self.adaptive != Adaptive::default() && self.cells != Some(Cells::Adaptive) {
+            refuse!("engine.adaptive holds the thresholds of --cells adaptive: add that, or leave them out");
+        }
+        if let Some(bad) = split.into_iter().chain(merge).find(|value| !(0.0..f64::INFINITY).contains(value)) {
+            refuse!("a threshold in engine.adaptive is {bad}: it must be a number, 0 or more");
+        }
+        if split.zip(merge).is_some_and(|(split, merge)| merge > split) {
+            refuse!("engine.adaptive.merge is above split, so cells would split and merge by turns: lower it");
+        }
+        Ok(())
+    }
+}
