@@ -26,6 +26,7 @@ mod run;
 mod sector;
 mod space;
 mod state;
+mod study;
 
 pub use error::{Error, Result};
 pub use physics::{Collider, Collision, CollisionRule, Random};

@@ -8,6 +8,7 @@ mod print;
 mod progress;
 mod run;
 mod signals;
+mod sweep;
 mod values;
 mod verify;
 
@@ -42,6 +43,8 @@ enum Command {
     Resume(Box<run::ResumeArgs>),
     /// Run serial and parallel, and name the first event that differs
     Verify(Box<verify::Args>),
+    /// Run a grid of scenarios, one CSV row each, with regressions and plots
+    Sweep(sweep::Args),
     /// Run PHOLD, the standard Time Warp benchmark, on the bare kernel
     Phold(Box<phold::Args>),
     /// Convert a state file or a trajectory to another format
@@ -68,6 +71,7 @@ impl Command {
             Command::Run(args) => run::run(*args),
             Command::Resume(args) => run::resume(*args),
             Command::Verify(args) => verify::verify(*args),
+            Command::Sweep(args) => sweep::sweep(args),
             Command::Phold(args) => phold::phold(*args),
             Command::Convert(args) => convert::convert(args).map(|()| Status::Done),
             Command::Completions(args) => manual::completions(args).map(|()| Status::Done),

@@ -17,7 +17,7 @@ pub(crate) mod verify;
 pub(crate) use checkpoint::is_checkpoint;
 pub(crate) use digits::{abridged, figure};
 pub(crate) use open::Opening;
-pub(crate) use output::{Claim, check as check_outputs, check_claims, files, format_of, paths::same_file};
+pub(crate) use output::{Claim, Lock, check as check_outputs, check_claims, files, format_of, paths::same_file};
 pub use summary::Summary;
 
 use crate::engine::Engine;
@@ -25,7 +25,7 @@ use crate::formats::Frame;
 use crate::scenario::{Operations, Scenario};
 use crate::state::State;
 use crate::{Error, Result};
-use output::{Job, Lock, Streams};
+use output::{Job, Streams};
 use record::{Record, WorkDone};
 use std::time::{Duration, Instant};
 

@@ -8,3 +8,4 @@ mod library;
 mod outputs;
 mod phold;
 mod scenario;
+mod sweep;
