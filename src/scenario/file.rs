@@ -154,21 +154,18 @@ pub(super) fn check_version(version: Option<i64>) -> Result<()> {
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    if let Err(error) = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+    let mut text = String::new();
+    let read = |file| encoding_rs_io::DecodeReaderBytes::new(file).take(MAX_BYTES + 1).read_to_string(&mut text);
+    if let Err(error) = std::fs::File::open(path).and_then(read) {
         refuse!("cannot read it: {error}");
     }
-    if bytes.len() as u64 > MAX_BYTES {
+    if text.len() as u64 > MAX_BYTES {
         refuse!("it is over {} MiB, and so no scenario: name a state file with the key `input`", MAX_BYTES >> 20);
     }
-    // Windows PowerShell redirects output as UTF-16.
-    let text = match bytes.strip_prefix(b"\xff\xfe") {
-        Some(wide) => {
-            String::from_utf16(&wide.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect::<Vec<_>>()).ok()
-        }
-        None => String::from_utf8(bytes).ok(),
-    };
-    text.ok_or_else(|| Error::Input("it is not text: save it as UTF-8".into()))
+    if text.trim().is_empty() {
+        refuse!("it is empty: write its keys, such as `balls = 1000`");
+    }
+    Ok(text)
 }
 
 /// The key that a flag's name stands for, where the two differ.

@@ -42,6 +42,13 @@ fn a_wrong_key_or_value_is_shown_with_its_line_and_the_right_one() {
 }
 
 #[test]
+fn an_empty_file_is_not_taken_for_the_default_run() {
+    let folder = Folder::new();
+    folder.write("failed.json", "\n");
+    assert_says(&Scenario::from_input(folder.path("failed.json")).unwrap_err().to_string(), &["failed.json", "empty"]);
+}
+
+#[test]
 fn paths_count_from_the_file() {
     let folder = Folder::new();
     folder.write("a.toml", "input = 'in.csv'\n[output]\nstate = 'out/end.csv'");

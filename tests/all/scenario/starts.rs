@@ -1,6 +1,7 @@
 //! Generated balls: their number, places and velocities.
 
 use super::*;
+use std::f64::consts::PI;
 
 #[test]
 fn every_kind_of_start_has_the_balls_asked_for_and_no_overlap() {
@@ -179,7 +180,7 @@ fn an_uneven_start_puts_its_share_of_the_balls_in_its_share_of_the_box() {
         let keys = format!("dim = {dim}; balls = 2000; density = {density}; start = 'clusters'; cloud.count = 1");
         let (frame, _) = first(&scenario(&keys));
         let side = frame.lengths.unwrap()[0];
-        let radius = side * if dim == 2 { (0.01 / 3.1416f64).sqrt() } else { (0.01 / 4.1888f64).cbrt() };
+        let radius = side * if dim == 2 { (0.01 / PI).sqrt() } else { (0.0075 / PI).cbrt() };
         assert_eq!(frame.positions.iter().filter(|&&x| distance(&frame, x, [side / 2.0; 3]) < radius).count(), 1800);
         assert!(least_gap(&frame) > 0.0);
     }
