@@ -1,24 +1,22 @@
 #!/usr/bin/env python3
 """Measure what checkpoints and trajectories cost, in time and in memory."""
 
-import argparse
-import json
+import contextlib
 import os
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+
+import harness
 
 # At packing fraction 0.3 a ball collides 10.1 times in a unit of time.
 TWENTY_COLLISIONS = 1.98
 
 
-def summary(binary: Path, folder: Path, line: str) -> dict[str, Any]:
-    done = subprocess.run([binary, *line.split(), "--json", "--force"], cwd=folder, capture_output=True, check=True)
-    result: dict[str, Any] = json.loads(done.stdout)
-    return result
+def summary(binary: Path, folder: Path, line: str) -> harness.Summary:
+    with contextlib.chdir(folder):
+        return harness.warpball(binary, *line.split(), "--force")
 
 
 def raw_write(path: Path, size: int) -> float:
@@ -73,11 +71,9 @@ def memory(binary: Path, folder: Path, balls: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = harness.parser(__doc__, repeats=4)
     parser.add_argument("what", choices=["checkpoints", "trajectory", "memory"])
-    parser.add_argument("--binary", type=Path, default=Path("target/release/warpball"))
-    parser.add_argument("--balls", type=int, nargs="+", default=[1_000_000])
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--balls", type=harness.positive, nargs="+", default=[1_000_000])
     arguments = parser.parse_args()
     for balls in arguments.balls:
         with tempfile.TemporaryDirectory() as name:
