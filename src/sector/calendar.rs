@@ -262,7 +262,7 @@ impl Calendar {
         let rate = self.fitting_rate();
         let misfit = !(0.6..1.7).contains(&(rate / self.per_time));
         if misfit
-            || self.taken < self.next.len() / 4
+            || self.taken <= self.next.len() / 4
             || self.were_late > self.taken / 2
             || self.tails.len() < self.ring() / 2
         {
@@ -331,6 +331,22 @@ mod tests {
                 keys[slot as usize] = Key::collision(time, slot, SLOTS);
                 calendar.schedule(slot, Next::own(keys[slot as usize]));
             }
+        }
+    }
+
+    #[test]
+    fn a_ring_tuned_to_two_close_events_reaches_a_far_one_however_few_the_slots() {
+        let mut calendar = Calendar::new(0);
+        for (slot, time) in [(0, 1.0), (1, 1.0 + 1e-12)] {
+            calendar.add_slot();
+            calendar.preset(slot, Next::own(Key::collision(time, slot, 2)));
+        }
+        calendar.start();
+        calendar.schedule(1, Next::own(Key::NEVER));
+        for step in 1..10 {
+            let (slot, next) = calendar.take_before(Key::NEVER).expect("an event is scheduled");
+            assert_eq!((slot, next.key.time()), (0, f64::from(step)));
+            calendar.schedule(0, Next::own(Key::collision(f64::from(step + 1), 0, 2)));
         }
     }
 }
