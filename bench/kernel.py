@@ -1,0 +1,142 @@
+#!/usr/bin/env python3
+"""The Time Warp kernel under strain, with balls. It needs Linux and two cores.
+
+memory     a tiny history budget keeps the digest, and a run ten times longer takes no more memory
+crowding   more threads than cores, and a full disk
+faults     plants four faults: the report must name each, and its advice must help
+overhead   the cost of the statistics (with perf) and of a trace
+"""
+
+import html
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from harness import Summary, cores, interleave, median, parser, ratio, require_same, verdict, warpball
+
+# What a profiler calls the kernel's statistics and its reads of the clock.
+STATISTICS = re.compile(r"warp::statistics|hdrhistogram|vdso|clock_gettime|Timespec|time::Instant")
+
+FAULTS = {
+    "uneven load": "--balls 100000 --density 0.02 --start corner --time 2 --threads 2 --balance off",
+    "too thin": "--balls 50000 --time 1 --threads 2 --sectors 512",
+    "too wide": "--balls 10000 --time 5 --threads 2 --window 100",
+    "too many threads": "--balls 20000 --time 3 --threads 64",
+}
+
+
+@dataclass
+class Bench:
+    binary: Path
+    repeats: int
+    folder: Path
+
+    def run(self, flags: str, core_count: int = 2) -> Summary:
+        return warpball(self.binary, "run", *flags.split(), on_cores=cores()[:core_count])
+
+    def compare(self, first: str, second: str, core_count: int = 2) -> tuple[list[Summary], list[Summary]]:
+        """Interleaved runs of two ways to compute the same thing."""
+        runs = interleave({flags: partial(self.run, flags, core_count) for flags in (first, second)}, self.repeats)
+        require_same("digest", *runs.values())
+        return runs[first], runs[second]
+
+    def diagnosis(self, flags: str) -> str:
+        page = self.folder / "report.html"
+        self.run(f"{flags} --report {page} --force")
+        callouts = re.findall(r'<p class="callout">((?:The main|No) loss.*?)</p>', page.read_text())
+        return html.unescape(re.sub("</?code>", "`", callouts[0]))
+
+
+def memory(bench: Bench) -> Iterator[bool]:
+    flags = "--balls 20000 --time 1 --threads 2"
+    tight, free = bench.compare(f"{flags} --history-memory 16kB", flags)
+    held = [median((run["warp"] for run in runs), "peak_history_bytes") / 1e3 for runs in (tight, free)]
+    text = f"a 16 kB budget keeps the digest: {held[0]:.0f} kB of history, not {held[1]:.0f}"
+    yield verdict(held[0] < held[1], f"{text}, in {ratio(tight, free):.2f} times the time")
+    short, long = (bench.run(f"--balls 50000 --threads 2 --time {end}")["peak_memory_bytes"] for end in (3, 30))
+    yield verdict(long <= 1.1 * short, f"a run ten times longer peaks at {long / 1e6:.1f} MB, against {short / 1e6:.1f}")
+
+
+def crowding(bench: Bench) -> Iterator[bool]:
+    for flags in ("--balls 10000 --time 5", "--balls 100000 --time 1"):
+        cost = ratio(*bench.compare(f"{flags} --threads 8", f"{flags} --engine serial", core_count=1))
+        yield verdict(cost <= 2, f"{flags}: 8 threads on one core take {cost:.2f} times the serial time")
+    cost = ratio(*bench.compare(f"{flags} --threads 64", f"{flags} --engine serial"))
+    print(f"       {flags}: 64 threads on two cores finish, in {cost:.2f} times the serial time")
+    for output in ("--events", "--trajectory"):
+        began = time.perf_counter()
+        endless = [str(bench.binary.resolve()), "run", "--time", "1e6", "--threads", "2", output, "/dev/full"]
+        done = subprocess.run(endless, capture_output=True, check=False, timeout=60)
+        seconds = time.perf_counter() - began
+        yield verdict(done.returncode == 1 and seconds < 1, f"{output} on a full disk fails after {seconds:.2f} s")
+
+
+def advised(flags: str, sentence: str) -> str:
+    """The flags of a user who does as the sentence says."""
+    change = re.search(r"(Try|Leave out) `(--[a-z-]+) ?([^`]*)`", sentence)
+    if not change:
+        return flags
+    verb, flag, value = change.groups()
+    rest = re.sub(rf" ?{flag} \S+", "", flags)
+    return f"{rest} {flag} {value}" if verb == "Try" else rest
+
+
+def faults(bench: Bench) -> Iterator[bool]:
+    for cause, flags in FAULTS.items():
+        sentence = bench.diagnosis(flags)
+        better = advised(flags, sentence)
+        gain = ratio(*bench.compare(flags, better)) if better != flags else 1.0
+        yield verdict(cause in sentence and gain > 1.1, f"{flags}\n       {sentence}\n       {gain:.2f} times faster")
+
+
+def statistics_share(bench: Bench, flags: str) -> float:
+    """Wall time cannot resolve a percent, but a sampling profiler can."""
+    data = str(bench.folder / "perf.data")
+    command = [str(bench.binary.resolve()), "run", *flags.split()]
+    subprocess.run(["perf", "record", "-F", "10000", "-o", data, *command], capture_output=True, check=True)
+    report = ["perf", "report", "-i", data, "--stdio", "--fields", "sample,dso,symbol"]
+    lines = subprocess.run(report, capture_output=True, text=True, check=True).stdout.splitlines()
+    rows = [(int(line.split()[0]), line) for line in lines if line.strip() and not line.startswith("#")]
+    return sum(count for count, line in rows if STATISTICS.search(line)) / sum(count for count, _ in rows)
+
+
+def overhead(bench: Bench) -> Iterator[bool]:
+    flags, trace = "--balls 10000 --time 30 --threads 2", bench.folder / "trace.json"
+    if shutil.which("perf"):
+        # One thread, since a worker that spins reads the clock too.
+        share = statistics_share(bench, "--balls 10000 --time 30 --threads 1 --sectors 2")
+        yield verdict(0 < share < 0.02, f"statistics take {share:.2%} of the samples")
+    else:
+        print("       statistics not measured: perf is not installed")
+
+    def timed(extra: str) -> Summary:
+        began = time.perf_counter()
+        return bench.run(f"{flags} {extra}") | {"seconds": time.perf_counter() - began}
+
+    runs = interleave({"on": partial(timed, f"--trace {trace} --force"), "off": partial(timed, "")}, bench.repeats)
+    cost, size = ratio(runs["on"], runs["off"], "seconds") - 1, trace.stat().st_size / 1e6
+    yield verdict(cost < 0.1 and size < 12, f"a trace of {size:.1f} MB adds {cost:.1%}, its writing included")
+
+
+def main() -> int:
+    parts: dict[str, Callable[[Bench], Iterator[bool]]] = {
+        part.__name__: part for part in (memory, crowding, faults, overhead)
+    }
+    options = parser(__doc__, repeats=3)
+    options.add_argument("--only", choices=parts, action="append", help="run this part; may be repeated")
+    args = options.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(args.binary, args.repeats, Path(folder))
+        met = [result for name in args.only or parts for result in parts[name](bench)]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
