@@ -26,6 +26,7 @@ pub(crate) fn add_profile(page: &mut Page, profile: &Profile, workload: Workload
         [parts(profile.seconds).iter().map(|part| percent(part / profile.seconds.total())).collect::<Vec<_>>()],
     );
     add_progress(page, profile);
+    add_histogram(page, "GVT interval", "seconds", &profile.gvt_interval);
     page.heading("Rollbacks and stragglers");
     page.heat_map(
         &rollback_map(profile),
@@ -35,7 +36,6 @@ pub(crate) fn add_profile(page: &mut Page, profile: &Profile, workload: Workload
     let total = &profile.total;
     add_histogram(page, "Rollback depth", "states undone", &total.rollback_depth);
     add_histogram(page, "Straggler lateness", "simulated time", &total.straggler_lateness);
-    add_histogram(page, "GVT interval", "seconds", &profile.gvt_interval);
 }
 
 fn parts(seconds: TimeSplit) -> Vec<f64> {
@@ -142,7 +142,7 @@ fn rollback_map(profile: &Profile) -> HeatMap {
     };
     let (x_label, y_label, rows) = match grid {
         Some(_) => (if layers > 1 { "x, z" } else { "x" }, "y", names(up, 1)),
-        None => ("plus", "sector", names(across * up, across.max(1))),
+        None => ("place in the row", "first sector of the row", names(across * up, across.max(1))),
     };
     let (title, columns) = ("Rollback map".to_owned(), (0..width).map(column).collect());
     HeatMap { title, x_label: x_label.into(), y_label: y_label.into(), columns, rows, values, from_zero: true }

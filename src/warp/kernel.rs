@@ -282,6 +282,7 @@ fn work<P: Process>(
             }
         }
         if exchange.is_halted() || worker.log.is_past(deadline) {
+            worker.flush(&mut link);
             return Ok(Outcome::Paused);
         }
     }

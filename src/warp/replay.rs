@@ -96,13 +96,19 @@ impl<M> Machine<M> {
     }
 }
 
-/// A worker's link for one step. What it sends takes effect once the length of the step is known.
+/// A worker's link for one step. What it sends leaves with its next report, or at the end of the step.
 struct VirtualLink<'a, M> {
     machine: &'a mut Machine<M>,
     worker: usize,
     now: f64,
     seconds: f64,
     sent: Vec<(usize, Batch<M>)>,
+}
+
+impl<M> VirtualLink<'_, M> {
+    fn dispatch(&mut self, time: f64) {
+        self.sent.drain(..).for_each(|(receiver, batch)| self.machine.post(receiver, batch, time));
+    }
 }
 
 impl<M> Link<M> for VirtualLink<'_, M> {
@@ -125,6 +131,7 @@ impl<M> Link<M> for VirtualLink<'_, M> {
     /// A worker reports before its burst, or instead of one.
     fn report(&mut self, report: Report) {
         self.seconds += self.machine.costs.hop;
+        self.dispatch(self.now + self.seconds);
         self.machine.report(report, self.now + self.seconds);
     }
 }
@@ -175,7 +182,7 @@ fn step<P: Process>(
     projection.overhead_seconds += overhead;
     projection.step_seconds += stepping;
     let end = now + overhead + stepping;
-    link.sent.into_iter().for_each(|(receiver, batch)| machine.post(receiver, batch, end));
+    link.dispatch(end);
     (machine.clocks[index], machine.wakes[index]) = (end, f64::INFINITY);
     let mail = machine.inboxes[index].front().map_or(f64::INFINITY, |&(arrival, _)| arrival);
     let wave = if worker.has_reported(machine.bulletins.1) { f64::INFINITY } else { machine.bulletins.2 };

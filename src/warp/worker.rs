@@ -132,15 +132,22 @@ impl<P: Process> Worker<P> {
         }
         let step = self.burst()?;
         self.silence = self.silence.saturating_add(1);
-        let batches = self.post.flush(self.until.next_down(), &mut self.ledger, link);
-        if batches > 0 {
-            self.log.batches += batches;
-            self.log.lap_between(Phase::Mail);
+        if self.post.is_ripe() || step == Step::Idle {
+            self.flush(link);
         }
         if step == Step::Idle {
             self.report(bulletin, link);
         }
         Ok(step)
+    }
+
+    /// Sends all mail for other workers.
+    pub fn flush(&mut self, link: &mut impl Link<P::Message>) {
+        let batches = self.post.flush(self.until.next_down(), &mut self.ledger, link);
+        if batches > 0 {
+            self.log.batches += batches;
+            self.log.lap_between(Phase::Mail);
+        }
     }
 
     /// Takes in the mail from other workers, and says whether there was any.
@@ -171,6 +178,7 @@ impl<P: Process> Worker<P> {
 
     fn report(&mut self, bulletin: Bulletin, link: &mut impl Link<P::Message>) {
         if self.ledger.owes_report(bulletin) {
+            self.flush(link);
             link.report(self.ledger.report(bulletin, self.floor()));
             self.silence = 0;
             self.log.waves += 1;
