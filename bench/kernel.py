@@ -26,9 +26,10 @@ STATISTICS = re.compile(r"warp::statistics|hdrhistogram|vdso|clock_gettime|Times
 
 FAULTS = {
     "uneven load": "--balls 100000 --density 0.02 --start corner --time 2 --threads 2 --balance off",
-    "too thin": "--balls 50000 --time 1 --threads 2 --sectors 512",
-    "too wide": "--balls 10000 --time 5 --threads 2 --window 100",
-    "too many threads": "--balls 20000 --time 3 --threads 64",
+    "too thin": "--balls 20000 --time 1 --threads 2 --sectors 216",
+    # Workers with equal loads keep in step whatever the window, so one has two sectors here.
+    "too wide": "--balls 10000 --time 10 --threads 2 --sectors 3 --balance off --window 100",
+    "too many threads": "--balls 20000 --time 1 --threads 64",
 }
 
 
@@ -111,7 +112,7 @@ def overhead(bench: Bench) -> Iterator[bool]:
     flags, trace = "--balls 10000 --time 30 --threads 2", bench.folder / "trace.json"
     if shutil.which("perf"):
         # One thread, since a worker that spins reads the clock too.
-        share = statistics_share(bench, "--balls 10000 --time 30 --threads 1 --sectors 2")
+        share = statistics_share(bench, "--balls 10000 --time 20 --threads 1 --sectors 2")
         yield verdict(0 < share < 0.02, f"statistics take {share:.2%} of the samples")
     else:
         print("       statistics not measured: perf is not installed")

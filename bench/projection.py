@@ -7,8 +7,10 @@ PHOLD on two threads. The two-core projection is checked against a real two-thre
 """
 
 import json
+import resource
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +18,6 @@ from chart import Curve, Panel, write_chart
 from harness import Summary, interleave, median, parser, positive, ratio, require_same, verdict, warpball
 
 Costs = dict[str, float]
-Run = Callable[..., Summary]
 
 # Assumed, not measured: waking the workers for a run and joining them.
 LAUNCH_SECONDS = 100e-6
@@ -43,83 +44,86 @@ def crossing_costs(binary: Path, distance: float) -> Costs:
     return local | {name: distance * seconds for name, seconds in crossing.items()}
 
 
-def unit_costs(runs: list[Summary]) -> Costs:
-    """From one-thread runs."""
+@dataclass
+class Gas:
+    """The default gas, at one size."""
 
-    def of(warp: Summary) -> Costs:
-        seconds = warp["seconds"]
-        stepping = sum(seconds[part] for part in ("forward", "duplicated", "undo", "commit"))
-        return {"step": stepping / warp["steps"], "message": seconds["messages"] / max(1, warp["messages"])}
+    binary: Path
+    balls: int
+    end: float
 
-    costs = [of(run["warp"]) for run in runs]
-    return {name: median(costs, name) for name in costs[0]}
+    def run(self, *flags: object, end: float | None = None) -> Summary:
+        """Adds the processor time, which other programs disturb far less than they do the wall clock."""
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        summary = warpball(self.binary, "run", "--balls", self.balls, "--time", end or self.end, *flags)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return summary | {"cpu": after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime}
+
+    def replay(self, cores: int, costs: Costs, end: float | None = None) -> Summary:
+        table = ", ".join(f"{name} = {seconds:e}" for name, seconds in costs.items())
+        return self.run("--threads", cores, "--set", f"engine.replay={{{table}}}", end=end)
+
+    def on_one_thread(self, set_up: Summary) -> Summary:
+        """Runs the sectors of `set_up`, a run that ended at once, and adds the costs beyond those of that run."""
+        summary = self.run("--threads", 1, "--sectors", "x".join(map(str, set_up["warp"]["grid"])))
+        warp, seconds = summary["warp"], summary["warp"]["seconds"]
+        scale = (summary["cpu"] - set_up["cpu"]) / warp["wall_seconds"]
+        kernel, mail = scale * (warp["wall_seconds"] - seconds["output"]), scale * seconds["messages"]
+        step, message = (kernel - mail) / warp["steps"], mail / max(1, warp["messages"])
+        return summary | {"kernel_seconds": kernel, "step": step, "message": message}
 
 
-def replay(run: Run, cores: int, costs: Costs) -> Summary:
-    table = ", ".join(f"{name} = {seconds:e}" for name, seconds in costs.items())
-    return run("--threads", cores, "--set", f"engine.replay={{{table}}}")
-
-
-def in_kernel(summary: Summary) -> Summary:
-    """Adds the seconds of a one-thread run, less its stops."""
-    return summary | {"kernel_seconds": summary["warp"]["wall_seconds"] - summary["warp"]["seconds"]["output"]}
-
-
-def project(run: Run, cores: int, crossing: Costs, repeats: int) -> Summary:
-    glance = run("--threads", cores, "--set", "engine.replay={step = 1e-7}", end=1e-9)["warp"]
-    layout = "x".join(map(str, glance["grid"]))
-    cases = {
-        "one": lambda: in_kernel(run("--threads", 1)),
-        "cut": lambda: in_kernel(run("--threads", 1, "--sectors", layout)),
+def project(gas: Gas, core_counts: list[int], crossing: Costs, repeats: int) -> Iterator[Summary]:
+    set_ups = {cores: gas.replay(cores, crossing, end=1e-9) for cores in [1, *core_counts]}
+    cases: dict[int | str, Callable[[], Summary]] = {
+        cores: partial(gas.on_one_thread, set_up) for cores, set_up in set_ups.items()
     }
-    if cores == 2:
-        cases["real"] = lambda: run("--threads", 2)
+    if 2 in core_counts:
+        cases["real"] = partial(gas.run, "--threads", 2)
     runs = interleave(cases, repeats)
-    costs = crossing | unit_costs(runs["cut"])
-    replayed = replay(run, cores, costs)
-    require_same("digest", [replayed], *runs.values())
-    warp, projection = replayed["warp"], replayed["warp"]["projection"]
-    # The ratio within each pair of runs is steadier than the machine's speed.
-    speed_up = ratio(runs["one"], runs["cut"], "kernel_seconds") * median(runs["cut"], "kernel_seconds")
-    core_seconds = warp["threads"] * projection["seconds"]
-    return {
-        "balls": replayed["balls"],
-        "cores": warp["threads"],
-        "sectors": warp["sectors"],
-        "projected_speed_up": speed_up / projection["seconds"],
-        "measured_speed_up": ratio(runs["one"], runs["real"]) if "real" in runs else None,
-        "steps_over_one_thread": warp["steps"] / runs["one"][0]["warp"]["steps"],
-        "overhead_share": projection["overhead_seconds"] / core_seconds,
-        "waiting_share": 1 - (projection["step_seconds"] + projection["overhead_seconds"]) / core_seconds,
-        "committed_share": warp["efficiency"],
-        "costs": costs,
-    }
+    for cores in core_counts:
+        costs = crossing | {name: median(runs[cores], name) for name in ("step", "message")}
+        replayed = gas.replay(cores, costs)
+        require_same("digest", [replayed], *runs.values())
+        warp, projection = replayed["warp"], replayed["warp"]["projection"]
+        # The ratio of runs made side by side is steadier than the machine's speed.
+        inflation, core_seconds = ratio(runs[cores], runs[1], "kernel_seconds"), warp["threads"] * projection["seconds"]
+        yield {
+            "balls": gas.balls,
+            "cores": warp["threads"],
+            "projected_speed_up": median(runs[cores], "kernel_seconds") / inflation / projection["seconds"],
+            "measured_speed_up": ratio(runs[1], runs["real"]) if cores == 2 else None,
+            "work_over_one_sector": inflation,
+            "steps_over_one_sector": warp["steps"] / runs[1][0]["warp"]["steps"],
+            "overhead_share": projection["overhead_seconds"] / core_seconds,
+            "waiting_share": 1 - (projection["step_seconds"] + projection["overhead_seconds"]) / core_seconds,
+            "committed_share": warp["efficiency"],
+            "costs": costs,
+        }
 
 
 def main() -> int:
     options = parser(__doc__, repeats=3)
     options.add_argument("--balls", type=positive, nargs="+", default=[10_000, 1_000_000, 10_000_000])
     options.add_argument("--cores", type=positive, nargs="+", default=[2, 4, 16, 64, 256])
-    options.add_argument("--time", type=float, help="the end time [default: 10 for 10,000 balls, falling to 0.5]")
+    options.add_argument("--time", type=float, help="the end time [default: 5 for 10,000 balls, falling to 0.5]")
     options.add_argument("--distance", type=float, default=3.0, help="how much further apart cores are than here")
+    options.add_argument("--costs", type=Path, help="take the costs of crossing from the JSON of an earlier projection")
     options.add_argument("--out", help="write OUT.json and OUT.svg, replacing them")
     args = options.parse_args()
 
-    crossing = crossing_costs(args.binary, args.distance)
+    crossing = json.loads(args.costs.read_text())[0]["costs"] if args.costs else crossing_costs(args.binary, args.distance)
     print("nanoseconds:", ", ".join(f"{name} {1e9 * seconds:.0f}" for name, seconds in crossing.items()))
-    print("PROJECTION\n      balls  cores  sectors  speed-up  steps  overhead  waiting  committed")
-
-    def run(balls: int, *flags: object, end: float | None = None) -> Summary:
-        end = end or args.time or min(10.0, max(0.5, 1e5 / balls))
-        return warpball(args.binary, "run", "--balls", balls, "--time", end, *flags)
-
+    print("PROJECTION\n      balls  cores  speed-up  work  steps  overhead  waiting  committed", flush=True)
     rows = []
     for balls in args.balls:
-        for cores in args.cores:
-            rows.append(project(partial(run, balls), cores, crossing, args.repeats))
+        gas = Gas(args.binary, balls, args.time or min(5.0, max(0.5, 1e5 / balls)))
+        for row in project(gas, args.cores, crossing, args.repeats):
+            rows.append(row)
             print(
-                "{balls:11,} {cores:6} {sectors:8} {projected_speed_up:9.2f} {steps_over_one_thread:6.2f} "
-                "{overhead_share:9.1%} {waiting_share:8.1%} {committed_share:10.1%}".format(**rows[-1]),
+                "{balls:11,} {cores:6} {projected_speed_up:9.2f} {work_over_one_sector:5.2f} "
+                "{steps_over_one_sector:6.2f} {overhead_share:9.1%} {waiting_share:8.1%} "
+                "{committed_share:10.1%}".format(**row),
                 flush=True,
             )
     if args.out:

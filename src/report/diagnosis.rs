@@ -7,6 +7,9 @@ use crate::warp::{Profile, Synchronisation};
 /// A loss below this share of the workers' time is not worth a change of flags.
 const NEGLIGIBLE: f64 = 0.1;
 
+/// Above this share, half the threads would be about as fast.
+const CRIPPLING: f64 = 0.4;
+
 /// What was run, which decides the flags that can be advised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Workload {
@@ -57,54 +60,73 @@ pub(crate) fn diagnose(profile: &Profile, workload: Workload) -> String {
         );
     }
     let (loss, share) = losses(profile).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((Loss::Stops, 0.0));
-    let (cause, advice) = explain(loss, profile, workload);
+    if let Some(evidence) = too_wide(profile).filter(|_| loss != Loss::Stops) {
+        return format!(
+            "The main loss is likely a window that is too wide: {evidence}. Leave out `--window`, so that it tunes itself."
+        );
+    }
     if share < NEGLIGIBLE {
         let forward = percent(profile.seconds.forward / profile.seconds.total());
         return format!("No loss is worth a change of flags: {forward} of the workers' time went on forward work.");
     }
+    let (cause, advice) = explain(loss, share, profile, workload);
     format!("The main loss is {cause}: {} of the workers' time. {advice}.", percent(share))
 }
 
-fn explain(loss: Loss, profile: &Profile, workload: Workload) -> (&'static str, String) {
-    let Profile { threads, sectors, window, .. } = *profile;
+/// The signs that a fixed window let workers drift apart. Much of that cost has no line of its own: a long history
+/// falls out of cache and takes longer to search, which slows every kind of work.
+fn too_wide(profile: &Profile) -> Option<String> {
+    if profile.window.tuned || profile.sync == Synchronisation::Conservative {
+        return None;
+    }
     let undone = profile.total.states_undone as f64 / profile.total.states_saved.max(1) as f64;
-    let fewer_threads = format!("`--threads {}`", threads.div_ceil(2));
-    let conservative = profile.sync == Synchronisation::Conservative;
-    let width = window.mean.unwrap_or(f64::INFINITY);
-    // A wide window also shows as slow mail, for each straggler has more history to search, and as waiting.
-    let too_wide = !window.tuned && !conservative && (loss == Loss::Undoing || undone > 0.05);
+    let lateness = profile.total.straggler_lateness.p90.unwrap_or(0.0);
+    let drifted = profile.window.widest.is_some_and(|widest| lateness > 2.0 * widest);
+    (drifted || undone > NEGLIGIBLE).then(|| {
+        let (lateness, undone) = (number(significant(lateness, 2)), percent(undone));
+        let megabytes = number(significant(profile.total.peak_history_bytes as f64 / 1e6, 2));
+        format!("a tenth of the stragglers were over {lateness} late, {undone} of the work was undone, and history reached {megabytes} MB")
+    })
+}
+
+fn explain(loss: Loss, share: f64, profile: &Profile, workload: Workload) -> (&'static str, String) {
+    let Profile { threads, sectors, window, .. } = *profile;
+    let fewer_threads = if share > CRIPPLING {
+        format!("Try `--threads {}`", threads.div_ceil(2))
+    } else {
+        "A larger model would lose less; fewer threads would lose less but finish later".to_owned()
+    };
     match (loss, workload) {
         (Loss::Stops, _) => (
             "stops, for output and measurements",
             "Try a larger `--every` or `--checkpoint-every`, fewer measurements, or no `--events`".into(),
         ),
-        _ if conservative => {
+        _ if profile.sync == Synchronisation::Conservative => {
             ("the conservative method, which waits at every lookahead", "Try `--sync optimistic`".into())
         }
         _ if profile.budget_stalls > profile.gvt_rounds / 2 => {
-            let more = (8 * profile.total.peak_history_bytes).max(4 * profile.history_budget_bytes.unwrap_or(0));
-            (
-                "a history budget that holds sectors at GVT",
-                format!("Try `--history-memory {}MB`", more.div_ceil(1 << 20)),
-            )
+            let more = 16 * profile.total.peak_history_bytes.max(profile.history_budget_bytes.unwrap_or(0));
+            let megabytes = more.div_ceil(1_000_000).max(1);
+            ("a history budget that holds sectors at GVT", format!("Try `--history-memory {megabytes}MB`"))
         }
         (Loss::Undoing | Loss::Synchronising, Workload::Balls { by_sector: true, .. }) => {
             ("rolling back whole sectors", "Try `--rollback ball`".into())
         }
-        _ if too_wide => (
-            "a window that is too wide",
-            format!("{} of the work was undone. Leave out `--window`, so that it tunes itself", percent(undone)),
-        ),
-        (Loss::Undoing, _) => ("work that is undone", format!("Try `--window {}`", significant(width / 2.0, 2))),
-        (Loss::Borders, Workload::Balls { .. }) if sectors > threads => (
+        (Loss::Undoing, _) => {
+            let narrower = window.mean.map(|width| format!("Try `--window {}`", significant(width / 2.0, 2)));
+            ("work that is undone", narrower.unwrap_or_else(|| "Try a narrower `--window`".into()))
+        }
+        (Loss::Borders, Workload::Balls { .. }) if sectors > threads => {
+            ("sectors that are too thin, with many ghosts and messages", format!("Try `--sectors {threads}`"))
+        }
+        (Loss::Borders, Workload::Balls { .. }) if is_sliced(profile) => (
             "sectors that are too thin, with many ghosts and messages",
-            format!("Try `--sectors {}`", (sectors / 8 / threads).max(1) * threads),
+            format!("Try `--sectors {sectors}`, which picks a compact shape"),
         ),
-        (Loss::Borders, Workload::Balls { .. }) => (
-            "the borders of sectors, with their ghosts and messages",
-            format!("Make the sectors compact by leaving out `--sectors`, or try more `--balls` or {fewer_threads}"),
-        ),
-        (Loss::Borders, Workload::Phold) => ("messages between threads", format!("Try {fewer_threads}")),
+        (Loss::Borders, Workload::Balls { .. }) => {
+            ("the borders of sectors, with their ghosts and messages", fewer_threads)
+        }
+        (Loss::Borders, Workload::Phold) => ("messages between threads", fewer_threads),
         (Loss::Imbalance, Workload::Balls { balanced: false, .. }) => ("an uneven load", "Try `--balance on`".into()),
         (Loss::Imbalance, Workload::Balls { .. }) => {
             ("an uneven load", format!("Try `--sectors {}`, which gives balancing more to move", 4 * sectors))
@@ -114,10 +136,15 @@ fn explain(loss: Loss, profile: &Profile, workload: Workload) -> (&'static str, 
             ("a window that is too narrow", "Leave out `--window`, so that it tunes itself".into())
         }
         (Loss::Synchronising, _) => (
-            "too many threads for the work, which wait for GVT",
-            format!("Try {fewer_threads}, a larger model, or `--pin` on an idle machine"),
+            "too many threads for the work, or for the cores that were free",
+            format!("{fewer_threads}. On an idle machine, `--pin` may help"),
         ),
     }
+}
+
+/// Whether many sectors lie in a single row.
+fn is_sliced(profile: &Profile) -> bool {
+    profile.sectors >= 8 && profile.grid.is_some_and(|grid| grid.contains(&profile.sectors))
 }
 
 #[cfg(test)]
@@ -129,7 +156,7 @@ mod tests {
     fn with(fault: impl FnOnce(&mut Profile)) -> String {
         let seconds = TimeSplit { forward: 9.0, duplicated: 0.5, waiting: 0.5, ..TimeSplit::default() };
         let mut profile = Profile { threads: 4, cores: 4, sectors: 4, gvt_rounds: 100, seconds, ..Profile::default() };
-        (profile.total.steps, profile.window.tuned) = (1000, true);
+        (profile.total.steps, profile.total.states_saved, profile.window.tuned) = (1000, 1000, true);
         fault(&mut profile);
         diagnose(&profile, Workload::Balls { balanced: false, by_sector: false })
     }
@@ -141,11 +168,12 @@ mod tests {
             (with(|p| p.threads = 16), "too many threads", "`--threads 4`"),
             (with(|p| p.seconds.waiting = 9.0), "too many threads", "`--threads 2`"),
             (with(|p| (p.seconds.waiting, p.imbalance) = (9.0, Some(0.9))), "uneven load", "`--balance on`"),
-            (with(|p| (p.seconds.duplicated, p.sectors) = (9.0, 512)), "too thin", "`--sectors 64`"),
-            (with(|p| (p.seconds.undo, p.window.tuned) = (9.0, false)), "too wide", "Leave out `--window`"),
+            (with(|p| (p.seconds.duplicated, p.sectors) = (9.0, 512)), "too thin", "`--sectors 4`"),
+            (with(|p| (p.total.states_undone, p.window.tuned) = (500, false)), "too wide", "Leave out `--window`"),
             (with(|p| (p.seconds.waiting, p.window.tuned) = (9.0, false)), "too narrow", "Leave out `--window`"),
             (with(|p| (p.seconds.waiting, p.budget_stalls) = (9.0, 900)), "budget", "`--history-memory"),
             (with(|p| (p.seconds.gvt, p.sync) = (9.0, Synchronisation::Conservative)), "conservative", "`--sync"),
+            (with(|p| p.seconds.duplicated = 2.0), "borders", "A larger model"),
             (with(|p| p.seconds.output = 9.0), "stops", "`--every`"),
         ];
         for (sentence, cause, flag) in cases {

@@ -16,4 +16,4 @@ pub(crate) use page::Page;
 pub(crate) use physics::add_physics;
 pub(crate) use plot::{Plot, Series};
 pub(crate) use profile::add_profile;
-pub(crate) use text::{escape, number};
+pub(crate) use text::number;

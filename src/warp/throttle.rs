@@ -10,8 +10,8 @@ const SAMPLE: u64 = 64;
 
 pub(super) struct Throttle {
     window: f64,
-    /// Absent when the window is fixed.
-    widest: Option<f64>,
+    tuned: bool,
+    widest: f64,
     tolerated: f64,
     /// The totals and GVT when the present sample began.
     mark: (Counters, f64),
@@ -26,7 +26,8 @@ impl Throttle {
         Throttle {
             // A model that names no scale of time starts shut, and learns one from GVT's advance.
             window: fixed.unwrap_or(if widest.is_finite() { widest } else { 0.0 }),
-            widest: fixed.is_none().then_some(widest),
+            tuned: fixed.is_none(),
+            widest,
             tolerated: settings.tolerated_undo,
             mark: (*totals, 0.0),
             credit: 0,
@@ -37,8 +38,15 @@ impl Throttle {
         self.window
     }
 
+    /// An advance of GVT that is worth a wave and a commit. However wide a fixed window, history should be freed.
+    pub fn pace(&self) -> f64 {
+        self.window.min(self.widest) / 4.0
+    }
+
     pub fn adjust(&mut self, totals: &Counters, gvt: f64) {
-        let Some(widest) = self.widest else { return };
+        if !self.tuned {
+            return;
+        }
         let (before, began) = &self.mark;
         let (saved, undone) = (totals.saved - before.saved, totals.undone - before.undone);
         if undone >= SAMPLE && undone as f64 > (saved + self.credit) as f64 * (2.0 * self.tolerated).max(0.25) {
@@ -59,7 +67,7 @@ impl Throttle {
             _ if undone as f64 > allowed => 0.75 * self.window,
             _ => self.window,
         };
-        (self.window, self.mark, self.credit) = (window.min(widest), (*totals, gvt), saved);
+        (self.window, self.mark, self.credit) = (window.min(self.widest), (*totals, gvt), saved);
     }
 }
 

@@ -126,7 +126,7 @@ impl<P: Process> Worker<P> {
             self.log.lap_between(Phase::Mail);
         }
         // A wave ends with its last report, so by holding its own back the slowest worker paces GVT for everybody.
-        let has_news = self.floor() >= self.gvt + self.throttle.window() / 4.0 || self.silence >= LONGEST_SILENCE;
+        let has_news = self.floor() >= self.gvt + self.throttle.pace() || self.silence >= LONGEST_SILENCE;
         if has_news || self.ledger.is_repeat(bulletin) {
             self.report(bulletin, link);
         }
@@ -238,7 +238,7 @@ impl<P: Process> Worker<P> {
     fn collect_fossils(&mut self, index: usize) -> Result<(), KernelError> {
         let slot = &mut self.slots[index];
         let (time, states) = slot.uncommitted(self.gvt);
-        let enough = time >= self.stride.min(self.throttle.window()) / 4.0 || states >= MOST_UNCOMMITTED;
+        let enough = time >= self.throttle.pace() || states >= MOST_UNCOMMITTED;
         if time > 0.0 && (enough || slot.history_bytes >= self.budget / 2) {
             slot.commit(self.gvt)?;
             slot.busy += self.log.lap(Phase::Commit, slot.id);
