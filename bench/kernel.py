@@ -62,7 +62,9 @@ def memory(bench: Bench) -> Iterator[bool]:
     text = f"a 16 kB budget keeps the digest: {held[0]:.0f} kB of history, not {held[1]:.0f}"
     yield verdict(held[0] < held[1], f"{text}, in {ratio(tight, free):.2f} times the time")
     short, long = (bench.run(f"--balls 50000 --threads 2 --time {end}")["peak_memory_bytes"] for end in (3, 30))
-    yield verdict(long <= 1.1 * short, f"a run ten times longer peaks at {long / 1e6:.1f} MB, against {short / 1e6:.1f}")
+    yield verdict(
+        long <= 1.1 * short, f"a run ten times longer peaks at {long / 1e6:.1f} MB, against {short / 1e6:.1f}"
+    )
 
 
 def crowding(bench: Bench) -> Iterator[bool]:

@@ -56,7 +56,9 @@ def main() -> int:
     print(f"efficiency {median((run['warp'] for run in runs['warpball', args.threads]), 'efficiency'):.3f}")
     if not args.peer:
         return 0
-    leads = {name: ratio(runs["peer", threads], runs["warpball", threads], "seconds") for threads, name in names.items()}
+    leads = {
+        name: ratio(runs["peer", threads], runs["warpball", threads], "seconds") for threads, name in names.items()
+    }
     met = [verdict(lead > 1, f"{name}: {lead:.2f} times the peer") for name, lead in leads.items()]
     return 0 if all(met) else 1
 

@@ -112,7 +112,9 @@ def main() -> int:
     options.add_argument("--out", help="write OUT.json and OUT.svg, replacing them")
     args = options.parse_args()
 
-    crossing = json.loads(args.costs.read_text())[0]["costs"] if args.costs else crossing_costs(args.binary, args.distance)
+    crossing = (
+        json.loads(args.costs.read_text())[0]["costs"] if args.costs else crossing_costs(args.binary, args.distance)
+    )
     print("nanoseconds:", ", ".join(f"{name} {1e9 * seconds:.0f}" for name, seconds in crossing.items()))
     print("PROJECTION\n      balls  cores  speed-up  work  steps  overhead  waiting  committed", flush=True)
     rows = []
@@ -136,7 +138,9 @@ def main() -> int:
     met = [
         verdict(
             abs(row["projected_speed_up"] / row["measured_speed_up"] - 1) <= 0.15,
-            "{balls:,} balls on two cores: {projected_speed_up:.2f} projected, {measured_speed_up:.2f} measured".format(**row),
+            "{balls:,} balls on two cores: {projected_speed_up:.2f} projected, {measured_speed_up:.2f} measured".format(
+                **row
+            ),
         )
         for row in rows
         if row["measured_speed_up"]
