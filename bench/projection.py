@@ -55,7 +55,9 @@ class Gas:
     def run(self, *flags: object, end: float | None = None) -> Summary:
         """Adds the processor time, which other programs disturb far less than they do the wall clock."""
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        summary = warpball(self.binary, "run", "--balls", self.balls, "--time", end or self.end, *flags)
+        # Blocks of the pressure end at stops, dozens early in a run and then ever fewer. A long run is modelled.
+        times = ["--time", end or self.end, "--warmup", 0.999 * (end or self.end)]
+        summary = warpball(self.binary, "run", "--balls", self.balls, *times, *flags)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return summary | {"cpu": after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime}
 
@@ -65,7 +67,10 @@ class Gas:
 
     def on_one_thread(self, set_up: Summary) -> Summary:
         """Runs the sectors of `set_up`, a run that ended at once, and adds the costs beyond those of that run."""
-        summary = self.run("--threads", 1, "--sectors", "x".join(map(str, set_up["warp"]["grid"])))
+        layout = set_up["warp"]
+        # Short turns make stragglers about as late, and so as dear, as they are between cores.
+        in_step = ["--window", layout["window"]["widest"] / 8] if layout["threads"] > 1 else []
+        summary = self.run("--threads", 1, "--sectors", "x".join(map(str, layout["grid"])), *in_step)
         warp, seconds = summary["warp"], summary["warp"]["seconds"]
         scale = (summary["cpu"] - set_up["cpu"]) / warp["wall_seconds"]
         kernel, mail = scale * (warp["wall_seconds"] - seconds["output"]), scale * seconds["messages"]
