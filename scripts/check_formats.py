@@ -187,7 +187,8 @@ def check_ovito(bench: Bench) -> None:
     for extension in ["xyz", "dump"]:
         pipeline = ovito_io.import_file(bench.trajectory(extension))
         assert_array_equal(pipeline.num_frames, 41)
-        bench.check_end(np.array(pipeline.compute(40).particles["Position"]))
+        # OVITO's parser of numbers can be off in the last bit.
+        bench.check_end(np.array(pipeline.compute(40).particles["Position"]), 1e-14)
 
     vectors = [f"{name}.{axis}" for name in ["Position", "Velocity"] for axis in "XYZ"]
     pipeline = ovito_io.import_file(bench.written("xyz"))

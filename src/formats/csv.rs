@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use super::Frame;
 use super::fault::{Fault, Parsed, quote};
 use super::species::Labels;
-use super::text::{Column, Fields, Line, Lines, Settings, Table, is_filler, number, write_rows};
+use super::text::{Column, Fields, Line, Lines, MAX_TITLE, Settings, Table, is_filler, number, write_rows};
 
 /// In order of preference. A space stands for any run of blanks.
 const SEPARATORS: [u8; 5] = *b"\t;,| ";
@@ -131,7 +131,7 @@ impl Reader {
     pub fn open(mut lines: Lines) -> Parsed<Reader> {
         let mut settings = Settings::default();
         let mut header: Option<(String, u8, u32)> = None;
-        let (mut no_header, mut header_is_plain) = (None, false);
+        let (mut no_header, mut header_is_plain, mut titles) = (None, false, 0);
         while let Some(line) = lines.raw()? {
             let text = line.text.trim_start_matches(['#', '%', '/', ' ']);
             if is_filler(line.text) {
@@ -141,6 +141,10 @@ impl Reader {
                 break;
             } else {
                 no_header.get_or_insert_with(|| line.expected(HEADER));
+                titles += 1;
+                if titles > MAX_TITLE {
+                    return Err(no_header.unwrap_or_else(|| line.expected(HEADER)));
+                }
             }
             let may_be_header = !(is_filler(line.text) && header_is_plain);
             if let Some(separator) = header_separator(text).filter(|_| may_be_header) {

@@ -9,7 +9,7 @@ use crate::formats::{Frame, check};
 /// The most bytes on a line.
 const MAX_LINE: usize = 1 << 20;
 /// The most lines of title above the content.
-const MAX_TITLE: usize = 100;
+pub const MAX_TITLE: usize = 100;
 
 pub type Fields<'a> = smallvec::SmallVec<[&'a str; 24]>;
 

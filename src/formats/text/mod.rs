@@ -6,7 +6,7 @@ mod output;
 mod settings;
 mod table;
 
-pub(super) use lines::{Fields, Line, Lines, as_count, is_filler, words};
+pub(super) use lines::{Fields, Line, Lines, MAX_TITLE, as_count, is_filler, words};
 pub(super) use number::{Digits, integer, number};
 pub(super) use output::{joined, write_rows};
 pub(super) use settings::Settings;
