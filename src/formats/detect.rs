@@ -14,7 +14,7 @@ pub(super) fn detect(source: &Source, named: Option<Format>) -> Parsed<Format> {
     if head.starts_with(&gsd::MAGIC) {
         return Ok(Format::Gsd);
     }
-    let text = String::from_utf8_lossy(&head);
+    let text = String::from_utf8_lossy(&head).replace('\u{a0}', " ");
     if text.trim().is_empty() {
         return Err(Fault::new("the file is empty"));
     }
