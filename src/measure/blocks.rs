@@ -1,5 +1,6 @@
 //! Totals over successive blocks of time, and the errors that their scatter gives.
 
+use super::clock::Clock;
 use serde::{Deserialize, Serialize};
 
 /// At this many blocks, neighbours merge.
@@ -104,7 +105,7 @@ impl Blocks {
         let (value, steps) = (total(&above) / total(&below), total(&|row| row[0]));
         let weight = total(&below) * (self.length / steps);
         let deviations = self.full.iter().map(|row| (above(row) - value * below(row)) / weight).collect();
-        Ratio { value, deviations, covered: self.full.len() as f64 * self.length / steps }
+        Ratio { value, deviations, length: self.length, covered: self.full.len() as f64 * self.length / steps }
     }
 
     /// The mean over time of a linear function of a row.
@@ -117,6 +118,8 @@ impl Blocks {
 pub struct Ratio {
     value: f64,
     deviations: Vec<f64>,
+    /// The steps in a block.
+    length: f64,
     /// The share of the time that lies in full blocks.
     covered: f64,
 }
@@ -126,11 +129,32 @@ impl Ratio {
         Estimate::new(self.value, standard_error(&self.deviations).map(|error| error * self.covered.sqrt()))
     }
 
-    /// Whether the start or the first half differs from the second half by far more than neighbouring blocks do.
-    pub fn drifts(&self) -> bool {
+    /// What to tell the user if this mean, of blocks that `clock` times, is not steady.
+    pub fn drift_warning(&self, name: &str, clock: &Clock) -> Option<String> {
+        if !self.drifts(0) {
+            return None;
+        }
+        let count = self.deviations.len();
+        let settled = (1..=count / 4).find(|&cut| count - cut >= ENOUGH_BLOCKS && !self.drifts(cut));
+        Some(match settled {
+            // The tail of a transient hides in the noise of single blocks, but still moves the mean.
+            Some(cut) => format!(
+                "the {name} is still drifting at the start, which biases the means: give --warmup {} or more",
+                clock.rounded_up(2.0 * cut as f64 * self.length)
+            ),
+            None => format!(
+                "the {name} is still drifting, so means and error bars describe no steady state: \
+                 raise --warmup and --time (--log shows by how much)"
+            ),
+        })
+    }
+
+    /// Whether, from the block `first` on, the start or the first half differs from the second half by far more than
+    /// neighbouring blocks do.
+    fn drifts(&self, first: usize) -> bool {
         const SIGMAS: f64 = 5.0;
         const ROUNDING: f64 = 1e-9;
-        let mut blocks = self.deviations.clone();
+        let mut blocks = self.deviations[first..].to_vec();
         while blocks.len() >= 2 * ENOUGH_BLOCKS {
             blocks = coarsened(&blocks);
         }
@@ -198,7 +222,7 @@ mod tests {
 
     #[test]
     fn a_trend_or_a_transient_is_a_drift_and_noise_is_not() {
-        let drifting = |trend: fn(f64) -> f64| (0..500).filter(|&seed| series(seed, 200, 0.3, trend).drifts()).count();
+        let drifting = |trend: fn(f64) -> f64| (0..500).filter(|&seed| series(seed, 200, 0.3, trend).drifts(0)).count();
         assert!(drifting(|_| 0.0) < 10);
         assert!(drifting(|t| 4.0 * t) > 490);
         assert!(drifting(|t| 12.0 * libm::exp(-30.0 * t)) > 490);

@@ -51,6 +51,14 @@ impl Clock {
         self.start + self.step * self.steps(tick)
     }
 
+    /// A time at least `steps` after the start, with few digits, for a message.
+    pub fn rounded_up(&self, steps: f64) -> f64 {
+        let (span, scaled) =
+            (self.step * steps, |x: f64, power: f64| x * libm::exp10(power.max(0.0)) / libm::exp10(-power.min(0.0)));
+        let place = libm::floor(libm::log10(span / 3.0));
+        scaled(libm::ceil(scaled(self.start + span, -place)), place)
+    }
+
     pub fn last(&self) -> f64 {
         self.time(self.ticks)
     }

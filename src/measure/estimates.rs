@@ -34,6 +34,8 @@ pub struct Estimates {
     pub local_bond_order: Option<Estimate>,
     /// The self-diffusion coefficient, from the late slope of the mean squared displacement.
     pub diffusion: Option<Estimate>,
+    /// The same for each species, if there are two to four.
+    pub species_diffusion: Vec<Option<Estimate>>,
 }
 
 /// Declares a struct of six optional estimates that converts from and to an array.
@@ -88,6 +90,7 @@ impl Estimates {
         let walls = self.wall_pressure.iter().flat_map(Walls::named);
         let tensor = self.pressure_tensor.iter().flat_map(Tensor::named);
         let species = self.species_temperature.iter().enumerate();
+        let diffusion = self.species_diffusion.iter().enumerate();
         let asked = [
             ("g at contact", self.contact_value),
             ("Z from contacts", self.contact_compressibility),
@@ -100,6 +103,7 @@ impl Estimates {
             .chain(tensor.map(|(name, estimate)| (format!("pressure {name}"), estimate)))
             .chain(species.map(|(kind, &estimate)| (format!("kT of species {kind}"), estimate)))
             .chain(asked.into_iter().map(plain))
+            .chain(diffusion.map(|(kind, &estimate)| (format!("diffusion of species {kind}"), estimate)))
             .filter_map(|(label, estimate)| Some((label, estimate?)))
             .collect()
     }

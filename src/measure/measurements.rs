@@ -61,7 +61,7 @@ impl Measurements {
             warm: warmup <= 0.0,
             thermo: Thermo::new(settings, warmup, free_time, plan.rescaled, first),
             samples: Samples::new(settings, warmup, free_time, first)?,
-            motion: Motion::new(settings, warmup, free_time),
+            motion: Motion::new(settings, warmup, free_time, first),
             log: plan.log.then(|| Log::new(settings, free_time, first)),
         };
         measurements.follow_tracers(0.0, || first);

@@ -4,7 +4,7 @@
 //! they were at its start, so only one old state is kept, and long lags cost few stops.
 
 use super::blocks::storable;
-use super::census::spread_indices;
+use super::census::{Census, spread_indices};
 use super::clock::{Clock, EVEN_TICKS, round_down};
 use super::table::{Table, cells};
 use super::theory::Fluid;
@@ -48,16 +48,43 @@ impl Mean {
     }
 }
 
+/// Of all tracers or of one species, at one lag.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Lag {
-    /// Of a window.
-    share: f64,
+struct Means {
     msd: Mean,
     vacf: Mean,
     diffusion: Mean,
     /// Each group's squared displacement along the open axes, in the latest window that got here.
     spread: [f64; GROUPS],
 }
+
+/// A group's number of tracers, and its sums of squared displacement, of that along the open axes, and of v(0)·v.
+type Totals = [f64; 4];
+
+impl Means {
+    /// The slope is that from the means of an `early` lag, with `span` as its divisor.
+    fn add(&mut self, groups: &[Totals; GROUPS], early: &Means, span: f64) {
+        for (group, &[tracers, msd, spread, vacf]) in groups.iter().enumerate().filter(|(_, sums)| sums[0] > 0.0) {
+            self.msd.add(tracers, msd);
+            self.vacf.add(tracers, vacf);
+            self.spread[group] = storable(spread);
+            if span > 0.0 {
+                self.diffusion.add(tracers, (spread - early.spread[group]) / span);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Lag {
+    /// Of a window.
+    share: f64,
+    /// Of all tracers, and then of each listed species.
+    means: Vec<Means>,
+}
+
+/// The name of a column, and where its values are.
+type Column = (&'static str, fn(&Means) -> &Mean);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Motion {
@@ -87,7 +114,9 @@ fn open_axes(state: &State) -> Vec<usize> {
 
 impl Motion {
     /// `None` if the settings want neither measurement.
-    pub fn new(settings: &Settings, start: f64, free_time: f64) -> Option<Motion> {
+    pub fn new(settings: &Settings, start: f64, free_time: f64, first: &State) -> Option<Motion> {
+        let (msd, vacf) = (settings.wants(Quantity::Msd), settings.wants(Quantity::Vacf));
+        let means = (msd || vacf).then(|| vec![Means::default(); 1 + Census::of(first).listed_species()])?;
         let windows = Clock::given_or(start, settings.max_lag, round_down(WINDOW * free_time), EVEN_TICKS);
         let shares: Vec<f64> = if settings.lag_spacing == Some(Spacing::Linear) {
             (0..=LINEAR_LAGS).map(|lag| f64::from(lag) / f64::from(LINEAR_LAGS)).collect()
@@ -96,14 +125,13 @@ impl Motion {
             let clock = Clock::logarithmic(0.0, round_down(0.125 * free_time / windows.step).clamp(1e-12, 1.0 / 64.0));
             (0..).map(|tick| clock.time(tick)).take_while(|&share| share < 1.0).chain([1.0]).collect()
         };
-        let (msd, vacf) = (settings.wants(Quantity::Msd), settings.wants(Quantity::Vacf));
-        (msd || vacf).then(|| Motion {
+        Some(Motion {
             msd,
             vacf,
             most_tracers: settings.tracers.unwrap_or(16_384),
             free_time,
             windows,
-            lags: shares.into_iter().map(|share| Lag { share, ..Lag::default() }).collect(),
+            lags: shares.into_iter().map(|share| Lag { share, means: means.clone() }).collect(),
             next_lag: 0,
             tracers: Vec::new(),
         })
@@ -128,57 +156,70 @@ impl Motion {
 
     fn compare(&mut self, state: &State) {
         let axes = open_axes(state);
-        let mut groups = [[0.0; 4]; GROUPS];
+        let mut totals = vec![[Totals::default(); GROUPS]; self.lags[0].means.len()];
         for (place, Tracer(id, x0, v0)) in self.tracers.iter().enumerate() {
             let Ok(index) = state.balls.binary_search_by_key(id, |ball| ball.id) else { continue };
-            let Tracer(_, x, v) = trace(state, &state.balls[index]);
-            let moved = sub(x, *x0);
+            let (Tracer(_, x, v), species) = (trace(state, &state.balls[index]), state.balls[index].species);
+            let (moved, group) = (sub(x, *x0), place * GROUPS / self.tracers.len());
             let terms = [1.0, square(moved), axes.iter().map(|&d| moved[d] * moved[d]).sum(), dot(v, *v0)];
-            groups[place * GROUPS / self.tracers.len()].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+            for part in [0, 1 + usize::from(species)] {
+                let sums = totals.get_mut(part).into_iter().flat_map(|groups| &mut groups[group]);
+                sums.zip(terms).for_each(|(sum, term)| *sum += term);
+            }
         }
         // The slope is taken from a quarter of the lag, which leaves out the ballistic start.
         let share = self.lags[self.next_lag].share;
-        let early = self.lags.iter().rfind(|lag| lag.share <= share / 4.0).cloned().unwrap_or_default();
+        let early = self.lags[self.lags.partition_point(|lag| lag.share <= share / 4.0) - 1].clone();
         let span = 2.0 * axes.len() as f64 * (share - early.share) * self.windows.step;
-        let lag = &mut self.lags[self.next_lag];
-        for (group, [tracers, msd, spread, vacf]) in groups.into_iter().enumerate().filter(|(_, sums)| sums[0] > 0.0) {
-            lag.msd.add(tracers, msd);
-            lag.vacf.add(tracers, vacf);
-            lag.spread[group] = storable(spread);
-            if span > 0.0 {
-                lag.diffusion.add(tracers, (spread - early.spread[group]) / span);
-            }
+        for ((means, groups), early) in self.lags[self.next_lag].means.iter_mut().zip(&totals).zip(&early.means) {
+            means.add(groups, early, span);
         }
     }
 
+    fn reached(&self) -> impl DoubleEndedIterator<Item = &Lag> {
+        self.lags.iter().filter(|lag| lag.means[0].msd.groups > 0.0)
+    }
+
+    /// Named after its first column.
+    fn table(&self, columns: &[Column], enskog: Option<impl Fn(f64) -> f64>) -> Table {
+        let mut names = vec!["lag".to_owned()];
+        for part in 0..self.lags[0].means.len() {
+            let species = if part == 0 { String::new() } else { format!("_{}", part - 1) };
+            names
+                .extend(columns.iter().flat_map(|(name, _)| ["", "_error"].map(|end| format!("{name}{species}{end}"))));
+        }
+        names.extend(enskog.iter().map(|_| "enskog".to_owned()));
+        let mut table = Table::new(columns[0].0, &names);
+        for lag in self.reached() {
+            let time = lag.share * self.windows.step;
+            let means =
+                lag.means.iter().flat_map(|means| columns.iter().flat_map(|(_, of)| cells(of(means).estimate())));
+            table.push([time].into_iter().chain(means).chain(enskog.iter().map(|enskog| enskog(time))));
+        }
+        table
+    }
+
     pub fn report(&self, end: &State, temperature: f64, into: &mut Findings) {
-        let (fluid, time) = (Fluid::of(end), |lag: &Lag| lag.share * self.windows.step);
-        let reached = || self.lags.iter().filter(|lag| lag.msd.groups > 0.0);
-        let table = |name, columns: &[&str], theory: fn(&Fluid, f64, f64) -> f64, means: fn(&Lag) -> Vec<&Mean>| {
-            let mut table = Table::new(name, &columns[..columns.len() - usize::from(fluid.is_none())]);
-            for lag in reached() {
-                let measured = means(lag).into_iter().flat_map(|mean| cells(mean.estimate()));
-                let expected = fluid.map(|fluid| theory(&fluid, temperature, time(lag)));
-                table.push([time(lag)].into_iter().chain(measured).chain(expected));
-            }
-            table
-        };
+        let fluid = Fluid::of(end);
         if self.msd {
-            let columns = ["lag", "msd", "msd_error", "diffusion", "diffusion_error", "enskog"];
-            into.tables.push(table("msd", &columns, Fluid::enskog_msd, |lag| vec![&lag.msd, &lag.diffusion]));
-            if let Some(last) = reached().next_back() {
-                into.estimates.diffusion = last.diffusion.estimate();
+            let enskog = fluid.map(|fluid| move |lag| fluid.enskog_msd(temperature, lag));
+            into.tables
+                .push(self.table(&[("msd", |means| &means.msd), ("diffusion", |means| &means.diffusion)], enskog));
+            if let Some(last) = self.reached().next_back() {
+                let mut each = last.means.iter().map(|means| means.diffusion.estimate());
+                into.estimates.diffusion = each.next().flatten();
+                into.estimates.species_diffusion = each.collect();
                 into.warnings.extend(self.warning(end, last));
             }
         }
         if self.vacf {
-            let columns = ["lag", "vacf", "vacf_error", "enskog"];
-            into.tables.push(table("vacf", &columns, Fluid::enskog_vacf, |lag| vec![&lag.vacf]));
+            let enskog = fluid.map(|fluid| move |lag| fluid.enskog_vacf(temperature, lag));
+            into.tables.push(self.table(&[("vacf", |means| &means.vacf)], enskog));
         }
     }
 
     fn warning(&self, end: &State, last: &Lag) -> Option<String> {
-        let (lag, msd) = (last.share * self.windows.step, last.msd.estimate()?.value);
+        let (lag, msd) = (last.share * self.windows.step, last.means[0].msd.estimate()?.value);
         if lag < DIFFUSIVE * self.free_time {
             return Some(format!(
                 "the longest lag, {lag}, is too short for the diffusion coefficient: raise --time or measure.max_lag"

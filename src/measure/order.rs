@@ -31,16 +31,23 @@ const LEGENDRE: [&[f64]; 7] = [
 /// (6 + m)! / (6 - m)!, halved where m and -m are folded together.
 const NORMS: [f64; 7] = [1.0, 21.0, 840.0, 30_240.0, 907_200.0, 19_958_400.0, 239_500_800.0];
 
+/// Spheres' harmonics are left for `normalised` to scale.
 fn add_bond(dim: usize, bond: Vector, sum: &mut Harmonics) {
     let [x, y, z] = scale(bond, 1.0 / square(bond).sqrt());
     let (mut cos, mut sin) = (1.0, 0.0);
     for m in 0..=6 {
-        let even = LEGENDRE[m].iter().fold(0.0, |value, term| value * z * z + term) / (16.0 * NORMS[m].sqrt());
+        let even = LEGENDRE[m].iter().fold(0.0, |value, term| value * z * z + term);
         let polar = if dim == 2 { f64::from(m == 6) } else { even * if m % 2 == 1 { z } else { 1.0 } };
         sum[(2 * m).max(1) - 1] += polar * cos;
         sum[2 * m] += polar * sin;
         (cos, sin) = (cos * x - sin * y, sin * x + cos * y);
     }
+}
+
+/// The mean of `bonds` bonds.
+fn normalised(dim: usize, sum: Harmonics, bonds: usize) -> Harmonics {
+    let norm = |part: usize| if dim == 2 { 1.0 } else { 16.0 * NORMS[part.div_ceil(2)].sqrt() };
+    std::array::from_fn(|part| sum[part] / (norm(part) * bonds as f64))
 }
 
 fn length(harmonics: &Harmonics) -> f64 {
@@ -72,7 +79,7 @@ fn harmonics_of(state: &State, pairs: &Pairs<impl Fn(usize) -> (Vector, f64) + S
             add_bond(state.dynamics.domain.dim, bond, &mut sum);
             range = distance.sqrt();
         }
-        sum.map(|part| part / wanted as f64)
+        normalised(state.dynamics.domain.dim, sum, wanted)
     };
     of.iter().map(of_ball).collect()
 }

@@ -8,7 +8,6 @@ use super::profile::Profile;
 use super::rdf::Rdf;
 use super::speeds::Speeds;
 use super::structure::Structure;
-use super::thermo::drift_warning;
 use super::{Findings, Quantity, Settings, order};
 use crate::Result;
 use crate::state::State;
@@ -83,7 +82,7 @@ impl Samples {
         if let Some(blocks) = &self.order {
             let [global, local] = [1, 2].map(|column| blocks.mean(|row| row[column]));
             (into.estimates.bond_order, into.estimates.local_bond_order) = (global.estimate(), local.estimate());
-            into.warnings.extend((global.drifts() || local.drifts()).then(|| drift_warning("bond order")));
+            into.warnings.extend([global, local].iter().find_map(|mean| mean.drift_warning("bond order", &self.clock)));
             into.tables.push(order::table(end));
         }
         if self.clock.ticks < ENOUGH_BLOCKS as u64 {
@@ -91,7 +90,7 @@ impl Samples {
                 "{} of the {ENOUGH_BLOCKS} samples that tables need for reliable error bars were taken: \
                  run to --time {} or more",
                 self.clock.ticks,
-                self.clock.time(ENOUGH_BLOCKS as u64)
+                self.clock.rounded_up(ENOUGH_BLOCKS as f64)
             ));
         }
     }

@@ -198,15 +198,12 @@ impl Thermo {
             return None;
         }
         if self.blocks.full().len() < ENOUGH_BLOCKS {
-            let enough = self.clock.time(ENOUGH_BLOCKS as u64 + 1);
-            let digits = (2.0 - libm::log10(self.clock.step)).max(0.0) as usize;
-            return Some(format!(
-                "the run is too short for reliable error bars: run to --time {enough:.digits$} or more"
-            ));
+            let enough = self.clock.rounded_up(ENOUGH_BLOCKS as f64);
+            return Some(format!("the run is too short for reliable error bars: run to --time {enough} or more"));
         }
         let means =
             [("temperature", self.blocks.mean(|row| self.temperature(row))), ("pressure", self.compressibility())];
-        means.iter().find(|(_, mean)| mean.drifts()).map(|(name, _)| drift_warning(name))
+        means.iter().find_map(|(name, mean)| mean.drift_warning(name, &self.clock))
     }
 
     /// The full blocks, each at its middle time.
@@ -232,11 +229,4 @@ impl Thermo {
         let slowing = |blocks: usize| 1.0 + blocks as f64 * length;
         Some(self.temperature(first) / first[0] * slowing(1) / (slowing(block) * slowing(block + 1)))
     }
-}
-
-pub fn drift_warning(name: &str) -> String {
-    format!(
-        "the {name} is still drifting, so means and error bars describe no steady state: \
-         raise --warmup (--log shows by how much) or --time"
-    )
 }

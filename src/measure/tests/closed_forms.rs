@@ -100,9 +100,13 @@ fn an_ideal_gas_has_no_structure_even_between_walls() {
 #[test]
 fn masses_ten_to_one_come_to_one_temperature_and_to_maxwell_speeds() {
     let gas = "balls = 1000; density = 0.2; speed = 1; species = [{mass = 1}, {mass = 10}]";
-    let findings = findings(&format!("{gas}; warmup = 10; time = 110; measure.quantities = ['species', 'speeds']"));
+    let findings =
+        findings(&format!("{gas}; warmup = 10; time = 110; measure.quantities = ['species', 'speeds', 'vacf']"));
     for species in &findings.estimates.species_temperature[..2] {
         assert_agrees(*species, 5.5 / 3.0, 0.01);
+    }
+    for (column, mass) in [("vacf_0", 1.0), ("vacf_1", 10.0)] {
+        assert_near(table(&findings, "vacf").column(column)[0], 5.5 / mass, 0.06);
     }
     let speeds = table(&findings, "speeds");
     let (measured, maxwell) = (speeds.column("density"), speeds.column("maxwell"));
@@ -145,10 +149,14 @@ fn free_cooling_follows_haffs_law_and_is_reported_as_drifting() {
 }
 
 #[test]
-fn a_short_run_is_warned_and_the_time_that_it_is_told_is_enough() {
-    let warnings = findings("balls = 500; warmup = 3; time = 4").warnings;
-    let time = warnings[0].split_whitespace().skip_while(|&word| word != "--time").nth(1).unwrap();
-    assert_eq!(findings(&format!("balls = 500; warmup = 3; time = {time}")).warnings, [""; 0]);
+fn a_short_run_and_a_cold_start_are_warned_and_the_remedy_works() {
+    for (run, key, value) in [("balls = 500; warmup = 3", "time", 4), ("balls = 4000; start = 'lattice'", "warmup", 0)]
+    {
+        let (warnings, flag) = (findings(&format!("{run}; {key} = {value}")).warnings, format!("--{key}"));
+        let remedy = warnings[0].split_whitespace().skip_while(|&word| word != flag).nth(1).unwrap();
+        assert!(remedy.len() <= 4, "{warnings:?}");
+        assert_eq!(findings(&format!("{run}; {key} = {remedy}")).warnings, [""; 0]);
+    }
 }
 
 #[test]
