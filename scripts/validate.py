@@ -93,6 +93,10 @@ def collision_rate(dim: int, z: float) -> float:
     return 2 * dim * (z - 1) / math.sqrt(math.pi)
 
 
+def carnahan_starling(packing: float) -> float:
+    return (1 + packing + packing**2 - packing**3) / (1 - packing) ** 3
+
+
 def lasting(collisions: float, rate: float) -> dict[str, float]:
     """The times of a run in which each ball has this many collisions after a warm-up of 500."""
     return {"warmup": 500 / rate, "time": (500 + collisions) / rate}
@@ -142,10 +146,6 @@ def wall(run: Run) -> Iterator[Row]:
     box, boundary = [9.0, 9.0, 40.0], ["periodic", "periodic", "wall"]
     result = run(measure, balls=1840, box=box, boundary=boundary, warmup=200, time=1700)
     middle = statistics.mean(row["density"] for row in result.tables["profile"] if 8 < row["position"] < 32)
-
-    def carnahan_starling(packing: float) -> float:
-        return (1 + packing + packing**2 - packing**3) / (1 - packing) ** 3
-
     bulk = middle * SPHERES[0.3] * carnahan_starling(middle * math.pi / 6) / carnahan_starling(0.3)
     for face in ("z_low", "z_high"):
         name = f"pressure on the wall {face}, against the bulk's at 0.3"
@@ -170,13 +170,13 @@ def barometric(run: Run) -> Iterator[Row]:
 
 def haff(run: Run) -> Iterator[Row]:
     """A collision loses (1 - e²) kT on average, so dT/dt = -(1 - e²) w T / d, and w falls as the root of T."""
-    restitution = 0.9
-    tau = 2 * 3 / ((1 - restitution**2) * collision_rate(3, SPHERES[0.1]))
+    restitution, packing = 0.9, 0.01
+    tau = 2 * 3 / ((1 - restitution**2) * collision_rate(3, carnahan_starling(packing)))
     for taus in (1, 3):
-        cool = partial(run, balls=500, density=0.1, restitution=restitution, time=taus * tau)
+        cool = partial(run, balls=500, density=packing, restitution=restitution, time=taus * tau)
         temperature = over_seeds([cool(seed=seed).summary["temperature"] for seed in range(1, 41)])
         name = f"Haff's law at restitution 0.9, kT after {taus} tau"
-        yield Row(name, *temperature, 1 / (1 + taus) ** 2, 0.02, "molecular chaos is approximate")
+        yield Row(name, *temperature, 1 / (1 + taus) ** 2, 0.01, "the law ignores flows and non-Maxwell speeds")
 
 
 def equipartition(run: Run) -> Iterator[Row]:
@@ -188,14 +188,14 @@ def equipartition(run: Run) -> Iterator[Row]:
         yield Row(f"kT of the {name} species at mass ratio 10", *measured, 5.5 / 3, 1 / 2000, "1/N")
 
 
-def coverage(run: Run) -> Iterator[Row]:
-    system = partial(run, balls=500, density=0.3, warmup=5)
-    long_run = system(seed=0, time=10000).mean("pressure")[0]
-    for length in (10, 100):
-        bars = [system(seed=seed, time=5 + length).mean("pressure") for seed in range(1, 101)]
-        covered = sum(abs(value - long_run) <= error for value, error in bars)
-        name = f"one-sigma pressure bars that cover the long-run mean, of 100 runs of length {length}"
-        yield Row(name, covered, 0, 67.5, 12.5 / 67.5, "55 to 80")
+def coverage(seeds: int, balls: int, length: int, run: Run) -> Iterator[Row]:
+    """A perfect bar falls outside 55 to 80 in one set of 100 seeds out of 150, and in practically no set of 400."""
+    system = partial(run, balls=balls, density=0.3, warmup=5)
+    long_run = system(seed=0, time=200 * length).mean("pressure")[0]
+    bars = [system(seed=seed, time=5 + length).mean("pressure") for seed in range(1, seeds + 1)]
+    covered = 100 * sum(abs(value - long_run) <= error for value, error in bars) / seeds
+    name = f"% of one-sigma pressure bars that cover the long-run mean: {seeds} seeds, {balls} balls, time {length}"
+    yield Row(name, covered, 0, 67.5, 12.5 / 67.5, "55 to 80")
 
 
 CHECKS: dict[str, list[Check]] = {
@@ -209,7 +209,7 @@ CHECKS: dict[str, list[Check]] = {
     "barometric": [barometric],
     "haff": [haff],
     "equipartition": [equipartition],
-    "coverage": [coverage],
+    "coverage": [partial(coverage, 100, 500, 10), partial(coverage, 400, 108, 100)],
 }
 
 

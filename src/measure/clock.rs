@@ -1,9 +1,31 @@
 //! Times at which to stop. They depend on nothing that happens later, the end time included.
 
+use crate::state::{Scales, State};
 use serde::{Deserialize, Serialize};
 
-/// After this many samples, rows or windows, an interval that the user did not set doubles.
-pub const EVEN_TICKS: u64 = 4096;
+/// What the intervals that the user did not set follow.
+#[derive(Clone, Copy, Debug)]
+pub struct Tempo {
+    /// A mean free time if anything can happen, and never 0 or infinity.
+    pub free_time: f64,
+    /// After this many samples, rows or windows, their interval doubles.
+    pub even: u64,
+}
+
+impl Tempo {
+    pub fn of(first: &State) -> Tempo {
+        let (scales, usable) = (Scales::of(first), |time: &f64| (1e-290..1e290).contains(time));
+        let free_time = [scales.free_time, scales.spacing / scales.speed].into_iter().find(usable).unwrap_or(1.0);
+        // Where nothing can happen, stops are all that a run costs.
+        Tempo { free_time, even: if scales.free_time.is_finite() { 4096 } else { 16 } }
+    }
+
+    /// Keeps to the interval that the user gave, or else starts from at most `free_times`.
+    pub fn clock(self, start: f64, given: Option<f64>, free_times: f64) -> Clock {
+        let usual = Clock::doubling(start, round_down(free_times * self.free_time), self.even);
+        given.map_or(usual, |step| Clock::linear(start, step))
+    }
+}
 
 /// Ticks one `step` apart, until after `even` of them the interval doubles, and again after each `even / 2` more. The
 /// number of stops then grows only as the logarithm of the time.
@@ -29,11 +51,6 @@ impl Clock {
     /// Four ticks to each doubling.
     pub fn logarithmic(start: f64, step: f64) -> Clock {
         Clock::doubling(start, step, 8)
-    }
-
-    /// Keeps to an interval that the user gave. One chosen for them doubles after `even` ticks.
-    pub fn given_or(start: f64, given: Option<f64>, step: f64, even: u64) -> Clock {
-        given.map_or(Clock::doubling(start, step, even), |step| Clock::linear(start, step))
     }
 
     /// How many steps after the start a tick falls.

@@ -1,7 +1,7 @@
 //! A time series from time 0, by which a warm-up can be chosen afterwards.
 
 use super::blocks::storable;
-use super::clock::{Clock, EVEN_TICKS, round_down};
+use super::clock::{Clock, Tempo, round_down};
 use super::table::csv_line;
 use super::{Quantity, Settings, Spacing, Tally, order};
 use crate::state::State;
@@ -25,11 +25,10 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new(settings: &Settings, free_time: f64, first: &State) -> Log {
-        let usual = round_down(INTERVAL * free_time);
+    pub fn new(settings: &Settings, tempo: Tempo, first: &State) -> Log {
         let clock = match settings.log_spacing {
-            Some(Spacing::Log) => Clock::logarithmic(0.0, settings.log_every.unwrap_or(usual / INTERVAL)),
-            _ => Clock::given_or(0.0, settings.log_every, usual, EVEN_TICKS),
+            Some(Spacing::Log) => Clock::logarithmic(0.0, settings.log_every.unwrap_or(round_down(tempo.free_time))),
+            _ => tempo.clock(0.0, settings.log_every, INTERVAL),
         };
         let (order_of_all, kinetic_energy) = (settings.wants(Quantity::Order), storable(first.kinetic_energy()));
         Log { clock, order_of_all, kinetic_energy, tally: Tally::default() }

@@ -1,5 +1,6 @@
 //! All the measurements of one run, and the stops that they need.
 
+use super::clock::Tempo;
 use super::log::Log;
 use super::motion::Motion;
 use super::samples::Samples;
@@ -7,7 +8,7 @@ use super::table::Table;
 use super::thermo::Thermo;
 use super::{Estimates, Quantity, Settings, Tally};
 use crate::Result;
-use crate::state::{Scales, State};
+use crate::state::State;
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
 
@@ -45,24 +46,18 @@ pub struct Measurements {
     log: Option<Log>,
 }
 
-/// The time scale of all default intervals: a mean free time if anything can happen, and never 0 or infinity.
-fn free_time(state: &State) -> f64 {
-    let (scales, usable) = (Scales::of(state), |time: &f64| (1e-290..1e290).contains(time));
-    [scales.free_time, scales.spacing / scales.speed].into_iter().find(usable).unwrap_or(1.0)
-}
-
 impl Measurements {
     /// `settings` have passed `Settings::validate`, and `first` is the state at time 0.
     pub fn new(settings: &Settings, plan: Plan, first: &State) -> Result<Measurements> {
-        let (warmup, free_time) = (plan.warmup, free_time(first));
+        let (warmup, tempo) = (plan.warmup, Tempo::of(first));
         let mut measurements = Measurements {
             settings: settings.clone(),
             warmup,
             warm: warmup <= 0.0,
-            thermo: Thermo::new(settings, warmup, free_time, plan.rescaled, first),
-            samples: Samples::new(settings, warmup, free_time, first)?,
-            motion: Motion::new(settings, warmup, free_time, first),
-            log: plan.log.then(|| Log::new(settings, free_time, first)),
+            thermo: Thermo::new(settings, warmup, tempo, plan.rescaled, first),
+            samples: Samples::new(settings, warmup, tempo, first)?,
+            motion: Motion::new(settings, warmup, tempo, first),
+            log: plan.log.then(|| Log::new(settings, tempo, first)),
         };
         measurements.follow_tracers(0.0, || first);
         Ok(measurements)
@@ -145,7 +140,7 @@ pub fn glance(state: &State) -> Vec<Table> {
     let mut settings = Settings { quantities: vec![Quantity::Speeds], bins: Some(60), ..Settings::default() };
     settings.quantities.extend((state.balls.len() <= MOST_FOR_RDF).then_some(Quantity::Rdf));
     let mut findings = Findings::default();
-    if let Ok(Some(samples)) = Samples::new(&settings, 0.0, 1.0, state) {
+    if let Ok(Some(samples)) = Samples::new(&settings, 0.0, Tempo::of(state), state) {
         samples.report(state, temperature(state), &mut findings);
     }
     findings.tables

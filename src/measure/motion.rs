@@ -5,7 +5,7 @@
 
 use super::blocks::storable;
 use super::census::{Census, spread_indices};
-use super::clock::{Clock, EVEN_TICKS, round_down};
+use super::clock::{Clock, Tempo, round_down};
 use super::table::{Table, cells};
 use super::theory::Fluid;
 use super::{Estimate, Findings, Quantity, Settings, Spacing};
@@ -114,10 +114,10 @@ fn open_axes(state: &State) -> Vec<usize> {
 
 impl Motion {
     /// `None` if the settings want neither measurement.
-    pub fn new(settings: &Settings, start: f64, free_time: f64, first: &State) -> Option<Motion> {
+    pub fn new(settings: &Settings, start: f64, tempo: Tempo, first: &State) -> Option<Motion> {
         let (msd, vacf) = (settings.wants(Quantity::Msd), settings.wants(Quantity::Vacf));
         let means = (msd || vacf).then(|| vec![Means::default(); 1 + Census::of(first).listed_species()])?;
-        let windows = Clock::given_or(start, settings.max_lag, round_down(WINDOW * free_time), EVEN_TICKS);
+        let (windows, free_time) = (tempo.clock(start, settings.max_lag, WINDOW), tempo.free_time);
         let shares: Vec<f64> = if settings.lag_spacing == Some(Spacing::Linear) {
             (0..=LINEAR_LAGS).map(|lag| f64::from(lag) / f64::from(LINEAR_LAGS)).collect()
         } else {

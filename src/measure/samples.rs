@@ -2,7 +2,7 @@
 
 use super::blocks::{Blocks, ENOUGH_BLOCKS};
 use super::census::Census;
-use super::clock::{Clock, EVEN_TICKS, round_down};
+use super::clock::{Clock, Tempo};
 use super::contact::Contact;
 use super::profile::Profile;
 use super::rdf::Rdf;
@@ -29,7 +29,7 @@ pub struct Samples {
 
 impl Samples {
     /// `None` if the settings want no such measurement.
-    pub fn new(settings: &Settings, start: f64, free_time: f64, first: &State) -> Result<Option<Samples>> {
+    pub fn new(settings: &Settings, start: f64, tempo: Tempo, first: &State) -> Result<Option<Samples>> {
         let wanted = [Quantity::Speeds, Quantity::Rdf, Quantity::Sk, Quantity::Order, Quantity::Profile]
             .map(|quantity| settings.wants(quantity));
         if !wanted.contains(&true) {
@@ -37,7 +37,7 @@ impl Samples {
         }
         let ([speeds, rdf, structure, order, profile], census) = (wanted, &Census::of(first));
         Ok(Some(Samples {
-            clock: Clock::given_or(start, settings.every, round_down(INTERVAL * free_time), EVEN_TICKS),
+            clock: tempo.clock(start, settings.every, INTERVAL),
             speeds: speeds.then(|| Speeds::new(settings)),
             rdf: rdf.then(|| Rdf::new(settings, first, census)).transpose()?.map(|rdf| (rdf, Contact::new())),
             structure: structure.then(|| Structure::new(settings, first, census)).transpose()?,

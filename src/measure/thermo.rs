@@ -2,7 +2,7 @@
 
 use super::blocks::{Blocks, ENOUGH_BLOCKS, Estimate, MAX_BLOCKS, Ratio, storable};
 use super::census::{Census, conserves_energy};
-use super::clock::Clock;
+use super::clock::{Clock, Tempo};
 use super::estimates::{Estimates, Tensor, Walls};
 use super::table::Table;
 use super::{Quantity, Settings, Tally};
@@ -47,7 +47,7 @@ pub struct Thermo {
 }
 
 impl Thermo {
-    pub fn new(settings: &Settings, start: f64, free_time: f64, rescaled: bool, state: &State) -> Thermo {
+    pub fn new(settings: &Settings, start: f64, tempo: Tempo, rescaled: bool, state: &State) -> Thermo {
         let species = if settings.wants(Quantity::Species) { Census::of(state).species } else { Vec::new() };
         let restitution = state.dynamics.restitution;
         let if_elastic = Dynamics { restitution: 1.0, ..state.dynamics.clone() };
@@ -58,14 +58,18 @@ impl Thermo {
             conserved: undriven && restitution == 1.0,
             cooling: (undriven && restitution < 1.0).then_some(1.0 - restitution * restitution),
             tensor: settings.wants(Quantity::Tensor),
-            clock: Clock::doubling(start, FIRST_BLOCK * free_time, MAX_BLOCKS as u64),
+            clock: Clock::doubling(start, FIRST_BLOCK * tempo.free_time, MAX_BLOCKS as u64),
             reading: Vec::new(),
             open: Tally::default(),
             blocks: Blocks::new(SPECIES_TEMPERATURE + species.len()),
             species,
         };
         if thermo.needs_state() {
-            thermo.clock = Clock::doubling(start, thermo.clock.step, READINGS * MAX_BLOCKS as u64);
+            thermo.clock = Clock::doubling(
+                start,
+                thermo.clock.step,
+                tempo.even.clamp(MAX_BLOCKS as u64, READINGS * MAX_BLOCKS as u64),
+            );
         }
         thermo.reading = thermo.read(state);
         thermo

@@ -67,4 +67,6 @@ fn a_plain_run_never_copies_the_balls_and_stops_ever_more_rarely() {
     assert_eq!(trial.copies, 0);
     assert!(trial.stops < 200, "{}", trial.stops);
     assert!(Trial::ended("balls = 1; box = 5; time = 1e40", |_| {}).stops < 5000);
+    let resting = "balls = 20; temperature = 0; time = 1e9; output.log = 'a'; measure.quantities = ['all']";
+    assert!(Trial::ended(resting, |_| {}).stops < 10_000);
 }
