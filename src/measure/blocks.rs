@@ -187,8 +187,8 @@ fn standard_error(blocks: &[f64]) -> Option<f64> {
     }
     let (count, centre) = (blocks.len() as f64, mean(blocks));
     let product = |lag: usize| blocks.iter().zip(&blocks[lag..]).map(|(a, b)| (a - centre) * (b - centre)).sum::<f64>();
-    // Independent blocks give -1 / count on average.
-    let correlation = (product(1) / product(0) + 1.0 / count).max(0.0);
+    // Independent blocks give -1 / count on average. Counting only what is positive of its noise would widen every bar.
+    let correlation = (product(1) / product(0) + 1.0 / count).max(-0.1);
     if correlation * count.sqrt() > 1.0 && blocks.len() >= ENOUGH_BLOCKS {
         return standard_error(&coarsened(blocks));
     }
