@@ -9,7 +9,7 @@ use crate::warp::available_threads;
 const BALLS_A_THREAD: usize = 2_000;
 
 /// A thread with more balls than this takes them in several sectors, each of which fits in cache for its turn.
-const CACHED_BALLS: usize = 200_000;
+const CACHED_BALLS: usize = usize::MAX;
 const BALLS_A_SECTOR: usize = 40_000;
 
 const MAX_SECTORS: usize = 1 << 16;

@@ -21,6 +21,11 @@ pub fn cross(a: Vector, b: Vector) -> Vector {
 }
 
 #[inline(always)]
+pub fn add(a: Vector, b: Vector) -> Vector {
+    from_fn(|d| a[d] + b[d])
+}
+
+#[inline(always)]
 pub fn sub(a: Vector, b: Vector) -> Vector {
     from_fn(|d| a[d] - b[d])
 }

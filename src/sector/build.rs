@@ -3,6 +3,7 @@
 use super::calendar::Calendar;
 use super::filter::{BATCH, Bounds, Probe};
 use super::lanes::{Lanes, Units};
+use super::margins;
 use super::memory::large_vec;
 use super::past::Past;
 use super::{Level, Record, Rollback, Scratch, Sector, Slot, Token};
@@ -57,8 +58,9 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             let view = View::new(&state.dynamics.domain, &plan.grid, index, &plan.layout, slabs);
             let (first_place, width) = (places, view.width.map(|width| (width * units.per_length) as f32));
             places += view.places;
-            let widest = view.width[..state.dynamics.domain.dim].iter().copied().fold(0.0, f64::max);
-            Level { view, first_place, width, widest, reach: plan.grid.levels[index].reach }
+            let class = &plan.grid.levels[index];
+            let (rounding, margin) = margins::for_regions(view.span, class.smallest);
+            Level { view, first_place, width, radius: class.radius, rounding, margin, sparse: class.sparse }
         };
         let levels = (0..plan.grid.levels.len()).map(level).collect();
         let mixed = balls.any(|ball| ball.radius != plan.grid.levels[usize::from(plan.grid.level(ball.radius))].radius);
@@ -71,6 +73,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             id,
             dynamics: state.dynamics.clone(),
             has_solo_events: state.dynamics.has_solo_events(),
+            acceleration: state.dynamics.acceleration(),
             origin: state.origin,
             grid: plan.grid.clone(),
             levels,
@@ -78,6 +81,8 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             records: large_vec(room),
             lanes: Lanes::new(places, room, units, mixed),
             calendar: Calendar::new(room),
+            margins: Default::default(),
+            far_lanes: count > std::env::var("FAR").map_or(8000, |x| x.parse().unwrap()),
             scratch: RefCell::new(scratch),
             stamp: 0,
             steps_at_epoch: 0,

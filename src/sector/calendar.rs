@@ -12,6 +12,9 @@ use std::collections::BinaryHeap;
 /// Live events in a bucket: enough to pay for pouring it, few enough to sort without branches.
 const BUCKET: f64 = 24.0;
 
+/// The next bucket is poured when this few entries are left, so that what is coming is always known.
+pub const FORESIGHT: usize = 8;
+
 /// Words in a chunk of a bucket: a link to the chunk before, then slots.
 const CHUNK: usize = 16;
 
@@ -44,15 +47,16 @@ impl Next {
 
 pub struct Calendar {
     next: Vec<Next>,
-    /// The bucket now running, latest first.
+    /// The buckets that have been poured, in order, and how many of their entries are spent.
     run: Vec<(Key, Slot)>,
-    /// Events scheduled into or before that bucket since it was poured.
+    spent: usize,
+    /// Events scheduled into or before those buckets since they were poured.
     late: BinaryHeap<Reverse<(Key, Slot)>>,
     /// For each bucket of the ring, the next free word of its newest chunk, or 0.
     tails: Vec<u32>,
     chunks: Vec<u32>,
     free_chunks: Vec<u32>,
-    /// The number of the bucket now running. Before the first tuning it is the last, so nothing is filed.
+    /// The number of the last bucket poured.
     current: u64,
     per_time: f64,
     /// Since the last review: events taken, events that went to `late`, and the steps left until the next one.
@@ -67,6 +71,7 @@ impl Calendar {
         Calendar {
             next: large_vec(capacity),
             run: Vec::new(),
+            spent: 0,
             late: BinaryHeap::new(),
             tails: vec![0],
             chunks: large_vec(4 * capacity),
@@ -90,7 +95,13 @@ impl Calendar {
         &self.next[slot as usize]
     }
 
-    /// Sets a first event. `start` must follow.
+    #[inline(always)]
+    pub fn prefetch(&self, slot: Slot) {
+        prefetch(self.next.as_ptr().wrapping_add(slot as usize));
+    }
+
+    /// Sets an event without filing it: a first one, before `start`, or none at all.
+    #[inline(always)]
     pub fn preset(&mut self, slot: Slot, next: Next) {
         self.next[slot as usize] = next;
     }
@@ -167,14 +178,14 @@ impl Calendar {
     /// The slot whose event is probably `steps` after the one just taken.
     #[inline(always)]
     pub fn upcoming(&self, steps: usize) -> Option<Slot> {
-        self.run.get(self.run.len().wrapping_sub(steps)).map(|&(_, slot)| slot)
+        self.run.get(self.spent + steps - 1).map(|&(_, slot)| slot)
     }
 
     /// The earliest entry, live or not, and whether it is in `late`.
     #[inline(always)]
     fn head(&mut self) -> Option<((Key, Slot), bool)> {
         loop {
-            match (self.run.last().copied(), self.late.peek().copied()) {
+            match (self.run.get(self.spent).copied(), self.late.peek().copied()) {
                 (Some(run), None) => return Some((run, false)),
                 (Some(run), Some(Reverse(late))) if run.0 <= late.0 => return Some((run, false)),
                 (_, Some(Reverse(late))) => return Some((late, true)),
@@ -188,7 +199,10 @@ impl Calendar {
     fn drop_head(&mut self, late: bool) {
         self.patience -= 1;
         if !late {
-            self.run.pop();
+            self.spent += 1;
+            if self.run.len() - self.spent == FORESIGHT {
+                self.pour();
+            }
         } else if self.late.pop().is_some() && self.patience < 0 && self.late.len() > 4 * BUCKET as usize {
             // Buckets far too wide never run out, so they are caught here.
             self.review();
@@ -210,7 +224,9 @@ impl Calendar {
         true
     }
 
+    #[inline(never)]
     fn pour(&mut self) {
+        self.run.drain(..std::mem::take(&mut self.spent));
         self.current += 1;
         let mask = self.tails.len() as u64 - 1;
         let mut tail = std::mem::take(&mut self.tails[(self.current & mask) as usize]) as usize;
@@ -225,9 +241,9 @@ impl Calendar {
                 let slot = self.chunks[word];
                 let key = self.next(slot).key;
                 let (scaled, bucket) = (key.time() * self.per_time, self.bucket(key));
-                // The share of the bucket's span, reversed, above the slot.
+                // The share of the bucket's span above the slot.
                 sorting[kept] =
-                    u64::from(!(((scaled - bucket as i64 as f64) * 4_294_967_296.0) as u32)) << 32 | u64::from(slot);
+                    (scaled - bucket as i64 as f64 + 1.0).to_bits() >> 20 << 32 | u64::from(slot);
                 kept += usize::from(bucket == self.current);
                 if (bucket > self.current) & ((bucket ^ self.current) & mask == 0) {
                     self.file(slot, key);
@@ -239,8 +255,8 @@ impl Calendar {
         }
         sorting.sort_unstable();
         self.run.extend(sorting.iter().map(|&entry| (self.next[entry as Slot as usize].key, entry as Slot)));
-        if !self.run.is_sorted_by(|later, earlier| later.0 >= earlier.0) {
-            self.run.sort_unstable_by_key(|&(key, _)| Reverse(key));
+        if !self.run.is_sorted_by(|earlier, later| earlier.0 <= later.0) {
+            self.run.sort_unstable_by_key(|&(key, _)| key);
         }
         self.sorting = sorting;
     }
@@ -251,7 +267,7 @@ impl Calendar {
             let start = (tail - 1) / CHUNK * CHUNK;
             self.chunks[start + 1..tail]
                 .iter()
-                .for_each(|&slot| prefetch(self.next.as_ptr().wrapping_add(slot as usize)));
+                .for_each(|&slot| self.prefetch(slot));
             tail = self.chunks[start] as usize;
         }
     }
@@ -297,6 +313,7 @@ impl Calendar {
         self.current = self.bucket(Key::first_at(start));
         self.tails = vec![0; self.ring()];
         self.run.clear();
+        self.spent = 0;
         self.late.clear();
         self.chunks.clear();
         self.free_chunks.clear();

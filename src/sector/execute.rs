@@ -2,8 +2,9 @@
 
 use super::calendar::Next;
 use super::lanes::Units;
-use super::memory::prefetch;
+use super::margins::Margins;
 use super::past::NO_PARTNER;
+use super::predict::Drafts;
 use super::{Mailer, Record, Sector, Slot};
 use crate::physics::vector::sub;
 use crate::physics::{Ball, Effect, Key, Vector};
@@ -20,47 +21,50 @@ pub(super) struct Site {
 
 impl<const HISTORY: bool> Sector<HISTORY> {
     /// Executes up to `quota` events strictly before `before`, and says how many.
+    ///
+    /// One event's predictions are finished only after the next event, while the records that they need are fetched.
+    /// Their lower bounds say whether that is safe.
     pub fn run(&mut self, before: f64, quota: u32, out: &mut Mailer) -> u32 {
         let limit = Key::first_at(before);
-        let mut steps = 0;
-        let mut time = None;
+        let [mut waiting, mut fresh] = [&mut Drafts::default(), &mut Drafts::default()];
+        let (mut steps, mut now) = (0, Key::START);
         while steps < quota {
-            let Some((slot, next)) = self.calendar.take_before(limit) else { break };
+            let Some((slot, next)) = self.calendar.take_before(limit.min(waiting.bound())) else {
+                if waiting.is_empty() {
+                    break;
+                }
+                self.finish_all(waiting, now);
+                continue;
+            };
             self.look_ahead();
-            self.step(slot, next, out);
-            (steps, time) = (steps + 1, Some(next.key.time()));
+            if HISTORY && next.key <= self.past.latest {
+                // An undo must find every ball scheduled.
+                self.finish_all(waiting, now);
+            }
+            (steps, now) = (steps + 1, next.key);
+            self.clock = if now.time() > self.clock { now.time() } else { self.clock };
+            if let Some(partner) = self.step(slot, next, out) {
+                self.begin_prediction(partner, now, fresh);
+            }
+            self.begin_prediction(slot, now, fresh);
+            self.finish_all(waiting, now);
+            std::mem::swap(&mut waiting, &mut fresh);
         }
+        self.finish_all(waiting, now);
         self.counters.steps += u64::from(steps);
         if !HISTORY {
             // Nothing is saved, but this is what makes the kernel call `commit`, which finds wedges.
             self.counters.saved = self.counters.steps;
         }
-        if let Some(time) = time {
-            self.clock = self.clock.max(time);
-            self.keep_epoch_near(time);
-        }
+        self.keep_epoch_near(self.clock);
         steps
     }
 
-    /// Starts fetching what the events after this one will need.
+    /// Executes one event, and returns the other ball if it was a collision.
     #[inline(always)]
-    fn look_ahead(&self) {
-        if let Some(slot) = self.calendar.upcoming(3) {
-            for slot in [slot, self.calendar.next(slot).partner.min(self.records.len() as Slot)] {
-                let record = self.records.as_ptr().wrapping_add(slot as usize);
-                prefetch(record);
-                prefetch(record.cast::<u8>().wrapping_add(64));
-                if HISTORY {
-                    self.past.prefetch(slot);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn step(&mut self, slot: Slot, Next { key, partner, stamp }: Next, out: &mut Mailer) {
-        if HISTORY && !self.records[slot as usize].is_owned() {
-            self.counters.duplicated += 1;
+    fn step(&mut self, slot: Slot, Next { key, partner, stamp }: Next, out: &mut Mailer) -> Option<Slot> {
+        if HISTORY {
+            self.counters.duplicated += u64::from(!self.records[slot as usize].is_owned());
         }
         match partner {
             Next::RECHECK => self.apply_mail(slot, key, out),
@@ -68,13 +72,11 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             Next::OWN => self.look(slot, key, out),
             _ if self.still_holds(slot, partner, stamp, key) => {
                 self.collide(slot, partner, key, out);
-                let next = self.predict(partner, key);
-                self.calendar.schedule(partner, next);
+                return Some(partner);
             }
             _ => {}
         }
-        let next = self.predict(slot, key);
-        self.calendar.schedule(slot, next);
+        None
     }
 
     /// Whether the partner, just before `key`, has the segment that the collision was predicted with.
@@ -217,7 +219,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     pub(super) fn move_lane(&mut self, slot: Slot, cell: Cell, flags: u8) {
         let old = &self.records[slot as usize];
         let (level, lane, radius) =
-            (&self.levels[usize::from(old.level)], old.lane, self.dynamics.fully_grown(old.ball.radius));
+            (&self.levels[usize::from(old.level)], old.lane, old.ball.radius);
         if old.is_listed() {
             self.work.cell_crossings += u64::from(old.is_owned() && old.cell != cell);
             if let Some(moved) = self.lanes.remove(level.place(old.cell), lane) {
@@ -239,7 +241,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let record = &self.records[slot as usize];
         if !HISTORY || record.is_listed() {
             let corner = self.levels[usize::from(record.level)].view.corner(record.cell);
-            self.lanes.write(record.lane, sub(x, corner), v, self.dynamics.acceleration(), time);
+            self.lanes.write(record.lane, sub(x, corner), v, self.acceleration, time);
         }
     }
 
@@ -258,6 +260,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         if affordable && self.lanes.fastest * (time - epoch) > SPACINGS * length {
             self.steps_at_epoch = self.counters.steps;
             self.lanes.units = Units::new(time, length, std::mem::take(&mut self.lanes.fastest));
+            self.margins = Margins::default();
             for slot in 0..self.records.len() as Slot {
                 self.rewrite_lane(slot, if HISTORY { self.past.span(slot).from.time() } else { time });
             }

@@ -31,13 +31,15 @@ pub struct Query {
     pub age: f32,
     /// The contact distance and its margin; less the other's radius, where the lanes hold radii.
     pub distance: f32,
-    /// A pair already within `distance` is passed over if `r·u` is above this.
-    pub parting: f32,
+    /// What the lanes' radii have grown by.
+    pub swelling: f32,
+    /// Taken off `r·u`: its rounding, and the speed at which surfaces grow toward each other.
+    pub closing: f32,
     /// The ball's own lane.
     pub lane: u32,
 }
 
-/// A lane's bound and its number, in a float that sorts by the bound.
+/// A lane's bound and its number, in a float that sorts by the bound. It is negative if the two may touch already.
 #[derive(Clone, Copy, Debug)]
 pub struct Bound(pub f32);
 
@@ -68,34 +70,30 @@ pub fn scan<S: Simd, const MIXED: bool>(
     bounds: &mut Bounds,
 ) -> [Bound; 2] {
     let splat = |x: f32| simd.splat_f32s(x);
-    let (never, tiny, zero) = (splat(NEVER), splat(1e-30), splat(0.0));
-    let (age, parting, shrink) = (splat(query.age), splat(query.parting), splat(1.0 - 1.0 / (1 << 20) as f32));
+    let (never, zero, age, closing) = (splat(NEVER), splat(0.0), splat(query.age), splat(-query.closing));
     let (distance, v) = (splat(query.distance), [splat(query.v[0]), splat(query.v[1]), splat(query.v[2])]);
     let numbers = S::as_simd_u32s(&NUMBERS.0).0;
-    let (mut first, mut second) = (never, never);
-    for (index, (probe, row)) in probes.iter().zip(&mut bounds.0).enumerate() {
+    let (mut first, mut second, mut row_number) = (never, never, simd.splat_u32s(0));
+    for (probe, row) in probes.iter().zip(&mut bounds.0) {
         let block = &blocks[probe.block as usize];
         let own = simd.splat_u32s(query.lane.wrapping_sub(probe.block * LANES as u32));
         for (part, &number) in numbers.iter().enumerate() {
             let (r, u) = relative(simd, block, part, probe, v, age);
-            let distance = if MIXED { simd.add_f32s(distance, load::<S>(&block.radius, part)) } else { distance };
-            let b = dot(simd, r, u);
-            // `shrink` outweighs the cancellation in the discriminant.
-            let c = mul_add(simd, dot(simd, r, r), shrink, simd.neg_f32s(simd.mul_f32s(distance, distance)));
-            let discriminant = mul_add(simd, simd.neg_f32s(dot(simd, u, u)), c, simd.mul_f32s(b, b));
-            let meets =
-                simd.and_m32s(simd.less_than_f32s(b, parting), simd.greater_than_or_equal_f32s(discriminant, zero));
-            let root = simd.sqrt_f32s(simd.max_f32s(discriminant, zero));
-            let time = simd.div_f32s(c, simd.max_f32s(simd.sub_f32s(root, b), tiny));
-            let time = simd.select_f32s(meets, simd.max_f32s(time, tiny), never);
-            let time = simd.select_f32s(simd.equal_u32s(number, own), never, simd.min_f32s(time, never));
-            let number = simd.or_u32s(number, simd.splat_u32s((index * LANES) as u32));
+            let radius = load::<S>(&block.radius, part);
+            let distance = if MIXED { mul_add(simd, radius, splat(query.swelling), distance) } else { distance };
+            let b = dot(simd, r, u, closing);
+            let c = dot(simd, r, r, simd.neg_f32s(simd.mul_f32s(distance, distance)));
+            let discriminant = mul_add(simd, simd.neg_f32s(dot(simd, u, u, splat(-0.0))), c, simd.mul_f32s(b, b));
+            let meets = simd.and_m32s(simd.less_than_f32s(b, zero), simd.greater_than_or_equal_f32s(discriminant, zero));
+            let time = simd.div_f32s(c, simd.sub_f32s(simd.sqrt_f32s(discriminant), b));
+            let time = simd.select_f32s(simd.equal_u32s(number, own), never, simd.select_f32s(meets, time, never));
             let digits = simd.and_u32s(simd.transmute_u32s_f32s(time), simd.splat_u32s(!NUMBER));
-            let bound = simd.transmute_f32s_u32s(simd.or_u32s(digits, number));
+            let bound = simd.transmute_f32s_u32s(simd.or_u32s(digits, simd.or_u32s(number, row_number)));
             S::as_mut_simd_f32s(row).0[part] = bound;
             second = simd.min_f32s(second, simd.max_f32s(first, bound));
             first = simd.min_f32s(first, bound);
         }
+        row_number = simd.add_u32s(row_number, simd.splat_u32s(LANES as u32));
     }
     let least = simd.reduce_min_f32s(first);
     let others = simd.select_f32s(simd.equal_f32s(first, splat(least)), second, first);
@@ -127,8 +125,8 @@ fn relative<S: Simd>(
 }
 
 #[inline(always)]
-fn dot<S: Simd>(simd: S, a: [S::f32s; 3], b: [S::f32s; 3]) -> S::f32s {
-    mul_add(simd, a[2], b[2], mul_add(simd, a[1], b[1], simd.mul_f32s(a[0], b[0])))
+fn dot<S: Simd>(simd: S, a: [S::f32s; 3], b: [S::f32s; 3], plus: S::f32s) -> S::f32s {
+    mul_add(simd, a[2], b[2], mul_add(simd, a[1], b[1], mul_add(simd, a[0], b[0], plus)))
 }
 
 /// Fused only with the wide instruction sets: elsewhere that would be a library call.

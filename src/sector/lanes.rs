@@ -36,13 +36,14 @@ pub struct Units {
     pub length: f64,
     pub per_length: f64,
     pub per_speed: f64,
+    pub time: f64,
     pub per_time: f64,
 }
 
 impl Units {
     pub fn new(epoch: f64, length: f64, speed: f64) -> Units {
         let speed = if speed.is_normal() { speed } else { 1.0 };
-        Units { epoch, length, per_length: 1.0 / length, per_speed: 1.0 / speed, per_time: speed / length }
+        Units { epoch, length, per_length: 1.0 / length, per_speed: 1.0 / speed, time: length / speed, per_time: speed / length }
     }
 }
 

@@ -7,20 +7,23 @@ mod build;
 mod calendar;
 mod execute;
 mod filter;
+mod foresight;
 mod inbox;
 mod lanes;
+mod margins;
 mod memory;
 mod past;
 mod predict;
 mod record;
 mod rollback;
 mod simd;
+mod survey;
 
 pub use build::Plan;
 pub use simd::{Simd, Token};
 
 use crate::measure::Tally;
-use crate::physics::{BallId, Dynamics, Key};
+use crate::physics::{BallId, Dynamics, Key, Vector};
 use crate::space::{Cell, Extent, Grid, Layout, View, Zone};
 use crate::state::Event;
 use crate::warp::{Counters, Outbox, ProcessId};
@@ -55,11 +58,15 @@ struct Level {
     view: View,
     /// Where this level's places start among all.
     first_place: usize,
-    /// A cell's sides in the lanes' units, and the longest in the user's.
+    /// A cell's sides in the lanes' units.
     width: [f32; 3],
-    widest: f64,
     /// The largest radius.
-    reach: f64,
+    radius: f64,
+    /// What `margins::for_regions` gives.
+    rounding: f64,
+    margin: f64,
+    /// Whether most cells are empty.
+    sparse: bool,
 }
 
 impl Level {
@@ -80,6 +87,7 @@ pub struct Sector<const HISTORY: bool> {
     id: ProcessId,
     dynamics: Dynamics,
     has_solo_events: bool,
+    acceleration: Vector,
     origin: f64,
     grid: Grid,
     levels: Vec<Level>,
@@ -89,6 +97,9 @@ pub struct Sector<const HISTORY: bool> {
     records: Vec<Record>,
     lanes: lanes::Lanes,
     calendar: calendar::Calendar,
+    margins: margins::Margins,
+    /// Whether the lanes are too many to stay in cache.
+    far_lanes: bool,
     scratch: RefCell<Scratch>,
     /// The last stamp given out.
     stamp: u32,

@@ -1,8 +1,7 @@
 //! The instruction set, chosen at run time.
 
-use super::calendar::Next;
-use super::{Sector, Slot};
-use crate::physics::Key;
+use super::Sector;
+use super::predict::Draft;
 
 /// The vector instructions that predictions use. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,33 +51,33 @@ impl Token {
     }
 }
 
-struct Prediction<'a, const HISTORY: bool>(&'a mut Sector<HISTORY>, Slot, Key);
+struct Survey<'a, const HISTORY: bool>(&'a mut Sector<HISTORY>, &'a mut Draft);
 
-impl<const HISTORY: bool> pulp::WithSimd for Prediction<'_, HISTORY> {
-    type Output = Next;
+impl<const HISTORY: bool> pulp::WithSimd for Survey<'_, HISTORY> {
+    type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, simd: S) -> Next {
-        self.0.predict_with(simd, self.1, self.2)
+    fn with_simd<S: pulp::Simd>(self, simd: S) {
+        self.0.survey_with(simd, self.1);
     }
 }
 
 impl<const HISTORY: bool> Sector<HISTORY> {
-    /// The ball's first event at or after `from`, which may be in its neighbours' past.
+    /// The first half of a prediction, compiled once for each instruction set.
     #[inline(always)]
-    pub(super) fn predict(&mut self, slot: Slot, from: Key) -> Next {
+    pub(super) fn survey(&mut self, draft: &mut Draft) {
         use pulp::Simd;
         match self.simd {
-            Token::Portable => self.predict_portably(slot, from),
+            Token::Portable => self.survey_portably(draft),
             #[cfg(target_arch = "x86_64")]
-            Token::Avx2(simd) => Simd::vectorize(simd, Prediction(self, slot, from)),
+            Token::Avx2(simd) => Simd::vectorize(simd, Survey(self, draft)),
             #[cfg(target_arch = "x86_64")]
-            Token::Avx512(simd) => Simd::vectorize(simd, Prediction(self, slot, from)),
+            Token::Avx512(simd) => Simd::vectorize(simd, Survey(self, draft)),
         }
     }
 
     #[inline(never)]
-    fn predict_portably(&mut self, slot: Slot, from: Key) -> Next {
-        self.predict_with(pulp::Scalar128b, slot, from)
+    fn survey_portably(&mut self, draft: &mut Draft) {
+        self.survey_with(pulp::Scalar128b, draft);
     }
 }

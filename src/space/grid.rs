@@ -34,7 +34,10 @@ pub struct Grid {
 pub struct Level {
     /// The largest radius here, as stored in a ball.
     pub radius: f64,
-    /// The same, fully grown.
+    pub smallest: f64,
+    /// Whether most cells hold a ball or none.
+    pub sparse: bool,
+    /// The largest radius, fully grown.
     pub reach: f64,
     /// At least two along a periodic axis, so that a position names its image.
     pub cells: [usize; 3],
@@ -53,8 +56,10 @@ impl Grid {
             let last = forced <= CROWDED || index + 1 == octaves.len() || index + 1 == MAX_LEVELS;
             let smallest = if last { -1.0 } else { octaves[index + 1].0 };
             let members = || balls.iter().filter(|ball| smallest < ball.radius && ball.radius <= radius);
-            let cells = fit(domain, narrowest, if last { left } else { count }, reach, members);
-            grid.levels.push(Level { radius, reach, cells });
+            let here = if last { left } else { count };
+            let cells = fit(domain, narrowest, here, reach, members);
+            let smallest = members().map(|ball| ball.radius).fold(radius, f64::min);
+            grid.levels.push(Level { radius, smallest, sparse: (here as f64) < cell_count(cells), reach, cells });
             left -= count;
             if last {
                 break;

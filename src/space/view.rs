@@ -1,7 +1,7 @@
 //! The cells of one level that one sector sees, and those that a ball must scan.
 
 use super::{Extent, Grid, Layout};
-use crate::physics::vector::nearest;
+use crate::physics::vector::{add, nearest};
 use crate::physics::{Domain, Vector};
 use std::array::from_fn;
 
@@ -13,6 +13,7 @@ pub type Cell = [u16; 3];
 #[derive(Debug)]
 pub struct View {
     pub width: Vector,
+    /// 0 along an axis of one cell.
     per_width: Vector,
     cells: [usize; 3],
     /// The box's length along a periodic axis and its inverse, else 0.
@@ -26,16 +27,18 @@ pub struct View {
     pub places: usize,
     /// By the level of the ball that scans.
     stencils: Vec<Stencil>,
+    /// The longest diagonal of any region.
+    pub span: f64,
 }
 
 /// How a ball of some level scans this one.
 #[derive(Debug)]
 struct Stencil {
     rows: [usize; 3],
-    /// The longest contact distance, with the overshoot of both balls.
-    reach: f64,
-    /// From a position in cells to the first row, less a half, moving up and moving down the axis.
-    bias: [Vector; 2],
+    /// Half of `rows`.
+    half: Vector,
+    /// Where a ball may be, from the low corner of the cells that it scans.
+    valid: Extent,
 }
 
 /// The block of cells that holds all that a ball can touch while it stays within `valid`.
@@ -78,7 +81,7 @@ impl View {
         let periodic = |value: Vector| from_fn(|d| if domain.periodic[d] { value[d] } else { 0.0 });
         View {
             width,
-            per_width: width.map(f64::recip),
+            per_width: from_fn(|d| if cells[d] == 1 { 0.0 } else { 1.0 / width[d] }),
             cells,
             period: (periodic(domain.size), periodic(domain.size.map(f64::recip))),
             endless: from_fn(|d| if cells[d] == 1 { f64::INFINITY } else { 0.0 }),
@@ -86,6 +89,7 @@ impl View {
             unseen,
             pad,
             places: places as usize,
+            span: (0..domain.dim).map(|d| (stencils[0].rows[d] as f64 * width[d]).powi(2)).sum::<f64>().sqrt(),
             stencils,
         }
     }
@@ -138,40 +142,45 @@ impl View {
         from_fn(|d| nearest(difference[d] * self.period.1[d]))
     }
 
-    /// The cells for a ball of `level` at `x` to scan, placed to last as long as they can at velocity `v`.
+    /// The cells for a ball of `level` at `x` to scan.
     #[inline(always)]
-    pub fn region(&self, level: u8, x: Vector, v: Vector) -> Region<'_> {
+    pub fn region(&self, level: u8, x: Vector) -> Region<'_> {
         let stencil = &self.stencils[usize::from(level)];
-        let first: [(f64, i32); 3] = from_fn(|d| {
-            let row = whole(x[d] * self.per_width[d] - stencil.bias[usize::from(v[d].is_sign_negative())][d]);
-            if self.cells[d] == 1 { (0.0, 0) } else { row }
-        });
-        let corner: Vector = from_fn(|d| first[d].0 * self.width[d]);
-        let rows = from_fn(|d| {
+        let (mut corner, mut rows) = ([0.0; 3], [&[][..]; 3]);
+        for d in 0..3 {
+            let first = whole(x[d] * self.per_width[d] - stencil.half[d]);
+            corner[d] = first.0 * self.width[d];
             // Only a speculative ball can be so far out that the limit applies.
-            let start =
-                ((first[d].1 as isize + self.pad[d] as isize) as usize).min(self.offsets[d].len() - stencil.rows[d]);
-            &self.offsets[d][start..start + stencil.rows[d]]
-        });
-        let low = from_fn(|d| corner[d] + stencil.reach - self.endless[d]);
-        let high =
-            from_fn(|d| corner[d] + stencil.rows[d] as i32 as f64 * self.width[d] - stencil.reach + self.endless[d]);
-        Region { rows, corner, valid: Extent { low, high } }
+            let start = ((first.1 as isize + self.pad[d] as isize) as usize).min(self.offsets[d].len() - stencil.rows[d]);
+            rows[d] = &self.offsets[d][start..][..stencil.rows[d]];
+        }
+        let Extent { low, high } = stencil.valid;
+        Region { rows, corner, valid: Extent { low: add(corner, low), high: add(corner, high) } }
     }
 }
 
 impl Stencil {
+    /// `reach` is the longest contact distance, with the overshoot of both balls.
     fn new(reach: f64, width: Vector, cells: [usize; 3]) -> Stencil {
         /// The least room to move, in cells.
         const ROOM: f64 = 0.02;
-        let rows: [usize; 3] =
-            from_fn(|d| if cells[d] == 1 { 1 } else { (2.0 * reach / width[d] + ROOM) as usize + 2 });
-        let up = from_fn(|d| reach / width[d] + 0.5);
-        Stencil { rows, reach, bias: [up, from_fn(|d| rows[d] as f64 - up[d])] }
+        let rows: [usize; 3] = from_fn(|d| if cells[d] == 1 { 1 } else { (2.0 * reach / width[d] + ROOM) as usize + 2 });
+        let inset: Vector = from_fn(|d| if cells[d] == 1 { f64::NEG_INFINITY } else { reach });
+        let valid = Extent { low: inset, high: from_fn(|d| rows[d] as f64 * width[d] - inset[d]) };
+        Stencil { rows, half: from_fn(|d| if cells[d] == 1 { 0.0 } else { rows[d] as f64 / 2.0 }), valid }
     }
 }
 
 impl Region<'_> {
+    /// The places, first axis fastest, if there are two rows an axis as is nearly always so. Four count if flat.
+    #[inline(always)]
+    pub fn usual_places(&self) -> Option<([u32; 8], usize)> {
+        let [&[x0, x1], &[y0, y1], zs @ (&[z0] | &[z0, _])] = self.rows else { return None };
+        let z1 = zs[zs.len() - 1];
+        let [a, b, c, d] = [x0 + y0, x1 + y0, x0 + y1, x1 + y1];
+        Some(([a + z0, b + z0, c + z0, d + z0, a + z1, b + z1, c + z1, d + z1], 4 * zs.len()))
+    }
+
     /// Calls `visit` with each cell's place, and its row along each axis from the first.
     #[inline(always)]
     pub fn each_cell(&self, mut visit: impl FnMut(usize, [usize; 3])) {
