@@ -1,7 +1,7 @@
 //! Making a sector from the state at a stop.
 
 use super::calendar::Calendar;
-use super::filter::{BATCH, Bounds, Probe};
+use super::filter::{BATCH, Bounds};
 use super::lanes::{Lanes, Units};
 use super::margins;
 use super::memory::large_vec;
@@ -60,7 +60,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             places += view.places;
             let class = &plan.grid.levels[index];
             let (rounding, margin) = margins::for_regions(view.span, class.smallest);
-            Level { view, first_place, width, radius: class.radius, rounding, margin, sparse: class.sparse }
+            Level { roomy: view.has_room_around(index), view, first_place, width, radius: class.radius, rounding, margin }
         };
         let levels = (0..plan.grid.levels.len()).map(level).collect();
         let mixed = balls.any(|ball| ball.radius != plan.grid.levels[usize::from(plan.grid.level(ball.radius))].radius);
@@ -68,7 +68,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let room = if HISTORY { count + count / 4 + 16 } else { count };
         let (interior_zone, interior) = plan.layout.interior(slabs).unwrap_or(([0; 3], Extent::NOWHERE));
         let scratch =
-            Scratch { bounds: Bounds([[0.0; LANES]; BATCH]), probes: vec![Probe::default(); 8], pair_tests: 0 };
+            Scratch { bounds: Bounds([[0.0; LANES]; BATCH]), probes: Vec::new() };
         Sector {
             id,
             dynamics: state.dynamics.clone(),
@@ -84,6 +84,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             margins: Default::default(),
             far_lanes: count > std::env::var("FAR").map_or(8000, |x| x.parse().unwrap()),
             scratch: RefCell::new(scratch),
+            scanned: Default::default(),
             stamp: 0,
             steps_at_epoch: 0,
             clock: state.clock,

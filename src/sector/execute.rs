@@ -24,33 +24,29 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     ///
     /// One event's predictions are finished only after the next event, while the records that they need are fetched.
     /// Their lower bounds say whether that is safe.
-    pub fn run(&mut self, before: f64, quota: u32, out: &mut Mailer) -> u32 {
+    #[inline(always)]
+    pub(super) fn run_with<S: pulp::Simd>(&mut self, simd: S, before: f64, quota: u32, out: &mut Mailer) -> u32 {
         let limit = Key::first_at(before);
         let [mut waiting, mut fresh] = [&mut Drafts::default(), &mut Drafts::default()];
         let (mut steps, mut now) = (0, Key::START);
-        while steps < quota {
-            let Some((slot, next)) = self.calendar.take_before(limit.min(waiting.bound())) else {
-                if waiting.is_empty() {
-                    break;
+        loop {
+            // An undo must find every ball scheduled, so nothing waits while the sector is behind itself.
+            let hold = steps == quota || (HISTORY && now < self.past.latest && !waiting.is_empty());
+            if let Some((slot, next)) = if hold { None } else { self.calendar.take_before(limit.min(waiting.bound())) } {
+                self.look_ahead();
+                (steps, now) = (steps + 1, next.key);
+                self.clock = if now.time() > self.clock { now.time() } else { self.clock };
+                let mut changed = (Some(slot), self.step(slot, next, out));
+                while let (Some(slot), other) = changed {
+                    self.begin_prediction(simd, slot, now, fresh);
+                    changed = (other, None);
                 }
-                self.finish_all(waiting, now);
-                continue;
-            };
-            self.look_ahead();
-            if HISTORY && next.key <= self.past.latest {
-                // An undo must find every ball scheduled.
-                self.finish_all(waiting, now);
+            } else if waiting.is_empty() {
+                break;
             }
-            (steps, now) = (steps + 1, next.key);
-            self.clock = if now.time() > self.clock { now.time() } else { self.clock };
-            if let Some(partner) = self.step(slot, next, out) {
-                self.begin_prediction(partner, now, fresh);
-            }
-            self.begin_prediction(slot, now, fresh);
             self.finish_all(waiting, now);
             std::mem::swap(&mut waiting, &mut fresh);
         }
-        self.finish_all(waiting, now);
         self.counters.steps += u64::from(steps);
         if !HISTORY {
             // Nothing is saved, but this is what makes the kernel call `commit`, which finds wedges.

@@ -62,66 +62,114 @@ const NUMBERS: Numbers = Numbers([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 
 
 /// Fills a row of `bounds` for each probe, and returns the least two.
 #[inline(always)]
-pub fn scan<S: Simd, const MIXED: bool>(
-    simd: S,
-    blocks: &[Block],
-    probes: &[Probe],
-    query: &Query,
-    bounds: &mut Bounds,
-) -> [Bound; 2] {
-    let splat = |x: f32| simd.splat_f32s(x);
-    let (never, zero, age, closing) = (splat(NEVER), splat(0.0), splat(query.age), splat(-query.closing));
-    let (distance, v) = (splat(query.distance), [splat(query.v[0]), splat(query.v[1]), splat(query.v[2])]);
-    let numbers = S::as_simd_u32s(&NUMBERS.0).0;
-    let (mut first, mut second, mut row_number) = (never, never, simd.splat_u32s(0));
-    for (probe, row) in probes.iter().zip(&mut bounds.0) {
-        let block = &blocks[probe.block as usize];
-        let own = simd.splat_u32s(query.lane.wrapping_sub(probe.block * LANES as u32));
-        for (part, &number) in numbers.iter().enumerate() {
-            let (r, u) = relative(simd, block, part, probe, v, age);
-            let radius = load::<S>(&block.radius, part);
-            let distance = if MIXED { mul_add(simd, radius, splat(query.swelling), distance) } else { distance };
-            let b = dot(simd, r, u, closing);
-            let c = dot(simd, r, r, simd.neg_f32s(simd.mul_f32s(distance, distance)));
-            let discriminant = mul_add(simd, simd.neg_f32s(dot(simd, u, u, splat(-0.0))), c, simd.mul_f32s(b, b));
-            let meets = simd.and_m32s(simd.less_than_f32s(b, zero), simd.greater_than_or_equal_f32s(discriminant, zero));
-            let time = simd.div_f32s(c, simd.sub_f32s(simd.sqrt_f32s(discriminant), b));
-            let time = simd.select_f32s(simd.equal_u32s(number, own), never, simd.select_f32s(meets, time, never));
-            let digits = simd.and_u32s(simd.transmute_u32s_f32s(time), simd.splat_u32s(!NUMBER));
-            let bound = simd.transmute_f32s_u32s(simd.or_u32s(digits, simd.or_u32s(number, row_number)));
-            S::as_mut_simd_f32s(row).0[part] = bound;
-            second = simd.min_f32s(second, simd.max_f32s(first, bound));
-            first = simd.min_f32s(first, bound);
+pub fn scan<S: Simd, const MIXED: bool>(simd: S, blocks: &[Block], probes: &[Probe], query: &Query, bounds: &mut Bounds) -> [Bound; 2] {
+    let mut least = Least::new(simd);
+    for (row, (probe, bounds)) in probes.iter().zip(&mut bounds.0).enumerate() {
+        let own = query.lane.wrapping_sub(probe.block * LANES as u32);
+        for (part, stored) in S::as_mut_simd_f32s(bounds).0.iter_mut().enumerate() {
+            let quadratic = Quadratic::new::<MIXED>(simd, &blocks[probe.block as usize], part, probe.x, query);
+            *stored = quadratic.bound(row, part, Some(own));
+            least.add(*stored);
         }
-        row_number = simd.add_u32s(row_number, simd.splat_u32s(LANES as u32));
     }
-    let least = simd.reduce_min_f32s(first);
-    let others = simd.select_f32s(simd.equal_f32s(first, splat(least)), second, first);
-    [Bound(least), Bound(simd.reduce_min_f32s(others))]
+    least.two()
+}
+
+/// The least two bounds of a square or a cube of cells, the ball's own first. Along each axis the ball is at `x[0]` from
+/// the corner of its own cell and at `x[1]` from the other's.
+///
+/// All blocks go through each step together: one block's chain of steps is too long for the processor to overlap.
+#[inline(always)]
+pub fn scan_around<S: Simd, const MIXED: bool, const CELLS: usize>(simd: S, blocks: [&Block; CELLS], x: [[f32; 3]; 2], query: &Query) -> [Bound; 2] {
+    let mut least = Least::new(simd);
+    for part in 0..S::as_simd_u32s(&NUMBERS.0).0.len() {
+        let mut quadratics = [Quadratic { simd, b: least.first, c: least.first, discriminant: least.first }; CELLS];
+        for (row, quadratic) in quadratics.iter_mut().enumerate() {
+            *quadratic = Quadratic::new::<MIXED>(simd, blocks[row], part, [x[row & 1][0], x[row >> 1 & 1][1], x[row >> 2][2]], query);
+        }
+        for (row, quadratic) in quadratics.iter().enumerate() {
+            least.add(quadratic.bound(row, part, (row == 0).then_some(query.lane % LANES as u32)));
+        }
+    }
+    least.two()
+}
+
+/// `a t² + 2 b t + c`, whose first root is when a lane comes within the query's distance.
+#[derive(Clone, Copy)]
+struct Quadratic<S: Simd> {
+    simd: S,
+    b: S::f32s,
+    c: S::f32s,
+    discriminant: S::f32s,
+}
+
+impl<S: Simd> Quadratic<S> {
+    /// For one vector's worth of a block.
+    #[inline(always)]
+    fn new<const MIXED: bool>(simd: S, block: &Block, part: usize, x: [f32; 3], query: &Query) -> Self {
+        let mut distance = simd.splat_f32s(query.distance);
+        if MIXED {
+            distance = mul_add(simd, load::<S>(&block.radius, part), simd.splat_f32s(query.swelling), distance);
+        }
+        let (mut r, mut u) = ([distance; 3], [distance; 3]);
+        for d in 0..3 {
+            let v = load::<S>(&block.v[d], part);
+            r[d] = simd.sub_f32s(mul_add(simd, v, simd.splat_f32s(query.age), load::<S>(&block.x[d], part)), simd.splat_f32s(x[d]));
+            u[d] = simd.sub_f32s(v, simd.splat_f32s(query.v[d]));
+        }
+        let a = dot(simd, u, u, simd.splat_f32s(-0.0));
+        let b = dot(simd, r, u, simd.splat_f32s(-query.closing));
+        let c = dot(simd, r, r, simd.neg_f32s(simd.mul_f32s(distance, distance)));
+        Quadratic { simd, b, c, discriminant: mul_add(simd, simd.neg_f32s(a), c, simd.mul_f32s(b, b)) }
+    }
+
+    /// The root with the lane's number, or `NEVER` if there is none ahead or the lane is the ball's `own`.
+    #[inline(always)]
+    fn bound(&self, row: usize, part: usize, own: Option<u32>) -> S::f32s {
+        let Quadratic { simd, b, c, discriminant } = *self;
+        let (zero, never, number) = (simd.splat_f32s(0.0), simd.splat_f32s(NEVER), S::as_simd_u32s(&NUMBERS.0).0[part]);
+        let meets = simd.and_m32s(simd.less_than_f32s(b, zero), simd.greater_than_or_equal_f32s(discriminant, zero));
+        let mut time = simd.select_f32s(meets, simd.div_f32s(c, simd.sub_f32s(simd.sqrt_f32s(discriminant), b)), never);
+        if let Some(own) = own {
+            time = simd.select_f32s(simd.equal_u32s(number, simd.splat_u32s(own)), never, time);
+        }
+        let digits = simd.and_u32s(simd.transmute_u32s_f32s(time), simd.splat_u32s(!NUMBER));
+        simd.transmute_f32s_u32s(simd.or_u32s(digits, simd.or_u32s(number, simd.splat_u32s((row * LANES) as u32))))
+    }
+}
+
+/// The least and the second least that each position of a vector has seen.
+struct Least<S: Simd> {
+    simd: S,
+    first: S::f32s,
+    second: S::f32s,
+}
+
+impl<S: Simd> Least<S> {
+    /// It starts above every bound, with the number of the first lane.
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        Least { simd, first: simd.splat_f32s(f32::INFINITY), second: simd.splat_f32s(f32::INFINITY) }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, bound: S::f32s) {
+        self.second = self.simd.min_f32s(self.second, self.simd.max_f32s(self.first, bound));
+        self.first = self.simd.min_f32s(self.first, bound);
+    }
+
+    #[inline(always)]
+    fn two(self) -> [Bound; 2] {
+        let Least { simd, first, second } = self;
+        let least = simd.reduce_min_f32s(first);
+        let others = simd.select_f32s(simd.equal_f32s(first, simd.splat_f32s(least)), second, first);
+        [Bound(least), Bound(simd.reduce_min_f32s(others))]
+    }
 }
 
 #[inline(always)]
 fn load<S: Simd>(lanes: &[f32; LANES], part: usize) -> S::f32s {
     S::as_simd_f32s(lanes).0[part]
-}
-
-/// Position and velocity of the lanes' balls, as the predicted ball sees them now.
-#[inline(always)]
-fn relative<S: Simd>(
-    simd: S,
-    block: &Block,
-    part: usize,
-    probe: &Probe,
-    v: [S::f32s; 3],
-    age: S::f32s,
-) -> ([S::f32s; 3], [S::f32s; 3]) {
-    let (mut r, mut u) = (v, v);
-    for d in 0..3 {
-        let theirs = load::<S>(&block.v[d], part);
-        r[d] = simd.sub_f32s(mul_add(simd, theirs, age, load::<S>(&block.x[d], part)), simd.splat_f32s(probe.x[d]));
-        u[d] = simd.sub_f32s(theirs, v[d]);
-    }
-    (r, u)
 }
 
 #[inline(always)]

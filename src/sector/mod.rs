@@ -24,7 +24,7 @@ pub use simd::{Simd, Token};
 
 use crate::measure::Tally;
 use crate::physics::{BallId, Dynamics, Key, Vector};
-use crate::space::{Cell, Extent, Grid, Layout, View, Zone};
+use crate::space::{Cell, Extent, Grid, LANES, Layout, View, Zone};
 use crate::state::Event;
 use crate::warp::{Counters, Outbox, ProcessId};
 use record::{Holdings, Record, Slot};
@@ -65,8 +65,8 @@ struct Level {
     /// What `margins::for_regions` gives.
     rounding: f64,
     margin: f64,
-    /// Whether most cells are empty.
-    sparse: bool,
+    /// Whether its own balls can take the short way of `View::around`.
+    roomy: bool,
 }
 
 impl Level {
@@ -80,7 +80,6 @@ impl Level {
 struct Scratch {
     bounds: filter::Bounds,
     probes: Vec<filter::Probe>,
-    pair_tests: u64,
 }
 
 pub struct Sector<const HISTORY: bool> {
@@ -101,6 +100,8 @@ pub struct Sector<const HISTORY: bool> {
     /// Whether the lanes are too many to stay in cache.
     far_lanes: bool,
     scratch: RefCell<Scratch>,
+    /// Blocks scanned.
+    scanned: std::cell::Cell<u64>,
     /// The last stamp given out.
     stamp: u32,
     steps_at_epoch: u64,
@@ -156,6 +157,6 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let own = std::mem::take(&mut self.work);
         work.sector_crossings += own.sector_crossings;
         work.cell_crossings += own.cell_crossings;
-        work.pair_tests += std::mem::take(&mut self.scratch.get_mut().pair_tests);
+        work.pair_tests += self.scanned.take() * LANES as u64;
     }
 }

@@ -71,19 +71,20 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     #[inline(never)]
     pub(super) fn predict(&mut self, slot: Slot, from: Key) -> Next {
         let mut draft = Draft { slot, from, ..Draft::default() };
-        self.survey(&mut draft);
+        self.refresh_margins(from.time());
+        self.survey_widely(&mut draft, None);
         draft.best
     }
 
     #[inline(always)]
-    pub(super) fn begin_prediction(&mut self, slot: Slot, from: Key, drafts: &mut Drafts) {
+    pub(super) fn begin_prediction<S: pulp::Simd>(&mut self, simd: S, slot: Slot, from: Key, drafts: &mut Drafts) {
         let draft = &mut drafts.drafts[drafts.count % 2];
         drafts.count += 1;
         // A ghost's likeliest neighbour is often another ghost, which does not count.
         let thorough = HISTORY && (from < self.past.latest || !self.records[slot as usize].is_owned());
-        (draft.slot, draft.from, draft.thorough) = (slot, from, thorough);
+        (draft.slot, draft.from, draft.thorough, draft.stamp) = (slot, from, thorough, self.records[slot as usize].stamp);
         self.calendar.preset(slot, Next::recheck(Key::NEVER));
-        self.survey(draft);
+        self.survey(simd, draft);
         self.fetch_record(draft.candidate.slot);
     }
 
@@ -95,7 +96,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn finish(&mut self, draft: &mut Draft, now: Key) {
         let mine = &self.records[draft.slot as usize];
         if mine.stamp != draft.stamp {

@@ -1,7 +1,8 @@
 //! The instruction set, chosen at run time.
 
-use super::Sector;
 use super::predict::Draft;
+use super::{Mailer, Sector};
+use pulp::WithSimd;
 
 /// The vector instructions that predictions use. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,33 +52,54 @@ impl Token {
     }
 }
 
-struct Survey<'a, const HISTORY: bool>(&'a mut Sector<HISTORY>, &'a mut Draft);
+impl Token {
+    /// Runs `task`, compiled once for each instruction set.
+    #[inline(always)]
+    fn run<T: WithSimd>(self, task: T) -> T::Output {
+        match self {
+            Token::Portable => portably(task),
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(simd) => pulp::Simd::vectorize(simd, task),
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(simd) => pulp::Simd::vectorize(simd, task),
+        }
+    }
+}
 
-impl<const HISTORY: bool> pulp::WithSimd for Survey<'_, HISTORY> {
+#[inline(never)]
+fn portably<T: WithSimd>(task: T) -> T::Output {
+    task.with_simd(pulp::Scalar128b)
+}
+
+struct Burst<'a, const HISTORY: bool>(&'a mut Sector<HISTORY>, f64, u32, &'a mut Mailer);
+
+impl<const HISTORY: bool> WithSimd for Burst<'_, HISTORY> {
+    type Output = u32;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, simd: S) -> u32 {
+        self.0.run_with(simd, self.1, self.2, self.3)
+    }
+}
+
+struct Survey<'a, const HISTORY: bool>(&'a Sector<HISTORY>, &'a mut Draft, Option<u8>);
+
+impl<const HISTORY: bool> WithSimd for Survey<'_, HISTORY> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, simd: S) {
-        self.0.survey_with(simd, self.1);
+        self.0.survey_widely_with(simd, self.1, self.2);
     }
 }
 
 impl<const HISTORY: bool> Sector<HISTORY> {
-    /// The first half of a prediction, compiled once for each instruction set.
-    #[inline(always)]
-    pub(super) fn survey(&mut self, draft: &mut Draft) {
-        use pulp::Simd;
-        match self.simd {
-            Token::Portable => self.survey_portably(draft),
-            #[cfg(target_arch = "x86_64")]
-            Token::Avx2(simd) => Simd::vectorize(simd, Survey(self, draft)),
-            #[cfg(target_arch = "x86_64")]
-            Token::Avx512(simd) => Simd::vectorize(simd, Survey(self, draft)),
-        }
+    pub(super) fn run(&mut self, before: f64, quota: u32, out: &mut Mailer) -> u32 {
+        self.simd.run(Burst(self, before, quota, out))
     }
 
     #[inline(never)]
-    fn survey_portably(&mut self, draft: &mut Draft) {
-        self.survey_with(pulp::Scalar128b, draft);
+    pub(super) fn survey_widely(&self, draft: &mut Draft, scanned: Option<u8>) {
+        self.simd.run(Survey(self, draft, scanned));
     }
 }

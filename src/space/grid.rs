@@ -28,6 +28,8 @@ pub struct Grid {
     pub levels: Vec<Level>,
     /// How far a ball goes past a plane before it looks again. Every reach allows for it.
     pub overshoot: f64,
+    /// The side of the cube that holds one ball on average.
+    pub spacing: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,8 +37,6 @@ pub struct Level {
     /// The largest radius here, as stored in a ball.
     pub radius: f64,
     pub smallest: f64,
-    /// Whether most cells hold a ball or none.
-    pub sparse: bool,
     /// The largest radius, fully grown.
     pub reach: f64,
     /// At least two along a periodic axis, so that a position names its image.
@@ -46,7 +46,7 @@ pub struct Level {
 impl Grid {
     pub fn new(dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> Grid {
         let domain = &dynamics.domain;
-        let mut grid = Grid { levels: Vec::new(), overshoot: spacing * OVERSHOOT };
+        let mut grid = Grid { levels: Vec::new(), overshoot: spacing * OVERSHOOT, spacing };
         let octaves = octaves(balls);
         let mut left = balls.len();
         for (index, &(radius, count)) in octaves.iter().enumerate() {
@@ -59,7 +59,7 @@ impl Grid {
             let here = if last { left } else { count };
             let cells = fit(domain, narrowest, here, reach, members);
             let smallest = members().map(|ball| ball.radius).fold(radius, f64::min);
-            grid.levels.push(Level { radius, smallest, sparse: (here as f64) < cell_count(cells), reach, cells });
+            grid.levels.push(Level { radius, smallest, reach, cells });
             left -= count;
             if last {
                 break;

@@ -10,4 +10,4 @@ mod view;
 pub use extent::Extent;
 pub use grid::{Grid, LANES, Level};
 pub use layout::{Layout, MAX_SLABS, Watchers, Zone};
-pub use view::{Cell, Region, View};
+pub use view::{Around, Cell, Region, View};

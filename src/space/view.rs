@@ -1,7 +1,7 @@
 //! The cells of one level that one sector sees, and those that a ball must scan.
 
 use super::{Extent, Grid, Layout};
-use crate::physics::vector::{add, nearest};
+use crate::physics::vector::nearest;
 use crate::physics::{Domain, Vector};
 use std::array::from_fn;
 
@@ -27,6 +27,7 @@ pub struct View {
     pub places: usize,
     /// By the level of the ball that scans.
     stencils: Vec<Stencil>,
+    sides: [[Side; 2]; 3],
     /// The longest diagonal of any region.
     pub span: f64,
 }
@@ -37,8 +38,30 @@ struct Stencil {
     rows: [usize; 3],
     /// Half of `rows`.
     half: Vector,
-    /// Where a ball may be, from the low corner of the cells that it scans.
-    valid: Extent,
+    /// How far inside those cells it must stay.
+    inset: Vector,
+    /// The distance from a face at which the cell beyond is left out.
+    clear: f64,
+}
+
+/// What holds along one axis for a ball in the lower or the upper half of its cell.
+#[derive(Clone, Copy, Debug)]
+struct Side {
+    middle: f64,
+    /// To the nearer cell.
+    step: f64,
+    /// Where the ball may go, from its cell's corner.
+    low: f64,
+    high: f64,
+}
+
+/// Eight cells, the ball's own first; bit `d` of an index means the other cell along axis `d`.
+pub struct Around {
+    pub places: [u32; 8],
+    /// From its own cell to the other, along each axis.
+    pub step: Vector,
+    /// From its cell's corner. The ball stays in its cell, and out of reach of all but these.
+    pub valid: Extent,
 }
 
 /// The block of cells that holds all that a ball can touch while it stays within `valid`.
@@ -55,7 +78,7 @@ impl View {
         let cells = grid.levels[level].cells;
         let width: Vector = from_fn(|d| domain.size[d] / cells[d] as f64);
         let stencil = |other: &super::Level| {
-            Stencil::new(other.reach + grid.levels[level].reach + 4.0 * grid.overshoot, width, cells)
+            Stencil::new(other.reach + grid.levels[level].reach + 4.0 * grid.overshoot, grid.spacing, width, cells)
         };
         let stencils: Vec<_> = grid.levels.iter().map(stencil).collect();
         let pad = from_fn(|d| stencils[0].rows[d] + 1);
@@ -90,6 +113,7 @@ impl View {
             pad,
             places: places as usize,
             span: (0..domain.dim).map(|d| (stencils[0].rows[d] as f64 * width[d]).powi(2)).sum::<f64>().sqrt(),
+            sides: from_fn(|d| Side::both(width[d], stencils[level].inset[d])),
             stencils,
         }
     }
@@ -142,45 +166,79 @@ impl View {
         from_fn(|d| nearest(difference[d] * self.period.1[d]))
     }
 
+    /// The cells for a ball of this level to scan, if it is at `x` from the corner of `cell`: its own, and the nearer
+    /// one along each axis. This is enough only if `has_room_around`.
+    #[inline(always)]
+    pub fn around(&self, cell: Cell, x: Vector) -> Around {
+        let mut around = Around { places: [0; 8], step: [0.0; 3], valid: Extent::NOWHERE };
+        let mut rows = [[0; 2]; 3];
+        for d in 0..3 {
+            let upper = usize::from(x[d] > self.sides[d][0].middle);
+            let side = &self.sides[d][upper];
+            let row = &self.offsets[d][usize::from(cell[d]) + self.pad[d] - 1..][..3];
+            rows[d] = [row[1], row[2 * upper]];
+            (around.step[d], around.valid.low[d], around.valid.high[d]) = (side.step, side.low, side.high);
+        }
+        around.places = from_fn(|index| rows[0][index & 1] + rows[1][index >> 1 & 1] + rows[2][index >> 2]);
+        around
+    }
+
+    /// Whether `around` covers all that a ball of this level can touch, in a box so wide that these are its nearest images.
+    pub fn has_room_around(&self, level: usize) -> bool {
+        (0..3).all(|d| self.stencils[level].rows[d] <= 2 && (self.period.0[d] == 0.0 || self.cells[d] >= 4))
+    }
+
+    /// Whether the third axis has one cell, so that the first four places of `around` are all.
+    pub fn is_flat(&self) -> bool {
+        self.cells[2] == 1
+    }
+
     /// The cells for a ball of `level` at `x` to scan.
     #[inline(always)]
     pub fn region(&self, level: u8, x: Vector) -> Region<'_> {
         let stencil = &self.stencils[usize::from(level)];
-        let (mut corner, mut rows) = ([0.0; 3], [&[][..]; 3]);
+        let mut region = Region { rows: [&[]; 3], corner: [0.0; 3], valid: Extent::NOWHERE };
         for d in 0..3 {
-            let first = whole(x[d] * self.per_width[d] - stencil.half[d]);
-            corner[d] = first.0 * self.width[d];
+            let (mut first, width) = (whole(x[d] * self.per_width[d] - stencil.half[d]), self.width[d]);
+            let mut rows = stencil.rows[d];
+            if rows == 2 {
+                // In cells far wider than it is likely to fly, a ball away from the faces needs only its own.
+                let past_face = x[d] - (first.0 + 1.0) * width;
+                let (above, below) = (past_face > stencil.clear, past_face < -stencil.clear);
+                first = (first.0 + f64::from(above), first.1.wrapping_add(i32::from(above)));
+                rows -= usize::from(above | below);
+            }
             // Only a speculative ball can be so far out that the limit applies.
-            let start = ((first.1 as isize + self.pad[d] as isize) as usize).min(self.offsets[d].len() - stencil.rows[d]);
-            rows[d] = &self.offsets[d][start..][..stencil.rows[d]];
+            let start = ((first.1 as isize + self.pad[d] as isize) as usize).min(self.offsets[d].len() - rows);
+            region.rows[d] = &self.offsets[d][start..][..rows];
+            region.corner[d] = first.0 * width;
+            region.valid.low[d] = region.corner[d] + stencil.inset[d];
+            region.valid.high[d] = region.corner[d] + rows as i32 as f64 * width - stencil.inset[d];
         }
-        let Extent { low, high } = stencil.valid;
-        Region { rows, corner, valid: Extent { low: add(corner, low), high: add(corner, high) } }
+        region
     }
 }
 
 impl Stencil {
     /// `reach` is the longest contact distance, with the overshoot of both balls.
-    fn new(reach: f64, width: Vector, cells: [usize; 3]) -> Stencil {
+    fn new(reach: f64, spacing: f64, width: Vector, cells: [usize; 3]) -> Stencil {
         /// The least room to move, in cells.
         const ROOM: f64 = 0.02;
         let rows: [usize; 3] = from_fn(|d| if cells[d] == 1 { 1 } else { (2.0 * reach / width[d] + ROOM) as usize + 2 });
-        let inset: Vector = from_fn(|d| if cells[d] == 1 { f64::NEG_INFINITY } else { reach });
-        let valid = Extent { low: inset, high: from_fn(|d| rows[d] as f64 * width[d] - inset[d]) };
-        Stencil { rows, half: from_fn(|d| if cells[d] == 1 { 0.0 } else { rows[d] as f64 / 2.0 }), valid }
+        let inset = from_fn(|d| if cells[d] == 1 { f64::NEG_INFINITY } else { reach });
+        Stencil { rows, half: from_fn(|d| if cells[d] == 1 { 0.0 } else { rows[d] as f64 / 2.0 }), inset, clear: reach + spacing }
+    }
+}
+
+impl Side {
+    fn both(width: f64, inset: f64) -> [Side; 2] {
+        let (low, high) = if inset.is_finite() { (0.0, width) } else { (inset, -inset) };
+        let middle = width / 2.0;
+        [Side { middle, step: -width, low, high: width - inset }, Side { middle, step: width, low: inset, high }]
     }
 }
 
 impl Region<'_> {
-    /// The places, first axis fastest, if there are two rows an axis as is nearly always so. Four count if flat.
-    #[inline(always)]
-    pub fn usual_places(&self) -> Option<([u32; 8], usize)> {
-        let [&[x0, x1], &[y0, y1], zs @ (&[z0] | &[z0, _])] = self.rows else { return None };
-        let z1 = zs[zs.len() - 1];
-        let [a, b, c, d] = [x0 + y0, x1 + y0, x0 + y1, x1 + y1];
-        Some(([a + z0, b + z0, c + z0, d + z0, a + z1, b + z1, c + z1, d + z1], 4 * zs.len()))
-    }
-
     /// Calls `visit` with each cell's place, and its row along each axis from the first.
     #[inline(always)]
     pub fn each_cell(&self, mut visit: impl FnMut(usize, [usize; 3])) {
