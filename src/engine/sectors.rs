@@ -48,7 +48,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
 
     /// The widest window and a turn's stride. A thread's only sector stays in step with the others; one of many runs
     /// for long enough to pay for coming into cache.
-    fn time_scale(&self, scales: &Scales) -> (f64, f64) {
+    fn time_scale(&self, scales: &Scales, balls: usize) -> (f64, f64) {
         let free_time = scales.free_time.min(4.0 * scales.spacing / scales.speed);
         let tune = |name: &str, default: f64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
         match self.options.hostile {
@@ -56,7 +56,10 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
             None if self.partition.sectors() > self.partition.threads => {
                 (tune("WW", 1.0) * free_time, tune("WS", 0.5) * free_time)
             }
-            None => (tune("WW", 0.5) * free_time, f64::INFINITY),
+            None => (
+                (tune("WW", 5000.0) * self.partition.threads as f64 / balls as f64).min(0.5) * free_time,
+                f64::INFINITY,
+            ),
         }
     }
 
@@ -112,7 +115,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             let members: Vec<u32> = dealt.iter().flat_map(|pairs| &pairs[mine(pairs)]).map(|pair| pair.1).collect();
             Sector::new(&plan, id, members.iter().copied())
         };
-        let (widest, stride) = self.time_scale(&scales);
+        let (widest, stride) = self.time_scale(&scales, state.balls.len());
         self.clock = state.clock;
         self.kernel.set_origin(state.origin);
         let built = self

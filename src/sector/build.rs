@@ -60,15 +60,22 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             places += view.places;
             let class = &plan.grid.levels[index];
             let (rounding, margin) = margins::for_regions(view.span, class.smallest);
-            Level { roomy: view.has_room_around(index), view, first_place, width, radius: class.radius, rounding, margin }
+            Level {
+                roomy: view.has_room_around(index),
+                view,
+                first_place,
+                width,
+                radius: class.radius,
+                rounding,
+                margin,
+            }
         };
         let levels = (0..plan.grid.levels.len()).map(level).collect();
         let mixed = balls.any(|ball| ball.radius != plan.grid.levels[usize::from(plan.grid.level(ball.radius))].radius);
         // Ghosts come and go, and room that is never touched costs nothing.
         let room = if HISTORY { count + count / 4 + 16 } else { count };
         let (interior_zone, interior) = plan.layout.interior(slabs).unwrap_or(([0; 3], Extent::NOWHERE));
-        let scratch =
-            Scratch { bounds: Bounds([[0.0; LANES]; BATCH]), probes: Vec::new() };
+        let scratch = Scratch { bounds: Bounds([[0.0; LANES]; BATCH]), probes: Vec::new() };
         Sector {
             id,
             dynamics: state.dynamics.clone(),
@@ -82,7 +89,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             lanes: Lanes::new(places, room, units, mixed),
             calendar: Calendar::new(room),
             margins: Default::default(),
-            far_lanes: count > std::env::var("FAR").map_or(8000, |x| x.parse().unwrap()),
+            foresight: super::foresight::Foresight::new(count),
             scratch: RefCell::new(scratch),
             scanned: Default::default(),
             stamp: 0,

@@ -5,18 +5,22 @@
 
 use super::Slot;
 use super::memory::{large_vec, prefetch};
+use super::sorter::Sorter;
 use crate::physics::Key;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// Live events in a bucket: enough to pay for pouring it, few enough to sort without branches.
-const BUCKET: f64 = 24.0;
+/// Buckets in the ring. Their ends stay in cache however many balls there are, so filing an event never waits.
+const RING: usize = 2048;
+
+/// The fewest live events in a bucket that pay for pouring it.
+const LEAST_BUCKET: usize = 32;
 
 /// The next bucket is poured when this few entries are left, so that what is coming is always known.
-pub const FORESIGHT: usize = 8;
+pub const FORESIGHT: usize = 16;
 
 /// Words in a chunk of a bucket: a link to the chunk before, then slots.
-const CHUNK: usize = 16;
+const CHUNK: usize = 64;
 
 /// A ball's scheduled event.
 #[derive(Clone, Copy, Debug)]
@@ -48,8 +52,10 @@ impl Next {
 pub struct Calendar {
     next: Vec<Next>,
     /// The buckets that have been poured, in order, and how many of their entries are spent.
-    run: Vec<(Key, Slot)>,
+    run: Vec<(Slot, Next)>,
     spent: usize,
+    /// The entries spent before those.
+    passed: usize,
     /// Events scheduled into or before those buckets since they were poured.
     late: BinaryHeap<Reverse<(Key, Slot)>>,
     /// For each bucket of the ring, the next free word of its newest chunk, or 0.
@@ -63,7 +69,7 @@ pub struct Calendar {
     taken: usize,
     were_late: usize,
     patience: isize,
-    sorting: Vec<u64>,
+    sorter: Sorter,
 }
 
 impl Calendar {
@@ -72,16 +78,17 @@ impl Calendar {
             next: large_vec(capacity),
             run: Vec::new(),
             spent: 0,
+            passed: 0,
             late: BinaryHeap::new(),
             tails: vec![0],
-            chunks: large_vec(4 * capacity),
+            chunks: large_vec(2 * capacity),
             free_chunks: Vec::new(),
             current: 0,
             per_time: 0.0,
             taken: 0,
             were_late: 0,
             patience: 0,
-            sorting: Vec::new(),
+            sorter: Sorter::default(),
         }
     }
 
@@ -175,17 +182,22 @@ impl Calendar {
         }
     }
 
-    /// The slot whose event is probably `steps` after the one just taken.
+    /// Steps `cursor` on to the next poured event, if that is no more than `steps` ahead.
     #[inline(always)]
-    pub fn upcoming(&self, steps: usize) -> Option<Slot> {
-        self.run.get(self.spent + steps - 1).map(|&(_, slot)| slot)
+    pub fn upcoming(&self, cursor: &mut usize, steps: usize) -> Option<&(Slot, Next)> {
+        let index = cursor.saturating_sub(self.passed).max(self.spent);
+        let event = self.run.get(index).filter(|_| index < self.spent + steps)?;
+        // Both balls of a collision often hold it.
+        let twin = self.run.get(index + 1).is_some_and(|after| after.1.key == event.1.key);
+        *cursor = self.passed + index + 1 + usize::from(twin);
+        Some(event)
     }
 
     /// The earliest entry, live or not, and whether it is in `late`.
     #[inline(always)]
     fn head(&mut self) -> Option<((Key, Slot), bool)> {
         loop {
-            match (self.run.get(self.spent).copied(), self.late.peek().copied()) {
+            match (self.run.get(self.spent).map(|(slot, next)| (next.key, *slot)), self.late.peek().copied()) {
                 (Some(run), None) => return Some((run, false)),
                 (Some(run), Some(Reverse(late))) if run.0 <= late.0 => return Some((run, false)),
                 (_, Some(Reverse(late))) => return Some((late, true)),
@@ -200,10 +212,10 @@ impl Calendar {
         self.patience -= 1;
         if !late {
             self.spent += 1;
-            if self.run.len() - self.spent == FORESIGHT {
+            if self.run.len() - self.spent <= FORESIGHT {
                 self.pour();
             }
-        } else if self.late.pop().is_some() && self.patience < 0 && self.late.len() > 4 * BUCKET as usize {
+        } else if self.late.pop().is_some() && self.patience < 0 && self.late.len() > 4 * self.bucket_size() {
             // Buckets far too wide never run out, so they are caught here.
             self.review();
         }
@@ -226,50 +238,44 @@ impl Calendar {
 
     #[inline(never)]
     fn pour(&mut self) {
+        self.passed += self.spent;
         self.run.drain(..std::mem::take(&mut self.spent));
         self.current += 1;
-        let mask = self.tails.len() as u64 - 1;
+        let (mask, mut sorter) = (self.tails.len() as u64 - 1, std::mem::take(&mut self.sorter));
         let mut tail = std::mem::take(&mut self.tails[(self.current & mask) as usize]) as usize;
-        self.warm(self.tails[((self.current + 1) & mask) as usize] as usize);
-        let mut sorting = std::mem::take(&mut self.sorting);
-        sorting.clear();
+        self.fetch_chunk(tail);
         while tail != 0 {
             let start = (tail - 1) / CHUNK * CHUNK;
-            let mut kept = sorting.len();
-            sorting.resize(kept + CHUNK, 0);
+            let before = self.chunks[start] as usize;
+            self.fetch_chunk(before);
             for word in start + 1..tail {
                 let slot = self.chunks[word];
-                let key = self.next(slot).key;
-                let (scaled, bucket) = (key.time() * self.per_time, self.bucket(key));
-                // The share of the bucket's span above the slot.
-                sorting[kept] =
-                    (scaled - bucket as i64 as f64 + 1.0).to_bits() >> 20 << 32 | u64::from(slot);
-                kept += usize::from(bucket == self.current);
+                let next = *self.next(slot);
+                let bucket = self.bucket(next.key);
+                sorter.offer(
+                    bucket == self.current,
+                    next.key.time() * self.per_time - bucket as i64 as f64,
+                    (slot, next),
+                );
                 if (bucket > self.current) & ((bucket ^ self.current) & mask == 0) {
-                    self.file(slot, key);
+                    self.file(slot, next.key);
                 }
             }
-            sorting.truncate(kept);
-            tail = self.chunks[start] as usize;
             self.free_chunks.push(start as u32);
+            tail = before;
         }
-        sorting.sort_unstable();
-        self.run.extend(sorting.iter().map(|&entry| (self.next[entry as Slot as usize].key, entry as Slot)));
-        if !self.run.is_sorted_by(|earlier, later| earlier.0 <= later.0) {
-            self.run.sort_unstable_by_key(|&(key, _)| key);
-        }
-        self.sorting = sorting;
+        sorter.drain_into(&mut self.run);
+        self.sorter = sorter;
     }
 
-    /// Starts fetching the events of the bucket that ends at `tail`.
-    fn warm(&self, mut tail: usize) {
-        while tail != 0 {
-            let start = (tail - 1) / CHUNK * CHUNK;
-            self.chunks[start + 1..tail]
-                .iter()
-                .for_each(|&slot| self.prefetch(slot));
-            tail = self.chunks[start] as usize;
-        }
+    /// Starts fetching the events of the chunk that ends at `tail`, and the chunk before it.
+    fn fetch_chunk(&self, tail: usize) {
+        let Some(last) = tail.checked_sub(1) else { return };
+        let chunk = &self.chunks[last / CHUNK * CHUNK..tail];
+        (1..=CHUNK)
+            .step_by(15)
+            .for_each(|back| prefetch(self.chunks.as_ptr().wrapping_add(chunk[0] as usize).wrapping_sub(back)));
+        chunk[1..].iter().for_each(|&slot| self.prefetch(slot));
     }
 
     /// Rebuilds the ring if its buckets no longer fit the events, as when a gas cools or jams.
@@ -288,7 +294,12 @@ impl Calendar {
     }
 
     fn ring(&self) -> usize {
-        (self.next.len() / 8).next_power_of_two().max(8)
+        (4 * self.next.len() / self.bucket_size()).next_power_of_two().clamp(8, RING)
+    }
+
+    /// The ring then spans four mean waits, and few events need to go round it twice.
+    fn bucket_size(&self) -> usize {
+        (4 * self.next.len() / RING).max(LEAST_BUCKET)
     }
 
     /// Buckets per unit of time, from how densely the earliest quarter of a sample of the events lie.
@@ -302,7 +313,7 @@ impl Calendar {
         let Some(to) = (times.len() / 4..times.len()).find(|&to| times[to] > times[from]) else {
             return if self.per_time > 0.0 { self.per_time } else { 1.0 };
         };
-        (((to - from) * step) as f64 / BUCKET / (times[to] - times[from])).min(1e300)
+        (((to - from) * step) as f64 / self.bucket_size() as f64 / (times[to] - times[from])).min(1e300)
     }
 
     fn rebuild(&mut self, rate: f64) {
@@ -312,6 +323,7 @@ impl Calendar {
         self.per_time = rate.min(2f64.powi(44) / start);
         self.current = self.bucket(Key::first_at(start));
         self.tails = vec![0; self.ring()];
+        self.passed += self.run.len();
         self.run.clear();
         self.spent = 0;
         self.late.clear();

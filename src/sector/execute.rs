@@ -23,16 +23,15 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     /// Executes up to `quota` events strictly before `before`, and says how many.
     ///
     /// One event's predictions are finished only after the next event, while the records that they need are fetched.
-    /// Their lower bounds say whether that is safe.
+    /// Their lower bounds say whether that is safe. No undo can reach their balls, whose states are older than it.
     #[inline(always)]
     pub(super) fn run_with<S: pulp::Simd>(&mut self, simd: S, before: f64, quota: u32, out: &mut Mailer) -> u32 {
         let limit = Key::first_at(before);
         let [mut waiting, mut fresh] = [&mut Drafts::default(), &mut Drafts::default()];
         let (mut steps, mut now) = (0, Key::START);
         loop {
-            // An undo must find every ball scheduled, so nothing waits while the sector is behind itself.
-            let hold = steps == quota || (HISTORY && now < self.past.latest && !waiting.is_empty());
-            if let Some((slot, next)) = if hold { None } else { self.calendar.take_before(limit.min(waiting.bound())) } {
+            let event = if steps < quota { self.calendar.take_before(limit.min(waiting.bound())) } else { None };
+            if let Some((slot, next)) = event {
                 self.look_ahead();
                 (steps, now) = (steps + 1, next.key);
                 self.clock = if now.time() > self.clock { now.time() } else { self.clock };
@@ -207,15 +206,17 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let record = &mut self.records[slot as usize];
         if record.cell != cell || (HISTORY && (record.flags ^ flags) & Record::LISTED != 0) {
             self.move_lane(slot, cell, flags);
-        } else if HISTORY {
+        } else if HISTORY && record.flags != flags {
             record.flags = flags;
+            if record.is_listed() {
+                self.lanes.set_ghost(record.lane, !record.is_owned());
+            }
         }
     }
 
     pub(super) fn move_lane(&mut self, slot: Slot, cell: Cell, flags: u8) {
         let old = &self.records[slot as usize];
-        let (level, lane, radius) =
-            (&self.levels[usize::from(old.level)], old.lane, old.ball.radius);
+        let (level, lane, radius) = (&self.levels[usize::from(old.level)], old.lane, old.ball.radius);
         if old.is_listed() {
             self.work.cell_crossings += u64::from(old.is_owned() && old.cell != cell);
             if let Some(moved) = self.lanes.remove(level.place(old.cell), lane) {
@@ -226,6 +227,9 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         (record.cell, record.flags) = (cell, flags);
         if record.is_listed() {
             record.lane = self.lanes.insert(level.place(cell), slot, radius);
+            if !record.is_owned() {
+                self.lanes.set_ghost(record.lane, true);
+            }
         } else {
             self.departed.push(slot);
         }

@@ -37,6 +37,8 @@ pub struct Query {
     pub closing: f32,
     /// The ball's own lane.
     pub lane: u32,
+    /// `GHOST` for a ghost, whose contacts with other ghosts do not count; else 0.
+    pub shunned: u32,
 }
 
 /// A lane's bound and its number, in a float that sorts by the bound. It is negative if the two may touch already.
@@ -62,12 +64,18 @@ const NUMBERS: Numbers = Numbers([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 
 
 /// Fills a row of `bounds` for each probe, and returns the least two.
 #[inline(always)]
-pub fn scan<S: Simd, const MIXED: bool>(simd: S, blocks: &[Block], probes: &[Probe], query: &Query, bounds: &mut Bounds) -> [Bound; 2] {
+pub fn scan<S: Simd, const MIXED: bool, const GHOSTS: bool>(
+    simd: S,
+    blocks: &[Block],
+    probes: &[Probe],
+    query: &Query,
+    bounds: &mut Bounds,
+) -> [Bound; 2] {
     let mut least = Least::new(simd);
     for (row, (probe, bounds)) in probes.iter().zip(&mut bounds.0).enumerate() {
         let own = query.lane.wrapping_sub(probe.block * LANES as u32);
         for (part, stored) in S::as_mut_simd_f32s(bounds).0.iter_mut().enumerate() {
-            let quadratic = Quadratic::new::<MIXED>(simd, &blocks[probe.block as usize], part, probe.x, query);
+            let quadratic = Quadratic::new::<MIXED, GHOSTS>(simd, &blocks[probe.block as usize], part, probe.x, query);
             *stored = quadratic.bound(row, part, Some(own));
             least.add(*stored);
         }
@@ -80,12 +88,23 @@ pub fn scan<S: Simd, const MIXED: bool>(simd: S, blocks: &[Block], probes: &[Pro
 ///
 /// All blocks go through each step together: one block's chain of steps is too long for the processor to overlap.
 #[inline(always)]
-pub fn scan_around<S: Simd, const MIXED: bool, const CELLS: usize>(simd: S, blocks: [&Block; CELLS], x: [[f32; 3]; 2], query: &Query) -> [Bound; 2] {
+pub fn scan_around<S: Simd, const MIXED: bool, const GHOSTS: bool, const CELLS: usize>(
+    simd: S,
+    blocks: [&Block; CELLS],
+    x: [[f32; 3]; 2],
+    query: &Query,
+) -> [Bound; 2] {
     let mut least = Least::new(simd);
     for part in 0..S::as_simd_u32s(&NUMBERS.0).0.len() {
         let mut quadratics = [Quadratic { simd, b: least.first, c: least.first, discriminant: least.first }; CELLS];
         for (row, quadratic) in quadratics.iter_mut().enumerate() {
-            *quadratic = Quadratic::new::<MIXED>(simd, blocks[row], part, [x[row & 1][0], x[row >> 1 & 1][1], x[row >> 2][2]], query);
+            *quadratic = Quadratic::new::<MIXED, GHOSTS>(
+                simd,
+                blocks[row],
+                part,
+                [x[row & 1][0], x[row >> 1 & 1][1], x[row >> 2][2]],
+                query,
+            );
         }
         for (row, quadratic) in quadratics.iter().enumerate() {
             least.add(quadratic.bound(row, part, (row == 0).then_some(query.lane % LANES as u32)));
@@ -106,7 +125,13 @@ struct Quadratic<S: Simd> {
 impl<S: Simd> Quadratic<S> {
     /// For one vector's worth of a block.
     #[inline(always)]
-    fn new<const MIXED: bool>(simd: S, block: &Block, part: usize, x: [f32; 3], query: &Query) -> Self {
+    fn new<const MIXED: bool, const GHOSTS: bool>(
+        simd: S,
+        block: &Block,
+        part: usize,
+        x: [f32; 3],
+        query: &Query,
+    ) -> Self {
         let mut distance = simd.splat_f32s(query.distance);
         if MIXED {
             distance = mul_add(simd, load::<S>(&block.radius, part), simd.splat_f32s(query.swelling), distance);
@@ -114,11 +139,18 @@ impl<S: Simd> Quadratic<S> {
         let (mut r, mut u) = ([distance; 3], [distance; 3]);
         for d in 0..3 {
             let v = load::<S>(&block.v[d], part);
-            r[d] = simd.sub_f32s(mul_add(simd, v, simd.splat_f32s(query.age), load::<S>(&block.x[d], part)), simd.splat_f32s(x[d]));
+            r[d] = simd.sub_f32s(
+                mul_add(simd, v, simd.splat_f32s(query.age), load::<S>(&block.x[d], part)),
+                simd.splat_f32s(x[d]),
+            );
             u[d] = simd.sub_f32s(v, simd.splat_f32s(query.v[d]));
         }
         let a = dot(simd, u, u, simd.splat_f32s(-0.0));
-        let b = dot(simd, r, u, simd.splat_f32s(-query.closing));
+        let mut b = dot(simd, r, u, simd.splat_f32s(-query.closing));
+        if GHOSTS {
+            let shunned = simd.and_u32s(S::as_simd_u32s(&block.slot).0[part], simd.splat_u32s(query.shunned));
+            b = simd.select_f32s(simd.equal_u32s(shunned, simd.splat_u32s(0)), b, simd.splat_f32s(0.0));
+        }
         let c = dot(simd, r, r, simd.neg_f32s(simd.mul_f32s(distance, distance)));
         Quadratic { simd, b, c, discriminant: mul_add(simd, simd.neg_f32s(a), c, simd.mul_f32s(b, b)) }
     }
@@ -146,7 +178,6 @@ struct Least<S: Simd> {
 }
 
 impl<S: Simd> Least<S> {
-    /// It starts above every bound, with the number of the first lane.
     #[inline(always)]
     fn new(simd: S) -> Self {
         Least { simd, first: simd.splat_f32s(f32::INFINITY), second: simd.splat_f32s(f32::INFINITY) }

@@ -15,6 +15,9 @@ pub type Lane = u32;
 /// Set in a link if the block that it names has a successor.
 pub const MORE: u32 = 1 << 31;
 
+/// Set beside the slot in a ghost's lane.
+pub const GHOST: Slot = 1 << 31;
+
 /// A vacant lane fails every comparison.
 const VACANT: f32 = f32::NAN;
 
@@ -25,6 +28,13 @@ pub struct Block {
     pub v: [[f32; LANES]; 3],
     pub slot: [Slot; LANES],
     pub radius: [f32; LANES],
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn occupant(&self, lane: usize) -> Slot {
+        self.slot[lane] & !GHOST
+    }
 }
 
 const EMPTY: Block = Block { x: [[VACANT; LANES]; 3], v: [[0.0; LANES]; 3], slot: [0; LANES], radius: [0.0; LANES] };
@@ -43,7 +53,14 @@ pub struct Units {
 impl Units {
     pub fn new(epoch: f64, length: f64, speed: f64) -> Units {
         let speed = if speed.is_normal() { speed } else { 1.0 };
-        Units { epoch, length, per_length: 1.0 / length, per_speed: 1.0 / speed, time: length / speed, per_time: speed / length }
+        Units {
+            epoch,
+            length,
+            per_length: 1.0 / length,
+            per_speed: 1.0 / speed,
+            time: length / speed,
+            per_time: speed / length,
+        }
     }
 }
 
@@ -116,7 +133,7 @@ impl Lanes {
                 (to.x[d][index], to.v[d][index]) = (from.x[d][vacated], from.v[d][vacated]);
             }
             (to.slot[index], to.radius[index]) = (from.slot[vacated], from.radius[vacated]);
-            moved = Some(from.slot[vacated]);
+            moved = Some(from.slot[vacated] & !GHOST);
         }
         self.blocks[first].x[0][vacated] = VACANT;
         self.used[first] &= !(1 << vacated);
@@ -125,6 +142,11 @@ impl Lanes {
             self.spare.push(first as u32);
         }
         moved
+    }
+
+    pub fn set_ghost(&mut self, lane: Lane, ghost: bool) {
+        let slot = &mut self.blocks[lane as usize / LANES].slot[lane as usize % LANES];
+        *slot = *slot & !GHOST | if ghost { GHOST } else { 0 };
     }
 
     /// Records a flight that at `time` is at `x` from the cell's corner with velocity `v`.

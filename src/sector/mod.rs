@@ -17,6 +17,7 @@ mod predict;
 mod record;
 mod rollback;
 mod simd;
+mod sorter;
 mod survey;
 
 pub use build::Plan;
@@ -97,8 +98,7 @@ pub struct Sector<const HISTORY: bool> {
     lanes: lanes::Lanes,
     calendar: calendar::Calendar,
     margins: margins::Margins,
-    /// Whether the lanes are too many to stay in cache.
-    far_lanes: bool,
+    foresight: foresight::Foresight,
     scratch: RefCell<Scratch>,
     /// Blocks scanned.
     scanned: std::cell::Cell<u64>,

@@ -88,6 +88,11 @@ impl Past {
         prefetch(self.spans.as_ptr().wrapping_add(slot as usize));
     }
 
+    #[inline(always)]
+    pub fn prefetch_cell(&self, place: usize) {
+        prefetch(self.cells.as_ptr().wrapping_add(place));
+    }
+
     /// Gives a new or reused slot its first state.
     pub fn begin(&mut self, slot: Slot, from: Key, zone: Zone) {
         let span = Span { from, older: 0, mail: super::inbox::NO_MAIL, zone };
@@ -130,6 +135,8 @@ impl Past {
         }
         let index = self.index(position);
         self.ring[index] = entry;
+        let coming = self.ring.as_ptr().wrapping_add(self.index(position.wrapping_add(8))).cast::<u8>();
+        [0, 64, 128].into_iter().for_each(|offset| prefetch(coming.wrapping_add(offset)));
         self.head = position.wrapping_add(1);
         position
     }

@@ -18,6 +18,8 @@ pub struct Draft {
     pub from: Key,
     /// Whether the survey is to make every exact test itself, and leave no candidate.
     pub thorough: bool,
+    /// Whether any state here began after `from`.
+    pub behind: bool,
     /// The ball's own stamp.
     pub stamp: u32,
     /// The first event known so far.
@@ -31,14 +33,23 @@ pub struct Draft {
 #[derive(Clone, Copy, Default)]
 pub struct Neighbour {
     pub slot: Slot,
-    /// The centre of that cell, in the periodic image where it is beside the predicted ball's segment.
+    /// A point less than half a box from it, in the periodic image where it is beside the predicted ball's segment.
     pub centre: Vector,
 }
 
 impl Default for Draft {
     fn default() -> Draft {
         let (best, bounds) = (Next::recheck(Key::NEVER), [f64::INFINITY; 2]);
-        Draft { slot: 0, from: Key::START, thorough: true, stamp: 0, best, candidate: Neighbour::default(), bounds }
+        Draft {
+            slot: 0,
+            from: Key::START,
+            thorough: true,
+            behind: false,
+            stamp: 0,
+            best,
+            candidate: Neighbour::default(),
+            bounds,
+        }
     }
 }
 
@@ -60,7 +71,11 @@ impl Drafts {
     pub fn bound(&self) -> Key {
         let first = |index: usize| {
             let draft = &self.drafts[index];
-            if index < self.count { draft.bounds[0].to_bits().min(draft.best.key.time().to_bits()) } else { f64::INFINITY.to_bits() }
+            if index < self.count {
+                draft.bounds[0].to_bits().min(draft.best.key.time().to_bits())
+            } else {
+                f64::INFINITY.to_bits()
+            }
         };
         Key::first_at(f64::from_bits(first(0).min(first(1))))
     }
@@ -70,7 +85,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     /// The ball's first event at or after `from`, which may be in its neighbours' past.
     #[inline(never)]
     pub(super) fn predict(&mut self, slot: Slot, from: Key) -> Next {
-        let mut draft = Draft { slot, from, ..Draft::default() };
+        let mut draft = Draft { slot, from, behind: HISTORY && from < self.past.latest, ..Draft::default() };
         self.refresh_margins(from.time());
         self.survey_widely(&mut draft, None);
         draft.best
@@ -80,12 +95,14 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     pub(super) fn begin_prediction<S: pulp::Simd>(&mut self, simd: S, slot: Slot, from: Key, drafts: &mut Drafts) {
         let draft = &mut drafts.drafts[drafts.count % 2];
         drafts.count += 1;
-        // A ghost's likeliest neighbour is often another ghost, which does not count.
-        let thorough = HISTORY && (from < self.past.latest || !self.records[slot as usize].is_owned());
-        (draft.slot, draft.from, draft.thorough, draft.stamp) = (slot, from, thorough, self.records[slot as usize].stamp);
+        (draft.slot, draft.from, draft.thorough, draft.stamp) = (slot, from, false, self.records[slot as usize].stamp);
+        draft.behind = HISTORY && from < self.past.latest;
         self.calendar.preset(slot, Next::recheck(Key::NEVER));
         self.survey(simd, draft);
         self.fetch_record(draft.candidate.slot);
+        if HISTORY && draft.behind {
+            self.past.prefetch(draft.candidate.slot);
+        }
     }
 
     /// Schedules the drafts' balls. `now` is the key of the last event executed, which is before their bounds.
@@ -105,13 +122,20 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         }
         if draft.bounds[0] <= draft.best.key.time() {
             // A candidate that has changed since has itself predicted, so only its present state matters.
-            let (candidate, from) = (draft.candidate, draft.from);
-            self.try_state(draft, candidate, &self.records[candidate.slot as usize], from..Key::NEVER);
+            self.try_present(draft, draft.candidate);
             if draft.bounds[1] <= draft.best.key.time() && draft.bounds[1].is_finite() {
                 draft.best = self.predict(draft.slot, now);
             }
         }
         self.calendar.schedule(draft.slot, draft.best);
+    }
+
+    /// The exact test against a neighbour's present state.
+    #[inline(always)]
+    pub(super) fn try_present(&self, draft: &mut Draft, neighbour: Neighbour) {
+        let start =
+            if HISTORY && draft.behind { self.past.span(neighbour.slot).from.max(draft.from) } else { draft.from };
+        self.try_state(draft, neighbour, &self.records[neighbour.slot as usize], start..Key::NEVER);
     }
 
     /// The exact test against `theirs`, a state of `neighbour` that holds for `span`.

@@ -204,6 +204,10 @@ impl<const HISTORY: bool> Process for Sector<HISTORY> {
         }
     }
 
+    fn anticipate(&mut self, batch: &[Envelope<Message>]) {
+        self.fetch_for_mail(batch);
+    }
+
     fn advance(&mut self, before: f64, quota: u32, out: &mut Mailer) -> u32 {
         self.run(before, quota, out)
     }

@@ -7,7 +7,7 @@ use std::array::from_fn;
 pub const LANES: usize = 16;
 
 /// The balls in a cell of a dilute and of a dense system. A dense one fluctuates less, so fuller cells seldom overflow.
-const OCCUPANCY: (f64, f64) = (10.0, 12.0);
+const OCCUPANCY: (f64, f64) = (9.3, 11.3);
 
 /// Sizes get a grid of their own once they would force more balls than this into a cell.
 const CROWDED: f64 = 26.0;

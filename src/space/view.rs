@@ -224,9 +224,15 @@ impl Stencil {
     fn new(reach: f64, spacing: f64, width: Vector, cells: [usize; 3]) -> Stencil {
         /// The least room to move, in cells.
         const ROOM: f64 = 0.02;
-        let rows: [usize; 3] = from_fn(|d| if cells[d] == 1 { 1 } else { (2.0 * reach / width[d] + ROOM) as usize + 2 });
+        let rows: [usize; 3] =
+            from_fn(|d| if cells[d] == 1 { 1 } else { (2.0 * reach / width[d] + ROOM) as usize + 2 });
         let inset = from_fn(|d| if cells[d] == 1 { f64::NEG_INFINITY } else { reach });
-        Stencil { rows, half: from_fn(|d| if cells[d] == 1 { 0.0 } else { rows[d] as f64 / 2.0 }), inset, clear: reach + spacing }
+        Stencil {
+            rows,
+            half: from_fn(|d| if cells[d] == 1 { 0.0 } else { rows[d] as f64 / 2.0 }),
+            inset,
+            clear: reach + spacing,
+        }
     }
 }
 

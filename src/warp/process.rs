@@ -13,6 +13,9 @@ pub trait Process: Send {
     /// Takes a message or an anti-message, undoing what it invalidates. Mail from one sender arrives in the order sent.
     fn receive(&mut self, mail: &Envelope<Self::Message>, out: &mut Outbox<Self::Message>);
 
+    /// Shows a batch before its mail is received one by one. It is only a chance to start fetching memory.
+    fn anticipate(&mut self, _batch: &[Envelope<Self::Message>]) {}
+
     /// Executes up to `quota` events with times strictly before `before`, earliest first, and says how many.
     fn advance(&mut self, before: f64, quota: u32, out: &mut Outbox<Self::Message>) -> u32;
 
