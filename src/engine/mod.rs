@@ -1,5 +1,6 @@
 //! Advances a state to its next stop, by any of the engines.
 
+mod balance;
 mod cells;
 mod ledger;
 mod options;
@@ -47,9 +48,14 @@ trait Core {
     /// Starts afresh from a state.
     fn load(&mut self, state: &State) -> Result<(), Halt>;
 
-    /// Commits every event strictly before `until`, or once `deadline` has passed, before some earlier time. Returns the
+    /// Commits every event strictly before `until`, or once `deadline` has passed or if it likes, before some earlier time. Returns the
     /// time of the stop.
     fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<f64, Halt>;
+
+    /// Whether it would run faster if it were loaded again with the state that it has reached.
+    fn is_outgrown(&self) -> bool {
+        false
+    }
 
     /// Hands over what has been committed and counted since the last call. Events are appended in key order.
     fn harvest(&mut self, leg: &mut Leg, work: &mut Work);
@@ -129,6 +135,10 @@ impl Engine {
             if self.head.clock >= self.head.period {
                 self.edit(State::rebase)?;
                 continue;
+            }
+            if self.core.is_outgrown() {
+                self.edit(|_| {})?;
+                self.work.rebuilds += 1;
             }
             let reached = self.core.advance(goal.min(self.head.period), deadline).map_err(|halt| self.explain(halt))?;
             self.head.clock = reached;

@@ -31,7 +31,7 @@ pub struct EngineOptions {
     pub window: Option<f64>,
     pub history_bytes: Option<usize>,
     pub pin: bool,
-    /// Leaves sectors' borders and threads as they start, whatever the load.
+    /// Cuts the box into equal slabs for good, whatever the load.
     pub fixed_borders: bool,
     pub rollback: Rollback,
     pub conservative: bool,

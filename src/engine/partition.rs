@@ -8,10 +8,6 @@ use crate::warp::available_threads;
 /// With fewer balls than this for each, a thread costs more in ghosts and waiting than it brings.
 const BALLS_A_THREAD: usize = 2_000;
 
-/// A thread with more balls than this takes them in several sectors, each of which fits in cache for its turn.
-const CACHED_BALLS: usize = usize::MAX;
-const BALLS_A_SECTOR: usize = 40_000;
-
 const MAX_SECTORS: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +39,7 @@ impl Partition {
                 (asked.iter().fold(1, |count: usize, &slabs| count.saturating_mul(slabs)), clip(asked, most))
             }
             Some(Split::Count(count)) => (count, best_shape(dynamics, count, most)),
-            None => (threads, automatic_shape(dynamics, balls, threads, most)),
+            None => (threads, best_shape(dynamics, threads, most)),
         };
         let sectors: usize = shape.iter().product();
         if sectors < wanted && (options.sectors.is_some() || options.threads.is_some()) {
@@ -69,17 +65,6 @@ fn clip(asked: [usize; 3], most: [usize; 3]) -> [usize; 3] {
         room /= slabs;
         slabs
     })
-}
-
-/// The same number of sectors for every thread: one, or about as many as make each fit in cache.
-fn automatic_shape(dynamics: &Dynamics, balls: usize, threads: usize, most: [usize; 3]) -> [usize; 3] {
-    let share = balls / threads;
-    let each = if share > CACHED_BALLS { share / BALLS_A_SECTOR } else { 1 };
-    let shapes = (each - each / 4..=each + each / 4).map(|each| best_shape(dynamics, each * threads, most));
-    let badness = |shape: &[usize; 3]| {
-        surface(dynamics, *shape) / (shape.iter().product::<usize>() as f64).powf(1.0 / dynamics.domain.dim as f64)
-    };
-    shapes.min_by(|a, b| badness(a).total_cmp(&badness(b))).unwrap_or([1; 3])
 }
 
 /// The shape with the least border among those with `count` sectors, or the largest count below it that fits.

@@ -2,10 +2,11 @@
 //!
 //! A lone sector has no stragglers, so it is built without history.
 
+use super::balance::{Balancer, FEWEST_BALLS, balanced_borders, even_borders};
 use super::partition::Partition;
 use super::{Core, EngineOptions, Halt, Leg, Rollback};
-use crate::physics::{Ball, Domain};
-use crate::sector::{Plan, Sector, Token, Work};
+use crate::physics::{Ball, Random, Stream};
+use crate::sector::{Load, Plan, Sector, Token, Work};
 use crate::space::{Grid, Layout};
 use crate::state::{Scales, State};
 use crate::warp::{Kernel, KernelError, Outcome, ProcessId, Profile, Settings, Synchronisation};
@@ -22,6 +23,9 @@ pub struct Sectors<const HISTORY: bool> {
     partition: Partition,
     simd: Token,
     clock: f64,
+    balls: usize,
+    balancer: Balancer,
+    outgrown: bool,
 }
 
 impl<const HISTORY: bool> Sectors<HISTORY> {
@@ -43,24 +47,51 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
             ..Settings::default()
         };
         let kernel = Kernel::new(settings, 0, |_| unreachable!("there are no sectors until a state is loaded"))?;
-        Ok(Sectors { kernel, options: options.clone(), partition, simd, clock: 0.0 })
+        Ok(Sectors {
+            kernel,
+            options: options.clone(),
+            partition,
+            simd,
+            clock: 0.0,
+            balls: 0,
+            balancer: Balancer::new(),
+            outgrown: false,
+        })
     }
 
-    /// The widest window and a turn's stride. A thread's only sector stays in step with the others; one of many runs
-    /// for long enough to pay for coming into cache.
-    fn time_scale(&self, scales: &Scales, balls: usize) -> (f64, f64) {
+    /// The most that the window may be tuned to. Beyond a few thousand events it only costs memory and later stragglers.
+    fn widest_window(&self, scales: &Scales, balls: usize) -> f64 {
+        const BALLS_IN_A_WINDOW: f64 = 5_000.0;
         let free_time = scales.free_time.min(4.0 * scales.spacing / scales.speed);
-        let tune = |name: &str, default: f64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
         match self.options.hostile {
-            Some(_) => (self.options.window.unwrap_or(free_time), f64::INFINITY),
-            None if self.partition.sectors() > self.partition.threads => {
-                (tune("WW", 1.0) * free_time, tune("WS", 0.5) * free_time)
-            }
-            None => (
-                (tune("WW", 5000.0) * self.partition.threads as f64 / balls as f64).min(0.5) * free_time,
-                f64::INFINITY,
-            ),
+            Some(_) => self.options.window.unwrap_or(free_time),
+            None => (BALLS_IN_A_WINDOW * self.partition.sectors() as f64 / balls as f64).min(0.5) * free_time,
         }
+    }
+
+    fn layout(&self, state: &State, scales: &Scales) -> Layout {
+        let (domain, shape) = (&state.dynamics.domain, self.partition.shape);
+        let reach = Grid::ghost_reach(&state.dynamics, &state.balls, scales.spacing);
+        let worth_it = state.balls.len() >= FEWEST_BALLS || (self.options.hostile.is_some() && self.outgrown);
+        let borders = if HISTORY && worth_it && !self.options.fixed_borders {
+            balanced_borders(state, shape, reach, self.balancer.collision_share)
+        } else {
+            even_borders(domain, shape)
+        };
+        Layout::new(domain, &borders, reach)
+    }
+
+    fn sector_loads(&self) -> Vec<Load> {
+        self.kernel.processes().map(Sector::load).collect()
+    }
+
+    /// Runs to `until`, or if the deadline passes, to the first time that no sector has passed.
+    fn run_to_stop(&mut self, until: f64, deadline: Option<Instant>) -> Result<f64, Halt> {
+        if self.run(until, deadline)? == Outcome::Reached {
+            return Ok(until);
+        }
+        let stop = self.kernel.processes().map(Sector::clock).fold(self.clock, f64::max).next_up().min(until);
+        self.run(stop, None).map(|_| stop)
     }
 
     fn run(&mut self, until: f64, deadline: Option<Instant>) -> Result<Outcome, Halt> {
@@ -69,14 +100,6 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
             None => Halt::Failed(error.to_string()),
         })
     }
-}
-
-/// Borders that cut each axis into equal slabs.
-fn even_borders(domain: &Domain, shape: [usize; 3]) -> [Vec<f64>; 3] {
-    std::array::from_fn(|d| {
-        let first = usize::from(!domain.periodic[d] || shape[d] == 1);
-        (first..shape[d]).map(|slab| domain.size[d] * slab as f64 / shape[d] as f64).collect()
-    })
 }
 
 /// For each run of `GRAIN` balls, the (sector, ball) pairs in which the sector sees the ball, sorted.
@@ -94,14 +117,9 @@ fn deal(state: &State, layout: &Layout) -> Vec<Vec<(ProcessId, u32)>> {
 
 impl<const HISTORY: bool> Core for Sectors<HISTORY> {
     fn load(&mut self, state: &State) -> Result<(), Halt> {
-        let scales = Scales::of(state);
+        let (began, scales) = (Instant::now(), Scales::of(state));
         let grid = Grid::new(&state.dynamics, &state.balls, scales.spacing);
-        let domain = &state.dynamics.domain;
-        let layout = Arc::new(Layout::new(
-            domain,
-            &even_borders(domain, self.partition.shape),
-            Grid::ghost_reach(&state.dynamics, &state.balls, scales.spacing),
-        ));
+        let layout = Arc::new(self.layout(state, &scales));
         let dealt = if HISTORY { deal(state, &layout) } else { Vec::new() };
         let EngineOptions { rollback, record_events, virial_tensor, .. } = self.options;
         let plan = Plan { state, scales, grid, layout, simd: self.simd, rollback, record_events, virial_tensor };
@@ -115,25 +133,42 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             let members: Vec<u32> = dealt.iter().flat_map(|pairs| &pairs[mine(pairs)]).map(|pair| pair.1).collect();
             Sector::new(&plan, id, members.iter().copied())
         };
-        let (widest, stride) = self.time_scale(&scales, state.balls.len());
+        let widest = self.widest_window(&scales, state.balls.len());
         self.clock = state.clock;
         self.kernel.set_origin(state.origin);
         let built = self
             .kernel
-            .set_time_scale(widest, stride)
+            .set_time_scale(widest, f64::INFINITY)
             .and_then(|()| self.kernel.rebuild(plan.layout.sectors(), None, make));
-        built.map_err(|error| Halt::Failed(error.to_string()))
+        built.map_err(|error| Halt::Failed(error.to_string()))?;
+        self.balancer.rebuilt(began.elapsed(), self.sector_loads());
+        (self.balls, self.outgrown) = (state.balls.len(), false);
+        Ok(())
     }
 
     fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<f64, Halt> {
-        let mut stop = until;
-        if self.run(until, deadline)? == Outcome::Paused {
-            // The first time that no sector has passed.
-            stop = self.kernel.processes().map(Sector::clock).fold(self.clock, f64::max).next_up().min(until);
-            self.run(stop, None)?;
+        if let Some(seed) = self.options.hostile {
+            // It moves the borders at times of its own choosing, so that a failure replays.
+            let share = Random::new(seed, Stream::Position, 0, self.clock.to_bits() as u32).uniform() * 2.0;
+            let stop =
+                if self.options.fixed_borders { until } else { (self.clock + share * (until - self.clock)).min(until) };
+            self.clock = self.run_to_stop(stop, deadline)?;
+            self.outgrown = self.clock < until;
+        } else if self.balls < FEWEST_BALLS {
+            self.clock = self.run_to_stop(until, deadline)?;
+        } else {
+            let (began, review) = (Instant::now(), self.balancer.next_review());
+            self.clock = self.run_to_stop(until, Some(deadline.map_or(review, |deadline| deadline.min(review))))?;
+            if self.balancer.ran(began.elapsed()) {
+                let threads = if self.options.fixed_borders { 1 } else { self.partition.threads };
+                self.outgrown = self.balancer.review(self.sector_loads(), threads);
+            }
         }
-        self.clock = stop;
-        Ok(stop)
+        Ok(self.clock)
+    }
+
+    fn is_outgrown(&self) -> bool {
+        self.outgrown
     }
 
     fn harvest(&mut self, leg: &mut Leg, work: &mut Work) {

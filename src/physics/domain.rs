@@ -1,8 +1,8 @@
 //! The box and its boundaries.
 
+use super::vector::by_axis;
 use super::vector::{Vector, nearest};
 use serde::{Deserialize, Serialize};
-use std::array::from_fn;
 
 /// A whole number of boxes along each axis, held as floats.
 pub type Shift = Vector;
@@ -43,8 +43,8 @@ impl Domain {
     pub fn new(dim: usize, size: Vector, periodic: [bool; 3]) -> Domain {
         Domain {
             dim,
-            size: from_fn(|d| if d < dim { size[d] } else { 1.0 }),
-            periodic: from_fn(|d| d < dim && periodic[d]),
+            size: by_axis(|d| if d < dim { size[d] } else { 1.0 }),
+            periodic: by_axis(|d| d < dim && periodic[d]),
         }
     }
 
@@ -83,13 +83,13 @@ impl Domain {
     /// The shift that brings a difference of positions nearest to zero.
     #[inline(always)]
     pub fn nearest_shift(&self, difference: Vector) -> Shift {
-        from_fn(|d| if self.periodic[d] { nearest(difference[d] / self.size[d]) } else { 0.0 })
+        by_axis(|d| if self.periodic[d] { nearest(difference[d] / self.size[d]) } else { 0.0 })
     }
 
     /// `a - b`, with `b` moved by `shift` boxes.
     #[inline(always)]
     pub fn separation(&self, a: Vector, b: Vector, shift: Shift) -> Vector {
-        from_fn(|d| (a[d] - b[d]) - shift[d] * self.size[d])
+        by_axis(|d| (a[d] - b[d]) - shift[d] * self.size[d])
     }
 
     /// `a - b` through the nearest image.

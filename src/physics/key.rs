@@ -64,6 +64,18 @@ impl Key {
         Key::new(time, ball, high)
     }
 
+    /// As `Ord::max`, which would go through memory.
+    #[inline(always)]
+    pub fn later(self, other: Key) -> Key {
+        Key({ self.0 }.max(other.0))
+    }
+
+    /// As `Ord::min`, likewise.
+    #[inline(always)]
+    pub fn earlier(self, other: Key) -> Key {
+        Key({ self.0 }.min(other.0))
+    }
+
     #[inline(always)]
     pub fn time(self) -> f64 {
         f64::from_bits((self.0 >> 64) as u64)

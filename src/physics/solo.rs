@@ -29,7 +29,7 @@ impl Dynamics {
     }
 
     /// The first wall hit or thermostat event of this segment, whatever other balls do.
-    #[inline]
+    #[inline(always)]
     pub fn solo_event(&self, ball: &Ball) -> Key {
         let (radius, growth) = self.grown(ball.radius, ball.t0);
         let acceleration = self.acceleration();
@@ -44,13 +44,14 @@ impl Dynamics {
             };
             // In straight flight only the wall ahead can be hit.
             let straight = acceleration[axis] == 0.0 && growth == 0.0;
-            first = first.min(if straight { toward(ball.v[axis] > 0.0) } else { toward(false).min(toward(true)) });
+            first =
+                first.earlier(if straight { toward(ball.v[axis] > 0.0) } else { toward(false).earlier(toward(true)) });
         }
         if let Some(andersen) = self.andersen {
             // Waiting times have no memory, so drawing afresh for each segment gives one Poisson process.
             let wait =
                 Random::new(self.seed, Stream::ThermostatTime, ball.id, ball.events).exponential() / andersen.rate;
-            first = first.min(Key::solo(after(ball.t0, wait), ball.id, Kind::Thermostat));
+            first = first.earlier(Key::solo(after(ball.t0, wait), ball.id, Kind::Thermostat));
         }
         first
     }

@@ -1,9 +1,20 @@
 //! Three-vectors, with one order of summation.
 
-use std::array::from_fn;
-
 /// A position, velocity or impulse. In two dimensions the last component is zero.
 pub type Vector = [f64; 3];
+
+/// One value for each axis. Unlike `std::array::from_fn` it is always inlined, which the event loop is too large for
+/// the compiler to do by itself.
+#[inline(always)]
+pub fn by_axis<T>(mut value: impl FnMut(usize) -> T) -> [T; 3] {
+    [value(0), value(1), value(2)]
+}
+
+/// In single precision, in units of `1 / per_unit`.
+#[inline(always)]
+pub fn single(a: Vector, per_unit: f64) -> [f32; 3] {
+    by_axis(|d| (a[d] * per_unit) as f32)
+}
 
 #[inline(always)]
 pub fn dot(a: Vector, b: Vector) -> f64 {
@@ -22,23 +33,23 @@ pub fn cross(a: Vector, b: Vector) -> Vector {
 
 #[inline(always)]
 pub fn add(a: Vector, b: Vector) -> Vector {
-    from_fn(|d| a[d] + b[d])
+    by_axis(|d| a[d] + b[d])
 }
 
 #[inline(always)]
 pub fn sub(a: Vector, b: Vector) -> Vector {
-    from_fn(|d| a[d] - b[d])
+    by_axis(|d| a[d] - b[d])
 }
 
 #[inline(always)]
 pub fn scale(a: Vector, by: f64) -> Vector {
-    from_fn(|d| a[d] * by)
+    by_axis(|d| a[d] * by)
 }
 
 /// `a + b * by`.
 #[inline(always)]
 pub fn add_scaled(a: Vector, b: Vector, by: f64) -> Vector {
-    from_fn(|d| a[d] + b[d] * by)
+    by_axis(|d| a[d] + b[d] * by)
 }
 
 /// The sum of the components' sizes: a bound on the length that needs no square root.

@@ -92,6 +92,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             foresight: super::foresight::Foresight::new(count),
             scratch: RefCell::new(scratch),
             scanned: Default::default(),
+            harvested: 0,
             stamp: 0,
             steps_at_epoch: 0,
             clock: state.clock,

@@ -30,7 +30,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let [mut waiting, mut fresh] = [&mut Drafts::default(), &mut Drafts::default()];
         let (mut steps, mut now) = (0, Key::START);
         loop {
-            let event = if steps < quota { self.calendar.take_before(limit.min(waiting.bound())) } else { None };
+            let event = if steps < quota { self.calendar.take_before(limit.earlier(waiting.bound())) } else { None };
             if let Some((slot, next)) = event {
                 self.look_ahead();
                 (steps, now) = (steps + 1, next.key);
@@ -103,8 +103,11 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         if !HISTORY || first.is_owned() {
             self.report(key, &effect, &a, Some(&b));
         }
-        let owners =
-            if border { [high, low].map(|slot| self.layout.owner(self.past.span(slot).zone)) } else { [self.id; 2] };
+        let owners = if border {
+            [self.layout.owner(self.past.span(high).zone), self.layout.owner(self.past.span(low).zone)]
+        } else {
+            [self.id; 2]
+        };
         self.enter(low, key, &a, (high, owners[0]), out);
         self.enter(high, key, &b, (low, owners[1]), out);
     }
@@ -196,8 +199,14 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             x[d] >= -self.grid.overshoot / 2.0 && x[d] <= self.dynamics.domain.size[d] + self.grid.overshoot / 2.0
         });
         let listed = owned || (in_box && self.layout.sees(self.slabs, zone) && view.sees(cell));
-        let flags = [(listed, Record::LISTED), (owned, Record::OWNED), (self.layout.is_shared(zone), Record::SHARED)];
-        Site { cell, zone, flags: flags.iter().map(|&(set, flag)| u8::from(set) * flag).sum() }
+        let flag = |set: bool, flag: u8| if set { flag } else { 0 };
+        Site {
+            cell,
+            zone,
+            flags: flag(listed, Record::LISTED)
+                | flag(owned, Record::OWNED)
+                | flag(self.layout.is_shared(zone), Record::SHARED),
+        }
     }
 
     /// Sets a ball's cell and flags, and moves its lane to suit. `write_lane` must follow.

@@ -64,7 +64,7 @@ const NUMBERS: Numbers = Numbers([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 
 
 /// Fills a row of `bounds` for each probe, and returns the least two.
 #[inline(always)]
-pub fn scan<S: Simd, const MIXED: bool, const GHOSTS: bool>(
+pub fn scan<S: Simd, const GHOSTS: bool>(
     simd: S,
     blocks: &[Block],
     probes: &[Probe],
@@ -75,7 +75,7 @@ pub fn scan<S: Simd, const MIXED: bool, const GHOSTS: bool>(
     for (row, (probe, bounds)) in probes.iter().zip(&mut bounds.0).enumerate() {
         let own = query.lane.wrapping_sub(probe.block * LANES as u32);
         for (part, stored) in S::as_mut_simd_f32s(bounds).0.iter_mut().enumerate() {
-            let quadratic = Quadratic::new::<MIXED, GHOSTS>(simd, &blocks[probe.block as usize], part, probe.x, query);
+            let quadratic = Quadratic::new::<true, GHOSTS>(simd, &blocks[probe.block as usize], part, probe.x, query);
             *stored = quadratic.bound(row, part, Some(own));
             least.add(*stored);
         }

@@ -12,8 +12,8 @@ use crate::warp::Envelope;
 
 const LINE: usize = 64;
 
-/// With fewer balls than this, lanes stay in the second-level cache.
-const CACHED: usize = 6_000;
+/// With fewer balls than this, lanes stay near enough in cache that fetching them ahead costs more than it saves.
+const CACHED: usize = 20_000;
 
 /// Regions wait this long between the fetching of their cells' heads and of their blocks.
 const WAITING: usize = 4;
@@ -30,10 +30,7 @@ pub struct Foresight {
 
 impl Foresight {
     pub fn new(balls: usize) -> Foresight {
-        Foresight {
-            far_lanes: balls > std::env::var("FAR").map_or(CACHED, |x| x.parse().unwrap()),
-            ..Foresight::default()
-        }
+        Foresight { far_lanes: balls > CACHED, ..Foresight::default() }
     }
 }
 
@@ -105,7 +102,9 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     fn places_of(&self, ball: &Ball, level: u8, cell: Cell, time: f64) -> [u32; 8] {
         let level = &self.levels[usize::from(level)];
         let x = level.view.beside(self.dynamics.flight(ball, time).0, cell);
-        level.view.around(cell, sub(x, level.view.corner(cell))).places.map(|place| place + level.first_place as u32)
+        let mut places = level.view.around(cell, sub(x, level.view.corner(cell))).places;
+        places.iter_mut().for_each(|place| *place += level.first_place as u32);
+        places
     }
 
     #[inline(always)]

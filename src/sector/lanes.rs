@@ -77,7 +77,7 @@ pub struct Lanes {
     pub units: Units,
     /// A bound on the speed in any lane written since the epoch was set.
     pub fastest: f64,
-    /// Whether radii differ within a level, so that lanes must hold them.
+    /// Whether radii differ within a level, so that lanes must hold them. If not, they hold 0.
     pub mixed: bool,
 }
 
@@ -88,6 +88,10 @@ impl Lanes {
         let mut heads = large_vec(places);
         heads.resize(places, 0);
         Lanes { blocks, heads, links: vec![0], used: vec![u16::MAX], spare: Vec::new(), units, fastest: 0.0, mixed }
+    }
+
+    pub fn blocks_in_use(&self) -> usize {
+        self.blocks.len() - self.spare.len()
     }
 
     /// Finds a lane in a cell for a ball. `write` must follow.

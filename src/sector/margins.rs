@@ -7,7 +7,7 @@ use super::filter::Query;
 use super::lanes::GHOST;
 use super::{Level, Record, Sector};
 use crate::physics::Vector;
-use crate::physics::vector::add_scaled;
+use crate::physics::vector::{add_scaled, single};
 
 /// Sixteen roundings of an `f32`.
 const ROUNDING: f64 = 1.0 / (1 << 20) as f64;
@@ -60,7 +60,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         closing += margins.speed * (mine + level.radius * swelling)
             + 2.0 * margins.fastest * (margins.travel + level.rounding);
         Query {
-            v: add_scaled(v, self.acceleration, -age).map(|v| (v * units.per_speed) as f32),
+            v: single(add_scaled(v, self.acceleration, -age), units.per_speed),
             age: (age * units.per_time) as f32,
             distance: ((if self.lanes.mixed { mine } else { mine + level.radius * swelling }) * units.per_length)
                 as f32,

@@ -52,6 +52,33 @@ pub struct Work {
     pub cell_crossings: u64,
     /// Lanes scanned, vacant ones included; for the oracle, exact tests.
     pub pair_tests: u64,
+    /// Times that borders and cells were laid out afresh to follow the balls.
+    pub rebuilds: u64,
+}
+
+/// What a sector has done since it was made, and the room that it takes now.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Load {
+    pub steps: u64,
+    pub events: u64,
+    pub blocks_scanned: u64,
+    pub blocks_in_use: usize,
+}
+
+impl Load {
+    /// A step predicts once, and a collision once more.
+    pub fn predictions(&self) -> u64 {
+        self.steps + self.events
+    }
+
+    pub fn since(&self, then: &Load) -> Load {
+        Load {
+            steps: self.steps - then.steps,
+            events: self.events - then.events,
+            blocks_scanned: self.blocks_scanned - then.blocks_scanned,
+            ..*self
+        }
+    }
 }
 
 /// The cells of one class of size.
@@ -100,8 +127,9 @@ pub struct Sector<const HISTORY: bool> {
     margins: margins::Margins,
     foresight: foresight::Foresight,
     scratch: RefCell<Scratch>,
-    /// Blocks scanned.
+    /// Blocks scanned, and how many of those have been reported.
     scanned: std::cell::Cell<u64>,
+    harvested: u64,
     /// The last stamp given out.
     stamp: u32,
     steps_at_epoch: u64,
@@ -146,6 +174,11 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         self.wedged_at
     }
 
+    pub fn load(&self) -> Load {
+        let Counters { steps, processed: events, .. } = self.counters;
+        Load { steps, events, blocks_scanned: self.scanned.get(), blocks_in_use: self.lanes.blocks_in_use() }
+    }
+
     pub fn holdings(&self) -> Holdings<'_> {
         Holdings(&self.records)
     }
@@ -157,6 +190,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let own = std::mem::take(&mut self.work);
         work.sector_crossings += own.sector_crossings;
         work.cell_crossings += own.cell_crossings;
-        work.pair_tests += self.scanned.take() * LANES as u64;
+        work.pair_tests +=
+            (self.scanned.get() - std::mem::replace(&mut self.harvested, self.scanned.get())) * LANES as u64;
     }
 }

@@ -115,7 +115,7 @@ impl Past {
     /// Logs the ball's present state, which is in the cell `place` and ends at `until`, when one in `zone` begins.
     #[inline(always)]
     pub fn push(&mut self, slot: Slot, record: &Record, place: usize, until: Key, partner: Slot, zone: Zone) {
-        self.latest = self.latest.max(until);
+        self.latest = self.latest.later(until);
         let Span { from, older, zone: old_zone, mail } = self.spans[slot as usize];
         let record = Record { lane: place as u32, ..*record };
         let older =

@@ -134,7 +134,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     #[inline(always)]
     pub(super) fn try_present(&self, draft: &mut Draft, neighbour: Neighbour) {
         let start =
-            if HISTORY && draft.behind { self.past.span(neighbour.slot).from.max(draft.from) } else { draft.from };
+            if HISTORY && draft.behind { self.past.span(neighbour.slot).from.later(draft.from) } else { draft.from };
         self.try_state(draft, neighbour, &self.records[neighbour.slot as usize], start..Key::NEVER);
     }
 

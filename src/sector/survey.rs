@@ -5,10 +5,10 @@ use super::filter::{self, BATCH, Bound, Bounds, FAR, Probe};
 use super::lanes::MORE;
 use super::predict::{Draft, Neighbour};
 use super::{Level, Record, Scratch, Sector, Slot};
-use crate::physics::vector::{add, add_scaled, scale, sub};
+use crate::physics::vector::by_axis;
+use crate::physics::vector::{add, add_scaled, scale, single, sub};
 use crate::physics::{Key, Kind, Vector, after};
 use crate::space::{Around, Extent, LANES, Region};
-use std::array::from_fn;
 
 /// A ball at the start of its prediction.
 struct Subject<'a> {
@@ -84,13 +84,13 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             *block = self.lanes.blocks.get(heads[place as usize] as usize)?;
         }
         let (x, per_length) = (add(x, subject.lift), self.lanes.units.per_length);
-        let x = [x, sub(x, around.step)].map(|x| x.map(|x| (x * per_length) as f32));
+        let x = [single(x, per_length), single(sub(x, around.step), per_length)];
         let query = self.query(level, subject.record, subject.time, subject.v);
         self.scanned.set(self.scanned.get() + CELLS as u64);
-        let least = if self.lanes.mixed {
+        let least = if self.lanes.mixed || (HISTORY && !subject.record.is_owned()) {
             filter::scan_around::<S, true, HISTORY, CELLS>(simd, blocks, x, &query)
         } else {
-            filter::scan_around::<S, false, HISTORY, CELLS>(simd, blocks, x, &query)
+            filter::scan_around::<S, false, false, CELLS>(simd, blocks, x, &query)
         };
         let (row, lane) = least[0].source();
         (least[0].0 > 0.0).then(|| (blocks[row % CELLS].occupant(lane), least))
@@ -119,11 +119,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             let scan = Scan { centre: add_scaled(add(subject.unwrapped, subject.lift), level.view.width, 0.5) };
             let query = self.query(level, mine, subject.time, subject.v);
             for probes in probes.chunks(BATCH) {
-                let least = if self.lanes.mixed {
-                    filter::scan::<S, true, HISTORY>(simd, &self.lanes.blocks, probes, &query, bounds)
-                } else {
-                    filter::scan::<S, false, HISTORY>(simd, &self.lanes.blocks, probes, &query, bounds)
-                };
+                let least = filter::scan::<S, HISTORY>(simd, &self.lanes.blocks, probes, &query, bounds);
                 if draft.thorough || least[0].0 <= 0.0 {
                     self.try_lanes(draft, &scan, probes, bounds, least);
                 } else {
@@ -133,7 +129,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             if HISTORY && draft.behind {
                 let corner = add(region.corner, sub(subject.unwrapped, subject.x));
                 region.each_cell(|place, row| {
-                    let centre = from_fn(|d| corner[d] + (row[d] as f64 + 0.5) * level.view.width[d]);
+                    let centre = by_axis(|d| corner[d] + (row[d] as f64 + 0.5) * level.view.width[d]);
                     self.scan_past(draft, level.first_place + place, centre);
                 });
             }
@@ -181,13 +177,13 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     /// Lists the region's blocks, each with the position `x` from its cell's corner.
     #[inline(always)]
     fn gather(&self, level: &Level, region: &Region, x: Vector, probes: &mut Vec<Probe>) {
-        let x = sub(x, region.corner).map(|x| (x * self.lanes.units.per_length) as f32);
+        let x = single(sub(x, region.corner), self.lanes.units.per_length);
         probes.clear();
         region.each_cell(|place, row| {
             let mut link = self.lanes.heads[level.first_place + place];
             while link != 0 {
                 probes
-                    .push(Probe { block: link & !MORE, x: from_fn(|d| x[d] - row[d] as i32 as f32 * level.width[d]) });
+                    .push(Probe { block: link & !MORE, x: by_axis(|d| x[d] - row[d] as i32 as f32 * level.width[d]) });
                 link = if link & MORE == 0 { 0 } else { self.lanes.links[(link & !MORE) as usize] };
             }
         });
@@ -205,14 +201,14 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     fn neighbour(&self, scan: &Scan, probes: &[Probe], bound: Bound) -> Neighbour {
         let (probe, lane) = bound.source();
         let probe = &probes[probe];
-        let centre = add_scaled(scan.centre, probe.x.map(f64::from), -self.lanes.units.length);
+        let centre = add_scaled(scan.centre, by_axis(|d| f64::from(probe.x[d])), -self.lanes.units.length);
         Neighbour { slot: self.lanes.blocks[probe.block as usize].occupant(lane), centre }
     }
 
     /// Makes the least lane the draft's candidate, unless it has a likelier one.
     #[inline(always)]
     fn nominate(&self, draft: &mut Draft, scan: &Scan, probes: &[Probe], least: [Bound; 2]) {
-        let ([first, second], held) = (least.map(|bound| self.time_of(draft, bound)), draft.bounds);
+        let ([first, second], held) = ([self.time_of(draft, least[0]), self.time_of(draft, least[1])], draft.bounds);
         let earlier = |a: f64, b: f64| if a < b { a } else { b };
         if held[0] == f64::INFINITY || first < held[0] {
             (draft.candidate, draft.bounds) =
@@ -259,9 +255,10 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     /// The exact test of every state of a cell that has been replaced since the prediction's start.
     #[inline(never)]
     fn scan_past(&self, draft: &mut Draft, place: usize, centre: Vector) {
+        let owned = self.records[draft.slot as usize].is_owned();
         for entry in self.past.left_since(place, draft.from) {
-            if entry.from < draft.best.key {
-                let span = entry.from.max(draft.from)..entry.until;
+            if (owned || entry.record.is_owned()) && entry.from < draft.best.key {
+                let span = entry.from.later(draft.from)..entry.until;
                 self.try_state(draft, Neighbour { slot: entry.slot, centre }, &entry.record, span);
             }
         }

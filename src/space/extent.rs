@@ -1,8 +1,8 @@
 //! An axis-aligned box that a ball may move in until it must look again.
 
+use crate::physics::vector::by_axis;
 use crate::physics::vector::sub;
 use crate::physics::{Vector, time_to_cover};
-use std::array::from_fn;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
@@ -28,8 +28,8 @@ impl Extent {
     #[inline(always)]
     pub fn narrowed(&self, other: &Extent) -> Extent {
         Extent {
-            low: from_fn(|d| if self.low[d] > other.low[d] { self.low[d] } else { other.low[d] }),
-            high: from_fn(|d| if self.high[d] < other.high[d] { self.high[d] } else { other.high[d] }),
+            low: by_axis(|d| if self.low[d] > other.low[d] { self.low[d] } else { other.low[d] }),
+            high: by_axis(|d| if self.high[d] < other.high[d] { self.high[d] } else { other.high[d] }),
         }
     }
 
@@ -39,9 +39,9 @@ impl Extent {
     /// are plain functions of its position.
     #[inline(always)]
     pub fn exit(&self, x: Vector, v: Vector, acceleration: Vector, overshoot: f64) -> f64 {
-        let below: Vector = from_fn(|d| x[d] - self.low[d] + overshoot);
-        let above: Vector = from_fn(|d| self.high[d] - x[d] + overshoot);
-        let mut times: Vector = from_fn(|d| (if v[d] > 0.0 { above[d] } else { below[d] }) / v[d].abs());
+        let below: Vector = by_axis(|d| x[d] - self.low[d] + overshoot);
+        let above: Vector = by_axis(|d| self.high[d] - x[d] + overshoot);
+        let mut times: Vector = by_axis(|d| (if v[d] > 0.0 { above[d] } else { below[d] }) / v[d].abs());
         for d in (1..3).filter(|&d| acceleration[d] != 0.0) {
             let cover = |gap: f64, sign: f64| {
                 if gap.is_finite() { time_to_cover(gap, sign * v[d], sign * acceleration[d]) } else { f64::INFINITY }

@@ -4,11 +4,11 @@
 //! border, cut the axis into *zones*: within a zone, a ball's owner and its watchers do not change.
 
 use super::Extent;
+use crate::physics::vector::by_axis;
 use crate::physics::vector::nearest;
 use crate::physics::{Domain, Vector};
 use crate::warp::ProcessId;
 use smallvec::SmallVec;
-use std::array::from_fn;
 
 /// A zone's index along each axis.
 pub type Zone = [u16; 3];
@@ -49,7 +49,7 @@ impl Layout {
     /// axis has as many, or one if it has no borders. A sector sees every ball within `reach` of it.
     pub fn new(domain: &Domain, borders: &[Vec<f64>; 3], reach: f64) -> Layout {
         let mut stride = 1;
-        let axes = from_fn(|d| {
+        let axes = by_axis(|d| {
             let axis = Axis::new(domain.periodic[d].then_some(domain.size[d]), &borders[d], reach, stride);
             stride *= axis.slabs() as ProcessId;
             axis
@@ -58,7 +58,7 @@ impl Layout {
     }
 
     pub fn shape(&self) -> [usize; 3] {
-        from_fn(|d| self.axes[d].slabs())
+        by_axis(|d| self.axes[d].slabs())
     }
 
     pub fn sectors(&self) -> usize {
@@ -68,7 +68,7 @@ impl Layout {
     /// The zone of a position inside the box.
     #[inline]
     pub fn zone(&self, x: Vector) -> Zone {
-        from_fn(|d| {
+        by_axis(|d| {
             let zones = &self.axes[d].zones;
             // Below the first plane of a periodic axis lies the end of the last zone.
             zones.partition_point(|zone| zone.low <= x[d]).checked_sub(1).unwrap_or(zones.len() - 1) as u16
@@ -77,7 +77,7 @@ impl Layout {
 
     #[inline(always)]
     fn strips(&self, zone: Zone) -> [&Strip; 3] {
-        from_fn(|d| &self.axes[d].zones[usize::from(zone[d])])
+        by_axis(|d| &self.axes[d].zones[usize::from(zone[d])])
     }
 
     #[inline(always)]
@@ -104,7 +104,7 @@ impl Layout {
 
     /// A sector's slab along each axis.
     pub fn slabs(&self, sector: ProcessId) -> [usize; 3] {
-        from_fn(|d| (sector / self.axes[d].stride) as usize % self.axes[d].slabs())
+        by_axis(|d| (sector / self.axes[d].stride) as usize % self.axes[d].slabs())
     }
 
     /// Whether the sector in `slabs` sees the zone.
@@ -135,11 +135,11 @@ impl Layout {
     #[inline(always)]
     pub fn extent(&self, zone: Zone, x: Vector) -> Extent {
         let strips = self.strips(zone);
-        let shift: Vector = from_fn(|d| {
+        let shift: Vector = by_axis(|d| {
             let (period, strip) = (self.axes[d].period, strips[d]);
             if period == 0.0 { 0.0 } else { period * nearest((x[d] - 0.5 * (strip.low + strip.high)) / period) }
         });
-        Extent { low: from_fn(|d| strips[d].low + shift[d]), high: from_fn(|d| strips[d].high + shift[d]) }
+        Extent { low: by_axis(|d| strips[d].low + shift[d]), high: by_axis(|d| strips[d].high + shift[d]) }
     }
 }
 

@@ -1,9 +1,9 @@
 //! The cells of one level that one sector sees, and those that a ball must scan.
 
 use super::{Extent, Grid, Layout};
+use crate::physics::vector::by_axis;
 use crate::physics::vector::nearest;
 use crate::physics::{Domain, Vector};
-use std::array::from_fn;
 
 /// A cell's index along each axis of the whole box.
 pub type Cell = [u16; 3];
@@ -76,15 +76,15 @@ pub struct Region<'a> {
 impl View {
     pub fn new(domain: &Domain, grid: &Grid, level: usize, layout: &Layout, slabs: [usize; 3]) -> View {
         let cells = grid.levels[level].cells;
-        let width: Vector = from_fn(|d| domain.size[d] / cells[d] as f64);
+        let width: Vector = by_axis(|d| domain.size[d] / cells[d] as f64);
         let stencil = |other: &super::Level| {
             Stencil::new(other.reach + grid.levels[level].reach + 4.0 * grid.overshoot, grid.spacing, width, cells)
         };
         let stencils: Vec<_> = grid.levels.iter().map(stencil).collect();
-        let pad = from_fn(|d| stencils[0].rows[d] + 1);
+        let pad = by_axis(|d| stencils[0].rows[d] + 1);
 
         let (mut places, mut unseen, margin) = (1, [0; 3], 4.0 * grid.overshoot);
-        let offsets = from_fn(|d| {
+        let offsets = by_axis(|d| {
             let seen = |row: usize| {
                 layout.reaches(d, slabs[d], row as f64 * width[d] - margin, (row + 1) as f64 * width[d] + margin)
             };
@@ -101,19 +101,19 @@ impl View {
                 .map(|row| if cells[d] == 1 { 0 } else { offset(row) })
                 .collect()
         });
-        let periodic = |value: Vector| from_fn(|d| if domain.periodic[d] { value[d] } else { 0.0 });
+        let periodic = |value: Vector| by_axis(|d| if domain.periodic[d] { value[d] } else { 0.0 });
         View {
             width,
-            per_width: from_fn(|d| if cells[d] == 1 { 0.0 } else { 1.0 / width[d] }),
+            per_width: by_axis(|d| if cells[d] == 1 { 0.0 } else { 1.0 / width[d] }),
             cells,
             period: (periodic(domain.size), periodic(domain.size.map(f64::recip))),
-            endless: from_fn(|d| if cells[d] == 1 { f64::INFINITY } else { 0.0 }),
+            endless: by_axis(|d| if cells[d] == 1 { f64::INFINITY } else { 0.0 }),
             offsets,
             unseen,
             pad,
             places: places as usize,
             span: (0..domain.dim).map(|d| (stencils[0].rows[d] as f64 * width[d]).powi(2)).sum::<f64>().sqrt(),
-            sides: from_fn(|d| Side::both(width[d], stencils[level].inset[d])),
+            sides: by_axis(|d| Side::both(width[d], stencils[level].inset[d])),
             stencils,
         }
     }
@@ -121,12 +121,12 @@ impl View {
     /// The cell of a position inside the box, or the nearest cell.
     #[inline(always)]
     pub fn cell(&self, x: Vector) -> Cell {
-        from_fn(|d| whole(x[d] * self.per_width[d] - 0.5).1.clamp(0, self.cells[d] as i32 - 1) as u16)
+        by_axis(|d| whole(x[d] * self.per_width[d] - 0.5).1.clamp(0, self.cells[d] as i32 - 1) as u16)
     }
 
     #[inline(always)]
     fn offset(&self, cell: Cell) -> [u32; 3] {
-        from_fn(|d| self.offsets[d][usize::from(cell[d]) + self.pad[d]])
+        by_axis(|d| self.offsets[d][usize::from(cell[d]) + self.pad[d]])
     }
 
     pub fn sees(&self, cell: Cell) -> bool {
@@ -140,30 +140,30 @@ impl View {
 
     #[inline(always)]
     pub fn corner(&self, cell: Cell) -> Vector {
-        from_fn(|d| f64::from(cell[d]) * self.width[d])
+        by_axis(|d| f64::from(cell[d]) * self.width[d])
     }
 
     #[inline(always)]
     pub fn extent(&self, cell: Cell) -> Extent {
         let corner = self.corner(cell);
         Extent {
-            low: from_fn(|d| corner[d] - self.endless[d]),
-            high: from_fn(|d| corner[d] + self.width[d] + self.endless[d]),
+            low: by_axis(|d| corner[d] - self.endless[d]),
+            high: by_axis(|d| corner[d] + self.width[d] + self.endless[d]),
         }
     }
 
     /// The periodic image of `x` that lies in or beside `cell`.
     #[inline(always)]
     pub fn beside(&self, x: Vector, cell: Cell) -> Vector {
-        let centre: Vector = from_fn(|d| (f64::from(cell[d]) + 0.5) * self.width[d]);
-        let shift = self.shift(from_fn(|d| x[d] - centre[d]));
-        from_fn(|d| x[d] - shift[d] * self.period.0[d])
+        let centre: Vector = by_axis(|d| (f64::from(cell[d]) + 0.5) * self.width[d]);
+        let shift = self.shift(by_axis(|d| x[d] - centre[d]));
+        by_axis(|d| x[d] - shift[d] * self.period.0[d])
     }
 
     /// The whole number of boxes nearest to a difference.
     #[inline(always)]
     pub fn shift(&self, difference: Vector) -> Vector {
-        from_fn(|d| nearest(difference[d] * self.period.1[d]))
+        by_axis(|d| nearest(difference[d] * self.period.1[d]))
     }
 
     /// The cells for a ball of this level to scan, if it is at `x` from the corner of `cell`: its own, and the nearer
@@ -179,7 +179,9 @@ impl View {
             rows[d] = [row[1], row[2 * upper]];
             (around.step[d], around.valid.low[d], around.valid.high[d]) = (side.step, side.low, side.high);
         }
-        around.places = from_fn(|index| rows[0][index & 1] + rows[1][index >> 1 & 1] + rows[2][index >> 2]);
+        for (index, place) in around.places.iter_mut().enumerate() {
+            *place = rows[0][index & 1] + rows[1][index >> 1 & 1] + rows[2][index >> 2];
+        }
         around
     }
 
@@ -225,11 +227,11 @@ impl Stencil {
         /// The least room to move, in cells.
         const ROOM: f64 = 0.02;
         let rows: [usize; 3] =
-            from_fn(|d| if cells[d] == 1 { 1 } else { (2.0 * reach / width[d] + ROOM) as usize + 2 });
-        let inset = from_fn(|d| if cells[d] == 1 { f64::NEG_INFINITY } else { reach });
+            by_axis(|d| if cells[d] == 1 { 1 } else { (2.0 * reach / width[d] + ROOM) as usize + 2 });
+        let inset = by_axis(|d| if cells[d] == 1 { f64::NEG_INFINITY } else { reach });
         Stencil {
             rows,
-            half: from_fn(|d| if cells[d] == 1 { 0.0 } else { rows[d] as f64 / 2.0 }),
+            half: by_axis(|d| if cells[d] == 1 { 0.0 } else { rows[d] as f64 / 2.0 }),
             inset,
             clear: reach + spacing,
         }

@@ -16,21 +16,23 @@ fn drawn(seed: u64, most: usize) -> (Dice, State, f64, Outcome) {
 
 /// What Time Warp did on the way, added up over runs.
 #[derive(Debug, Default)]
-struct Incidents([u64; 4]);
+struct Incidents([u64; 5]);
 
 impl Incidents {
     fn of(outcome: &Outcome) -> Incidents {
         let total = outcome.engine.profile().expect("Time Warp has a profile").total;
         assert_eq!(total.committed, outcome.events.len() as u64);
-        Incidents([total.stragglers, total.rolled_back, total.anti_messages, outcome.engine.work().sector_crossings])
+        let work = outcome.engine.work();
+        Incidents([total.stragglers, total.rolled_back, total.anti_messages, work.sector_crossings, work.rebuilds])
     }
 
     fn plus(self, other: Incidents) -> Incidents {
         Incidents(std::array::from_fn(|index| self.0[index] + other.0[index]))
     }
 
-    fn assert_all_occurred(&self) {
-        assert!(self.0.iter().all(|&count| count > 0), "stragglers, rollbacks, anti-messages, migrations: {self:?}");
+    /// Of stragglers, rollbacks, anti-messages, migrations and moves of the borders.
+    fn assert_first_occurred(&self, kinds: usize) {
+        assert!(self.0[..kinds].iter().all(|&count| count > 0), "{self:?}");
     }
 }
 
@@ -58,7 +60,7 @@ fn time_warp_follows_the_oracle_on_any_threads_and_sectors() {
             incidents = incidents.plus(Incidents::of(&parallel));
         }
     }
-    incidents.assert_all_occurred();
+    incidents.assert_first_occurred(4);
 }
 
 #[test]
@@ -98,8 +100,8 @@ fn hostile(seeds: std::ops::Range<u64>, most: usize) -> Incidents {
 
 #[test]
 fn hostile_schedules_commit_the_oracles_events() {
-    hostile(1000..1600, 40).assert_all_occurred();
-    hostile(2000..2020, 600).assert_all_occurred();
+    hostile(1000..1600, 40).assert_first_occurred(5);
+    hostile(2000..2020, 600).assert_first_occurred(5);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::physics::{Ball, Domain, Dynamics, Kind, Rule, Vector};
 use crate::state::State;
 
 fn engines() -> [EngineOptions; 8] {
-    let hostile = EngineOptions { hostile: Some(7), ..warp(1, Split::Grid([4, 2, 1])) };
+    let hostile = EngineOptions { hostile: Some(7), fixed_borders: true, ..warp(1, Split::Grid([4, 2, 1])) };
     [
         options(EngineKind::Oracle),
         options(EngineKind::Serial),
