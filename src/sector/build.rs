@@ -66,6 +66,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
                 first_place,
                 width,
                 radius: class.radius,
+                smallest: class.smallest,
                 rounding,
                 margin,
             }

@@ -49,6 +49,10 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let (units, margins) = (&self.lanes.units, &self.margins);
         let age = time - units.epoch;
         let mut mine = record.ball.radius + margins.travel + level.margin;
+        if HISTORY && time < self.past.latest.time() {
+            // Traced back to `time`, a lane's ball may be far outside the region.
+            mine += for_regions(2.0 * margins.fastest * (self.past.latest.time() - time), level.smallest).1;
+        }
         let (mut swelling, mut closing) = (1.0, 0.0);
         if let Some(growth) = self.dynamics.growth {
             // Squared, the distance grows by a term in the time, which is `closing`, and by one in its square.

@@ -88,8 +88,9 @@ struct Level {
     first_place: usize,
     /// A cell's sides in the lanes' units.
     width: [f32; 3],
-    /// The largest radius.
+    /// The largest and the smallest radius.
     radius: f64,
+    smallest: f64,
     /// What `margins::for_regions` gives.
     rounding: f64,
     margin: f64,

@@ -187,7 +187,16 @@ impl View {
 
     /// Whether `around` covers all that a ball of this level can touch, in a box so wide that these are its nearest images.
     pub fn has_room_around(&self, level: usize) -> bool {
-        (0..3).all(|d| self.stencils[level].rows[d] <= 2 && (self.period.0[d] == 0.0 || self.cells[d] >= 4))
+        let fewest = |d: usize| {
+            if self.period.0[d] != 0.0 {
+                4
+            } else if d < 2 {
+                2
+            } else {
+                1
+            }
+        };
+        (0..3).all(|d| self.stencils[level].rows[d] <= 2 && self.cells[d] >= fewest(d))
     }
 
     /// Whether the third axis has one cell, so that the first four places of `around` are all.
