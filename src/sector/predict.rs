@@ -25,7 +25,8 @@ pub struct Draft {
     /// The first event known so far.
     pub best: Next,
     pub candidate: Neighbour,
-    /// The candidate cannot be touched before the first of these times, nor any other ball before the second.
+    /// The candidate cannot be touched before the first of these times, nor any other ball before the second. If the
+    /// first is infinite there is no candidate.
     pub bounds: [f64; 2],
 }
 
@@ -120,10 +121,13 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             // It has been struck since, and has a newer prediction.
             return;
         }
-        if draft.bounds[0] <= draft.best.key.time() {
+        let open = |draft: &Draft, bound: usize| {
+            (draft.bounds[bound] <= draft.best.key.time()) & draft.bounds[bound].is_finite()
+        };
+        if open(draft, 0) {
             // A candidate that has changed since has itself predicted, so only its present state matters.
             self.try_present(draft, draft.candidate);
-            if draft.bounds[1] <= draft.best.key.time() && draft.bounds[1].is_finite() {
+            if open(draft, 1) {
                 draft.best = self.predict(draft.slot, now);
             }
         }
