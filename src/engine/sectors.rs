@@ -65,7 +65,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         let free_time = scales.free_time.min(4.0 * scales.spacing / scales.speed);
         match self.options.hostile {
             Some(_) => self.options.window.unwrap_or(free_time),
-            None => (BALLS_IN_A_WINDOW * self.partition.sectors() as f64 / balls as f64).min(0.5) * free_time,
+            None => (BALLS_IN_A_WINDOW * self.partition.sectors() as f64 / balls as f64).min(0.15) * free_time,
         }
     }
 

@@ -162,6 +162,11 @@ impl Past {
         let entry = self.ring[index];
         debug_assert!(entry.slot == slot && entry.until == self.span(slot).from, "undid behind GVT");
         self.ring[index].until = Key::START;
+        // Undoing mostly takes a cell's newest entries, so this keeps holes out of its chain.
+        let newest = &mut self.cells[entry.record.lane as usize];
+        if *newest == self.spans[slot as usize].older && entry.record.is_listed() {
+            *newest = entry.earlier;
+        }
         let span = self.span_mut(slot);
         *span = Span { from: entry.from, older: entry.older, zone: entry.zone, ..*span };
         entry

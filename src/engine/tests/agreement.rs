@@ -10,8 +10,25 @@ use std::time::Instant;
 fn drawn(seed: u64, most: usize) -> (Dice, State, f64, Outcome) {
     let mut dice = Dice::new(seed);
     let (state, time) = draw::state(&mut dice, most);
-    let oracle = run(&state, options(EngineKind::Oracle), time).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    let (time, oracle) = reference(&state, EngineKind::Oracle, time, 12);
     (dice, state, time, oracle)
+}
+
+/// Runs to `time`, or less if there have been `events` for each ball by then, as when a bed settles. Gives that time too.
+fn reference(state: &State, kind: EngineKind, time: f64, events: usize) -> (f64, Outcome) {
+    let mut outcome = run(state, options(kind), 0.0).unwrap();
+    let mut reached = 0.0;
+    for step in 1..=64 {
+        reached = time * (f64::from(step) / 64.0);
+        let leg = outcome.engine.advance(reached, None).unwrap();
+        outcome.tally.merge(&leg.tally);
+        outcome.events.extend(leg.events);
+        if outcome.events.len() > events * state.balls.len() {
+            break;
+        }
+    }
+    outcome.state = outcome.engine.state();
+    (reached, outcome)
 }
 
 /// What Time Warp did on the way, added up over runs.
@@ -137,7 +154,7 @@ fn a_long_run_of_thousands_of_balls_is_the_same_serial_and_parallel() {
     for seed in 500..504 {
         let (state, time) = draw::state(&mut Dice::new(seed), 4000);
         let time = if state.dynamics.growth.is_some() { time } else { 12.0 * time };
-        let serial = run(&state, options(EngineKind::Serial), time).unwrap();
+        let (time, serial) = reference(&state, EngineKind::Serial, time, 60);
         run(&state, warp(2, Split::Count(6)), time).unwrap().assert_same(&serial, &format!("seed {seed}"));
     }
 }
