@@ -1,6 +1,7 @@
 """What the benchmarks share: running warpball, interleaving cases, and reporting targets."""
 
 import argparse
+import csv
 import json
 import os
 import statistics
@@ -11,14 +12,28 @@ from pathlib import Path
 from typing import Any
 
 Summary = dict[str, Any]
+Row = dict[str, str]
 
 DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "target" / "release" / "warpball"
 
 
-def parser(description: str | None, repeats: int = 5) -> argparse.ArgumentParser:
-    """A command line with the options that every benchmark has."""
+def _parser(description: str | None) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     options.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="warpball, built with --release")
+    return options
+
+
+def study_parser(description: str | None) -> argparse.ArgumentParser:
+    """A command line for a benchmark that runs the files of bench/studies."""
+    options = _parser(description)
+    folder = DEFAULT_BINARY.parent.parent / "studies"
+    options.add_argument("--output", type=Path, default=folder, help="where runs are kept; delete it to run them again")
+    return options
+
+
+def parser(description: str | None, repeats: int = 5) -> argparse.ArgumentParser:
+    """A command line with the options that every benchmark has."""
+    options = _parser(description)
     options.add_argument("--repeats", type=positive, default=repeats, help="runs of each case")
     return options
 
@@ -38,12 +53,26 @@ def cores() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
-def warpball(binary: Path, *arguments: object, on_cores: Iterable[int] = ()) -> Summary:
-    """Runs one command with --json, and gives its summary. `on_cores` confines it, with taskset."""
+def _program(binary: Path) -> str:
     if not binary.is_file():
         sys.exit(f"there is no {binary}: run `cargo build --release`, or give --binary")
+    return str(binary.resolve())
+
+
+def sweep(binary: Path, name: str, folder: Path) -> list[Row]:
+    """Runs what is missing of a study in bench/studies, and gives its rows."""
+    study, results = Path(__file__).parent / "studies" / f"{name}.toml", folder / name
+    command = [_program(binary), "sweep", str(study), "--output", str(results)]
+    if subprocess.run(command, stdout=sys.stderr, check=False).returncode != 0:
+        sys.exit(f"{' '.join(command)} did not finish")
+    with (results / "results.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def warpball(binary: Path, *arguments: object, on_cores: Iterable[int] = ()) -> Summary:
+    """Runs one command with --json, and gives its summary. `on_cores` confines it, with taskset."""
     mask = ",".join(map(str, on_cores))
-    command = [*(["taskset", "-c", mask] if mask else []), str(binary.resolve()), *map(str, arguments), "--json"]
+    command = [*(["taskset", "-c", mask] if mask else []), _program(binary), *map(str, arguments), "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")

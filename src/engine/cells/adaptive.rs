@@ -18,7 +18,7 @@ pub struct Thresholds {
     pub merge: Option<f64>,
 }
 
-const SPLIT_COUNT: f64 = 6.0;
+const SPLIT_COUNT: f64 = 3.0;
 /// Of the mean packing fraction. Above it the first cell, which is the box, would never split.
 const SPLIT_DENSITY: f64 = 0.9;
 /// Of the threshold for a split: the gap keeps a cell from splitting and merging by turns.
