@@ -33,7 +33,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         let settings = Settings {
             threads: partition.threads,
             window: if HISTORY { options.window } else { Some(f64::INFINITY) },
-            tolerated_undo: if options.rollback == Rollback::Sector { 0.3 } else { 0.02 },
+            tolerated_undo: if options.rollback == Rollback::Sector { 0.3 } else { 0.04 },
             sync: if options.conservative && HISTORY {
                 Synchronisation::Conservative
             } else {

@@ -50,8 +50,14 @@ pub(crate) fn diagnose(profile: &Profile, workload: Workload) -> String {
     if profile.total.steps == 0 || profile.seconds.total() == 0.0 {
         return "Nothing was executed, so there is no loss to name.".to_owned();
     }
+    if let Some(projection) = profile.projection {
+        let seconds = number(projection.seconds);
+        return format!(
+            "This is a replay, projected to take {seconds} s on {threads} cores. The times below are not theirs."
+        );
+    }
     // Times say little here: a worker that the system has put aside is still on its stopwatch.
-    if threads > cores && profile.projection.is_none() {
+    if threads > cores {
         return format!(
             "The main loss is too many threads: {threads} take turns on {}, and wait for each other {} of the time. \
              Try `--threads {cores}`.",

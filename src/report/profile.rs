@@ -6,6 +6,8 @@ use crate::warp::{Distribution, Profile, Sample, TimeSplit, WorkerProfile};
 
 /// The most workers drawn in one plot.
 const MOST_LINES: usize = 6;
+/// The most workers whose time is shown.
+const MOST_BARS: usize = 16;
 /// The most rows of a map. Beyond it, neighbouring sectors share a row.
 const MOST_ROWS: usize = 64;
 /// The points of a curve of rates.
@@ -18,8 +20,7 @@ pub(crate) fn add_profile(page: &mut Page, profile: &Profile, workload: Workload
     page.heading("Time Warp").callout(&diagnose(profile, workload));
     add_totals(page, profile);
     page.heading("Where the time went");
-    let workers = profile.workers.iter().enumerate().map(|(index, worker)| (format!("worker {index}"), worker.seconds));
-    let rows = [("all".to_owned(), profile.seconds)].into_iter().chain(workers);
+    let rows = [("all".to_owned(), profile.seconds)].into_iter().chain(extreme_workers(profile));
     page.shares(&PARTS, rows.map(|(name, seconds)| (name, parts(seconds))));
     page.table(
         &PARTS,
@@ -36,6 +37,16 @@ pub(crate) fn add_profile(page: &mut Page, profile: &Profile, workload: Workload
     let total = &profile.total;
     add_histogram(page, "Rollback depth", "states undone", &total.rollback_depth);
     add_histogram(page, "Straggler lateness", "simulated time", &total.straggler_lateness);
+}
+
+/// Every worker, or of many the busiest and the idlest.
+fn extreme_workers(profile: &Profile) -> impl Iterator<Item = (String, TimeSplit)> {
+    let mut workers: Vec<_> = profile.workers.iter().map(|worker| worker.seconds).enumerate().collect();
+    if workers.len() > MOST_BARS {
+        workers.sort_by(|a, b| b.1.working().total_cmp(&a.1.working()));
+        workers.drain(MOST_BARS / 2..workers.len() - MOST_BARS / 2);
+    }
+    workers.into_iter().map(|(index, seconds)| (format!("worker {index}"), seconds))
 }
 
 fn parts(seconds: TimeSplit) -> Vec<f64> {

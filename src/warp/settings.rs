@@ -30,7 +30,7 @@ pub struct Settings {
     pub window: Option<f64>,
     /// The most that a tuned window may grow to.
     pub widest_window: f64,
-    /// The share of saved states that a tuned window may lose to undoing; 0.02 by default.
+    /// The share of saved states that a tuned window may lose to undoing; 0.04 by default.
     pub tolerated_undo: f64,
     /// The time that a process covers in one turn when its worker has others; by default, the whole window.
     /// With at most half the window, a process reads its mail and goes on in one turn, and workers can drift apart.
@@ -58,7 +58,7 @@ impl Default for Settings {
             threads: available_threads(),
             window: None,
             widest_window: f64::INFINITY,
-            tolerated_undo: 0.02,
+            tolerated_undo: 0.04,
             stride: f64::INFINITY,
             lookahead: 0.0,
             sync: Synchronisation::Optimistic,

@@ -5,8 +5,11 @@
 
 use super::{Counters, Settings};
 
-/// The fewest steps, or undone states, that say anything.
+/// The fewest steps that say anything.
 const SAMPLE: u64 = 64;
+
+/// The least credit. A needless narrowing costs more than a short storm: one worker that falls behind holds up all.
+const BENEFIT_OF_DOUBT: u64 = 2048;
 
 pub(super) struct Throttle {
     window: f64,
@@ -49,7 +52,7 @@ impl Throttle {
         }
         let (before, began) = &self.mark;
         let (saved, undone) = (totals.saved - before.saved, totals.undone - before.undone);
-        if undone >= SAMPLE && undone as f64 > (saved + self.credit) as f64 * (2.0 * self.tolerated).max(0.25) {
+        if undone as f64 > (saved + self.credit.max(BENEFIT_OF_DOUBT)) as f64 * (2.0 * self.tolerated).max(0.25) {
             (self.window, self.mark, self.credit) = (self.window / 4.0, (*totals, gvt), 0);
             return;
         }
@@ -62,10 +65,10 @@ impl Throttle {
         let window = match undone {
             // Catching up with GVT's own stride reopens a shut window at once; doubling could take a thousand rounds.
             0 => (2.0 * self.window).max(advance),
-            _ if 2.0 * undone as f64 <= allowed => 1.25 * self.window,
+            _ if 2.0 * undone as f64 <= allowed => 2.0 * self.window,
             _ if undone < SAMPLE / 2 => return,
             _ if undone as f64 > allowed => 0.75 * self.window,
-            _ => self.window,
+            _ => 1.1 * self.window,
         };
         (self.window, self.mark, self.credit) = (window.min(self.widest), (*totals, gvt), saved);
     }
