@@ -87,7 +87,7 @@ fn too_wide(profile: &Profile) -> Option<String> {
     }
     let undone = profile.total.states_undone as f64 / profile.total.states_saved.max(1) as f64;
     let lateness = profile.total.straggler_lateness.p90.unwrap_or(0.0);
-    let drifted = profile.window.widest.is_some_and(|widest| lateness > 2.0 * widest);
+    let drifted = profile.window.widest.is_some_and(|widest| lateness > widest);
     (drifted || undone > NEGLIGIBLE).then(|| {
         let (lateness, undone) = (number(significant(lateness, 2)), percent(undone));
         let megabytes = number(significant(profile.total.peak_history_bytes as f64 / 1e6, 2));
