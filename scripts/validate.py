@@ -45,27 +45,14 @@ class Row:
 
     @property
     def passes(self) -> bool:
-        return abs(
-            self.value - self.expected
-        ) <= SIGMAS * self.error + self.allowance * abs(self.expected)
+        return abs(self.value - self.expected) <= SIGMAS * self.error + self.allowance * abs(self.expected)
 
     def __str__(self) -> str:
         digits = max(0, 1 - math.floor(math.log10(self.error))) if self.error else 0
-        measured = f"{self.value:.{digits}f}" + (
-            f" ± {self.error:.{digits}f}" if self.error else ""
-        )
-        allowance = (
-            f"{100 * self.allowance:.2g}%: {self.reason}" if self.allowance else "none"
-        )
+        measured = f"{self.value:.{digits}f}" + (f" ± {self.error:.{digits}f}" if self.error else "")
+        allowance = f"{100 * self.allowance:.2g}%: {self.reason}" if self.allowance else "none"
         difference = f"{100 * (self.value / self.expected - 1):+.2f}%"
-        cells = [
-            self.name,
-            measured,
-            f"{self.expected:.6g}",
-            difference,
-            allowance,
-            "yes" if self.passes else "NO",
-        ]
+        cells = [self.name, measured, f"{self.expected:.6g}", difference, allowance, "yes" if self.passes else "NO"]
         return f"| {' | '.join(cells)} |"
 
 
@@ -89,39 +76,17 @@ def run_warpball(binary: str, *tables: str, **keys: object) -> Result:
     """Runs the scenario that has these top-level keys and these lines of TOML."""
     with tempfile.TemporaryDirectory() as folder:
         scenario = Path(folder, "scenario.toml")
-        scenario.write_text(
-            "\n".join(
-                [
-                    *(f"{key} = {json.dumps(value)}" for key, value in keys.items()),
-                    *tables,
-                ]
-            )
-        )
-        command = [
-            binary,
-            "run",
-            str(scenario),
-            "--json",
-            "--threads",
-            "1",
-            "--tables",
-            folder,
-        ]
+        scenario.write_text("\n".join([*(f"{key} = {json.dumps(value)}" for key, value in keys.items()), *tables]))
+        command = [binary, "run", str(scenario), "--json", "--threads", "1", "--tables", folder]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             sys.exit(f"warpball failed on\n{scenario.read_text()}\n{done.stderr}")
-        return Result(
-            json.loads(done.stdout),
-            {path.stem: read_table(path) for path in Path(folder).glob("*.csv")},
-        )
+        return Result(json.loads(done.stdout), {path.stem: read_table(path) for path in Path(folder).glob("*.csv")})
 
 
 def read_table(path: Path) -> list[dict[str, float]]:
     with path.open(newline="") as file:
-        return [
-            {name: float(cell or "nan") for name, cell in row.items()}
-            for row in csv.DictReader(file)
-        ]
+        return [{name: float(cell or "nan") for name, cell in row.items()} for row in csv.DictReader(file)]
 
 
 def collision_rate(dim: int, z: float) -> float:
@@ -146,74 +111,31 @@ def fluid(dim: int, packing: float, z: float, run: Run) -> Iterator[Row]:
     result = run(balls=balls, dim=dim, density=packing, **lasting(8000, rate))
     name = f"{'disks' if dim == 2 else 'spheres'} at {packing:.4g}"
     yield Row(f"Z, {name}", *result.mean("compressibility"), z, 1 / balls, "1/N")
-    yield Row(
-        f"collision rate, {name}",
-        *result.mean("collision_rate"),
-        rate,
-        2 / balls,
-        "2/N",
-    )
+    yield Row(f"collision rate, {name}", *result.mean("collision_rate"), rate, 2 / balls, "2/N")
 
 
 def crystal(packing: float, z: float, run: Run) -> Iterator[Row]:
     balls = 2048
-    result = run(
-        balls=balls,
-        density=packing,
-        start="lattice",
-        **lasting(5000, collision_rate(3, z)),
-    )
-    yield Row(
-        f"Z, FCC crystal at {packing}",
-        *result.mean("compressibility"),
-        z,
-        1 / balls,
-        "1/N",
-    )
+    result = run(balls=balls, density=packing, start="lattice", **lasting(5000, collision_rate(3, z)))
+    yield Row(f"Z, FCC crystal at {packing}", *result.mean("compressibility"), z, 1 / balls, "1/N")
 
 
 def mixture(packing: float, z: float, run: Run) -> Iterator[Row]:
     species = "species = [{radius = 0.5}, {radius = 0.25}]"
-    result = run(
-        species, balls=2000, density=packing, **lasting(4000, 2 * collision_rate(3, z))
-    )
+    result = run(species, balls=2000, density=packing, **lasting(4000, 2 * collision_rate(3, z)))
     name = f"Z, equimolar spheres of size ratio 0.5 at {packing}"
     yield Row(name, *result.mean("compressibility"), z, 0.005, "BMCSL is approximate")
 
 
 def diffusion(run: Run) -> Iterator[Row]:
-    result = run(
-        "measure.quantities = ['msd']",
-        balls=1372,
-        density=math.pi / 12,
-        warmup=20,
-        time=2500,
-    )
-    yield Row(
-        "D, 1,372 spheres at number density 0.5",
-        *result.mean("diffusion"),
-        0.247,
-        0.002,
-        "three digits",
-    )
-    yield Row(
-        "mean free time of the same",
-        *result.mean("mean_free_time"),
-        0.13031,
-        2 / 1372,
-        "2/N",
-    )
+    result = run("measure.quantities = ['msd']", balls=1372, density=math.pi / 12, warmup=20, time=2500)
+    yield Row("D, 1,372 spheres at number density 0.5", *result.mean("diffusion"), 0.247, 0.002, "three digits")
+    yield Row("mean free time of the same", *result.mean("mean_free_time"), 0.13031, 2 / 1372, "2/N")
 
 
 def contact(dim: int, packing: float, z: float, run: Run) -> Iterator[Row]:
     measure = "measure = {quantities = ['rdf'], max_distance = 1.25}"
-    result = run(
-        measure,
-        balls=2000,
-        dim=dim,
-        density=packing,
-        **lasting(8000, collision_rate(dim, z)),
-    )
+    result = run(measure, balls=2000, dim=dim, density=packing, **lasting(8000, collision_rate(dim, z)))
     name = f"Z from g(r) at contact, {'disks' if dim == 2 else 'spheres'} at {packing}"
     yield Row(name, *result.mean("contact_compressibility"), z, 0.001, "extrapolation")
 
@@ -223,15 +145,8 @@ def wall(run: Run) -> Iterator[Row]:
     measure = "measure.quantities = ['profile']"
     box, boundary = [9.0, 9.0, 40.0], ["periodic", "periodic", "wall"]
     result = run(measure, balls=1840, box=box, boundary=boundary, warmup=200, time=1700)
-    middle = statistics.mean(
-        row["density"] for row in result.tables["profile"] if 8 < row["position"] < 32
-    )
-    bulk = (
-        middle
-        * SPHERES[0.3]
-        * carnahan_starling(middle * math.pi / 6)
-        / carnahan_starling(0.3)
-    )
+    middle = statistics.mean(row["density"] for row in result.tables["profile"] if 8 < row["position"] < 32)
+    bulk = middle * SPHERES[0.3] * carnahan_starling(middle * math.pi / 6) / carnahan_starling(0.3)
     for face in ("z_low", "z_high"):
         name = f"pressure on the wall {face}, against the bulk's at 0.3"
         yield Row(name, *result.mean("wall_pressure", face), bulk, 2 / 1840, "2/N")
@@ -240,41 +155,17 @@ def wall(run: Run) -> Iterator[Row]:
 def barometric(run: Run) -> Iterator[Row]:
     balls, gravity, side, radius = 1000, 0.5, 40.0, 0.1
     height = 1 / gravity
-    lines = [
-        "wall_temperature.all = 1",
-        "measure = {quantities = ['profile'], every = 2, bins = 12}",
-    ]
+    lines = ["wall_temperature.all = 1", "measure = {quantities = ['profile'], every = 2, bins = 12}"]
     box = [side, side, 6 * height]
-    result = run(
-        *lines,
-        balls=balls,
-        radius=radius,
-        box=box,
-        gravity=gravity,
-        warmup=500,
-        time=20000,
-    )
-    floor_density = balls / (
-        side * side * height * -math.expm1(-(box[2] - 2 * radius) / height)
-    )
+    result = run(*lines, balls=balls, radius=radius, box=box, gravity=gravity, warmup=500, time=20000)
+    floor_density = balls / (side * side * height * -math.expm1(-(box[2] - 2 * radius) / height))
     # The second virial coefficient moves each slab's density by less than this.
     allowance = 4 * floor_density * 4 / 3 * math.pi * radius**3
     for slab in result.tables["profile"][1:11:3]:
         mean_of_exponential = 2 * math.sinh(0.25) / 0.5
-        expected = (
-            floor_density
-            * math.exp(-(slab["position"] - radius) / height)
-            * mean_of_exponential
-        )
+        expected = floor_density * math.exp(-(slab["position"] - radius) / height) * mean_of_exponential
         name = f"barometric density at {slab['position'] / height:g} kT/mg"
-        yield Row(
-            name,
-            slab["density"],
-            slab["density_error"],
-            expected,
-            allowance,
-            "4 × the floor's packing",
-        )
+        yield Row(name, slab["density"], slab["density_error"], expected, allowance, "4 × the floor's packing")
 
 
 def haff(run: Run) -> Iterator[Row]:
@@ -282,20 +173,10 @@ def haff(run: Run) -> Iterator[Row]:
     restitution, packing = 0.9, 0.01
     tau = 2 * 3 / ((1 - restitution**2) * collision_rate(3, carnahan_starling(packing)))
     for taus in (1, 3):
-        cool = partial(
-            run, balls=500, density=packing, restitution=restitution, time=taus * tau
-        )
-        temperature = over_seeds(
-            [cool(seed=seed).summary["temperature"] for seed in range(1, 41)]
-        )
+        cool = partial(run, balls=500, density=packing, restitution=restitution, time=taus * tau)
+        temperature = over_seeds([cool(seed=seed).summary["temperature"] for seed in range(1, 41)])
         name = f"Haff's law at restitution 0.9, kT after {taus} tau"
-        yield Row(
-            name,
-            *temperature,
-            1 / (1 + taus) ** 2,
-            0.01,
-            "the law ignores flows and non-Maxwell speeds",
-        )
+        yield Row(name, *temperature, 1 / (1 + taus) ** 2, 0.01, "the law ignores flows and non-Maxwell speeds")
 
 
 def equipartition(run: Run) -> Iterator[Row]:
@@ -304,44 +185,26 @@ def equipartition(run: Run) -> Iterator[Row]:
     result = run(*lines, balls=2000, density=0.2, speed=1, warmup=50, time=1500)
     for index, name in enumerate(("light", "heavy")):
         measured = result.mean("species_temperature", index)
-        yield Row(
-            f"kT of the {name} species at mass ratio 10",
-            *measured,
-            5.5 / 3,
-            1 / 2000,
-            "1/N",
-        )
+        yield Row(f"kT of the {name} species at mass ratio 10", *measured, 5.5 / 3, 1 / 2000, "1/N")
 
 
 def coverage(seeds: int, balls: int, length: int, run: Run) -> Iterator[Row]:
     """A perfect bar falls outside 55 to 80 in one set of 100 seeds out of 200, and in practically no set of 400."""
     system = partial(run, balls=balls, density=0.3, warmup=5)
     long_run = system(seed=0, time=200 * length).mean("pressure")[0]
-    bars = [
-        system(seed=seed, time=5 + length).mean("pressure")
-        for seed in range(1, seeds + 1)
-    ]
+    bars = [system(seed=seed, time=5 + length).mean("pressure") for seed in range(1, seeds + 1)]
     covered = 100 * sum(abs(value - long_run) <= error for value, error in bars) / seeds
     name = f"% of one-sigma pressure bars that cover the long-run mean: {seeds} seeds, {balls} balls, time {length}"
     yield Row(name, covered, 0, 67.5, 12.5 / 67.5, "55 to 80")
 
 
 CHECKS: dict[str, list[Check]] = {
-    "spheres": [
-        partial(fluid, 3, *point)
-        for point in [*SPHERES.items(), (math.pi / 12, 3.2693735)]
-    ],
-    "disks": [
-        partial(fluid, 2, *point)
-        for point in [*DISKS.items(), (math.pi / 10, 2.1514393)]
-    ],
+    "spheres": [partial(fluid, 3, *point) for point in [*SPHERES.items(), (math.pi / 12, 3.2693735)]],
+    "disks": [partial(fluid, 2, *point) for point in [*DISKS.items(), (math.pi / 10, 2.1514393)]],
     "crystal": [partial(crystal, *point) for point in CRYSTAL.items()],
     "mixture": [partial(mixture, *point) for point in MIXTURE.items()],
     "diffusion": [diffusion],
-    "contact": [
-        partial(contact, 3, 0.3, SPHERES[0.3]),
-        partial(contact, 2, 0.6, DISKS[0.6]),
-    ],
+    "contact": [partial(contact, 3, 0.3, SPHERES[0.3]), partial(contact, 2, 0.6, DISKS[0.6])],
     "wall": [wall],
     "barometric": [barometric],
     "haff": [haff],
@@ -352,36 +215,18 @@ CHECKS: dict[str, list[Check]] = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "checks",
-        nargs="*",
-        metavar="CHECK",
-        help=f"any of {', '.join(CHECKS)}; all by default",
-    )
-    parser.add_argument(
-        "--binary", default=str(Path(__file__).parents[1] / "target/release/warpball")
-    )
-    parser.add_argument(
-        "--jobs",
-        type=int,
-        default=os.cpu_count(),
-        help="runs at a time; one a core by default",
-    )
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help=f"any of {', '.join(CHECKS)}; all by default")
+    parser.add_argument("--binary", default=str(Path(__file__).parents[1] / "target/release/warpball"))
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at a time; one a core by default")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.checks if name not in CHECKS]:
-        parser.error(
-            f"no check is called {unknown[0]}: choose from {', '.join(CHECKS)}"
-        )
+        parser.error(f"no check is called {unknown[0]}: choose from {', '.join(CHECKS)}")
     if not Path(arguments.binary).is_file():
-        parser.error(
-            f"{arguments.binary} does not exist: run `cargo build --release`, or give --binary"
-        )
+        parser.error(f"{arguments.binary} does not exist: run `cargo build --release`, or give --binary")
 
     run = partial(run_warpball, arguments.binary)
     checks = [check for name in arguments.checks or CHECKS for check in CHECKS[name]]
-    print(
-        "| quantity | measured | expected | difference | allowance | passes |\n|---|---|---|---|---|---|"
-    )
+    print("| quantity | measured | expected | difference | allowance | passes |\n|---|---|---|---|---|---|")
     failures = 0
     with ThreadPoolExecutor(max(1, arguments.jobs or 1)) as pool:
         for rows in pool.map(lambda check: list(check(run)), checks):
