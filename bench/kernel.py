@@ -27,8 +27,8 @@ STATISTICS = re.compile(r"warp::statistics|hdrhistogram|vdso|clock_gettime|Times
 FAULTS = {
     "uneven load": "--balls 100000 --density 0.02 --start corner --time 2 --threads 2 --balance off",
     "too thin": "--balls 20000 --time 1 --threads 2 --sectors 216",
-    # Workers with equal loads keep in step whatever the window, so one has two sectors here.
-    "too wide": "--balls 10000 --time 10 --threads 2 --sectors 3 --balance off --window 100",
+    # Rollback by ball loses little to a huge window: the worker that runs ahead is slowed by its stragglers.
+    "too wide": "--balls 5000 --time 0.5 --threads 2 --rollback sector --window 100",
     "too many threads": "--balls 20000 --time 1 --threads 64",
 }
 

@@ -114,7 +114,8 @@ fn a_tuned_window_undoes_far_less_than_a_huge_one() {
     let model = Phold { entities: 1000, ..phold(1) };
     let efficiency = |window| {
         let settings = Settings { window, widest_window: 10.0, ..threads(1) };
-        run_checked(&model, 4, 100.0, settings).total.efficiency.unwrap()
+        // Long enough that the first window, which is the widest, counts for little.
+        run_checked(&model, 4, 400.0, settings).total.efficiency.unwrap()
     };
     let (tuned, huge) = (efficiency(None), efficiency(Some(10.0)));
     assert!(1.0 - huge > 5.0 * (1.0 - tuned), "{tuned} {huge}");
