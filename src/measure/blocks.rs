@@ -126,7 +126,9 @@ pub struct Ratio {
 
 impl Ratio {
     pub fn estimate(&self) -> Option<Estimate> {
-        Estimate::new(self.value, standard_error(&self.deviations).map(|error| error * self.covered.sqrt()))
+        // Counting only what is positive of the correlation's noise would widen the bars of independent blocks.
+        let error = standard_error(&self.deviations, -0.1);
+        Estimate::new(self.value, error.map(|error| error * self.covered.sqrt()))
     }
 
     /// What to tell the user if this mean, of blocks that `clock` times, is not steady.
@@ -181,16 +183,17 @@ fn coarsened(blocks: &[f64]) -> Vec<f64> {
 
 /// Flyvbjerg and Petersen's blocking: merges neighbours until they are no longer visibly correlated, and allows for the
 /// correlation that is left.
-fn standard_error(blocks: &[f64]) -> Option<f64> {
+fn standard_error(blocks: &[f64], least_correlation: f64) -> Option<f64> {
     if blocks.len() < LEAST_BLOCKS {
         return None;
     }
     let (count, centre) = (blocks.len() as f64, mean(blocks));
     let product = |lag: usize| blocks.iter().zip(&blocks[lag..]).map(|(a, b)| (a - centre) * (b - centre)).sum::<f64>();
-    // Independent blocks give -1 / count on average. Counting only what is positive of its noise would widen every bar.
-    let correlation = (product(1) / product(0) + 1.0 / count).max(-0.1);
+    // Independent blocks give -1 / count on average.
+    let correlation = (product(1) / product(0) + 1.0 / count).max(least_correlation);
     if correlation * count.sqrt() > 1.0 && blocks.len() >= ENOUGH_BLOCKS {
-        return standard_error(&coarsened(blocks));
+        // Merging weakens a positive correlation, but cannot reverse it.
+        return standard_error(&coarsened(blocks), 0.0);
     }
     Some((product(0) / (count * (count - 1.0)) * (1.0 + 2.0 * correlation)).sqrt())
 }
