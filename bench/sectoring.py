@@ -3,6 +3,7 @@
 Prints the tables of docs/sectoring.md. Each study also leaves its runs, regressions and page in --output.
 """
 
+import math
 import statistics
 import time
 from collections import defaultdict
@@ -30,8 +31,10 @@ def design(runs: list[Row], their_grids: Sequence[str]) -> bool:
         automatic = times.pop("auto")
         best, theirs = min(times, key=times.__getitem__), min(their_grids, key=times.__getitem__)
         ratios.append(automatic / times[best])
-        listed = [f"{times[cells]:.4g}" for cells in ("1", *their_grids)]
-        rows.append([*point, *listed, f"{1 - times[theirs] / times['1']:.0%}", best, f"{ratios[-1]:.2f}"])
+        dim, fitting = int(runs[0]["dim"]), math.ceil(float(runs[0]["box.0"]) / (2 * float(point[2]))) - 1
+        grid = f"{min(round(int(best) ** (1 / dim)), fitting)}{'²³'[dim - 2]}"
+        listed = [f"{float(f'{times[cells]:.3g}'):,g}" for cells in ("1", *their_grids)]
+        rows.append([*point, *listed, f"{1 - times[theirs] / times['1']:.0%}", grid, f"{ratios[-1]:.2f}"])
     print("Milliseconds for a unit of time, by the number of cells")
     table(["density", "balls", "radius", "1", *their_grids, "gain", "best grid", "default / best"], rows)
     worst = max(ratios)

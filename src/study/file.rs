@@ -76,6 +76,9 @@ impl Study {
             }
             Err(_) => error,
         })?;
+        if file.scenario.is_none() && file.base == Scenario::default() && file.grid.is_empty() && file.row.is_empty() {
+            return refuse("the study has nothing to run: give it a [base], a [grid] or a [[row]]".into());
+        }
         let seconds = file.seconds.map(|seconds| seconds.0);
         let (base, points) = (file.base(folder)?, file.points()?);
         let mut study = Study {

@@ -36,7 +36,8 @@ fn spread(name: String, value: Value, row: &mut Row) {
         Value::Null => {}
         Value::Object(parts) => parts.into_iter().for_each(|(part, value)| match part.as_str() {
             "value" => spread(name.clone(), value, row),
-            "error" => spread(format!("{name}_error"), value, row),
+            // Kept even if there is none, so that its column stands beside the value's.
+            "error" => _ = row.insert(format!("{name}_error"), value),
             _ => spread(format!("{name}.{part}"), value, row),
         }),
         Value::Array(lines) if !lines.is_empty() && lines.iter().all(Value::is_string) => {
@@ -48,7 +49,11 @@ fn spread(name: String, value: Value, row: &mut Row) {
 }
 
 pub(super) fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
 }
 
 /// One line of a CSV file. Text that a spreadsheet would take for a formula gets a leading apostrophe.
