@@ -96,10 +96,10 @@ impl Dynamics {
     /// A radius or a contact distance at `time`, and the speed at which it grows.
     #[inline(always)]
     pub fn grown(&self, length: f64, time: f64) -> (f64, f64) {
-        match self.growth {
-            None => (length, 0.0),
-            Some(growth) => (length * (1.0 + growth.rate * time), length * growth.rate),
-        }
+        // Given a `match`, the compiler multiplies before it branches, by whatever bytes a `None` holds. Those are often
+        // a subnormal number, which takes as long as all the rest of a contact.
+        let rate = self.growth.map_or(0.0, |growth| growth.rate);
+        (length * (1.0 + rate * time), length * rate)
     }
 
     /// The most that a radius can grow to before the next change of the laws.

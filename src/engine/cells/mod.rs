@@ -77,7 +77,6 @@ pub(super) fn core(
 
 /// A segment, and how many boxes its flight had left the box by when it was last filed.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
 pub(super) struct Filed {
     pub ball: Ball,
     pub laps: Shift,
