@@ -116,7 +116,7 @@ fn a_bad_study_is_refused_with_its_cause() {
         ("[grid]\ndensty = [0.1]", "did you mean `density`"),
         ("[base]\ndensty = 0.1", "line 2"),
         ("[grid]\nballs = 5", "give a list"),
-        ("", "nothing to run"),
+        ("title = 't'", "nothing to run"),
         ("balls = 5", "this is a scenario"),
         ("row = [{ balls = 1 }]\n[grid]\nballs = [2]", "both by a row and by the grid"),
         ("replicates = 2\n[base]\noutput.state = 'end.csv'", "put {row} in its name"),
