@@ -13,9 +13,11 @@ use std::time::{Duration, Instant};
 const LONGEST_SPIN: Duration = Duration::from_micros(400);
 const SHORTEST_SPIN: Duration = Duration::from_micros(10);
 
+type Channel<M> = (Sender<Batch<M>>, Receiver<Batch<M>>);
+
 /// All that the workers share.
 pub(in crate::warp) struct Exchange<M> {
-    channels: Vec<(Sender<Batch<M>>, Receiver<Batch<M>>)>,
+    channels: Vec<Channel<M>>,
     board: Board,
     halted: CachePadded<AtomicBool>,
     /// There are more workers than cores.
