@@ -1,4 +1,4 @@
-"""A plot of speed-up against cores, as SVG. It needs no library, since compute nodes seldom have one."""
+"""Plots of speed-up against cores and of ratios against their targets, as SVG. They need no library, since compute nodes seldom have one."""
 
 import math
 from dataclasses import dataclass
@@ -22,6 +22,13 @@ class Panel:
     curves: list[Curve]
 
 
+@dataclass
+class Bar:
+    name: str
+    value: float
+    target: float
+
+
 def text(x: float, y: float, words: object, anchor: str = "middle", colour: str = "#222") -> str:
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{colour}">{escape(str(words))}</text>'
 
@@ -40,7 +47,7 @@ def write_chart(path: Path, panel: Panel) -> None:
         pixels = " ".join("{},{}".format(*place(*point)) for point in through)
         return f'<polyline points="{pixels}" fill="none" {style}/>'
 
-    parts = ['<rect width="100%" height="100%" fill="white"/>', text(300, 22, panel.title)]
+    parts = [text(300, 22, panel.title)]
     for value in (2**power for power in range(high + 1)):
         parts.append(line([(value, 2**low), (value, 2**high)], 'stroke="#e4e4e4"'))
         parts.append(text(place(value, 1)[0], BOTTOM + 16, value))
@@ -55,5 +62,23 @@ def write_chart(path: Path, panel: Panel) -> None:
         parts.append(text(LEFT + 10, TOP + 18 * (index + 1), curve.name, "start", colour))
     parts.append(text(300, BOTTOM + 36, panel.x_label))
     parts.append(f'<g transform="rotate(-90)">{text(-(TOP + BOTTOM) / 2, 18, "speed-up over one thread")}</g>')
-    head = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 560 400" font-family="sans-serif" font-size="13">'
-    path.write_text("\n".join([head, *parts, "</svg>\n"]))
+    write_svg(path, 560, 400, parts)
+
+
+def write_bars(path: Path, bars: list[Bar]) -> None:
+    """A bar for each ratio, and a tick at its target."""
+    scale = 300 / max((max(bar.value, bar.target) for bar in bars), default=1)
+    parts = [text(350, 18, "measured ratio; the black tick is the target")]
+    for row, bar in enumerate(bars):
+        top, end = 30 + 22 * row, 330 + scale * bar.value
+        colour = COLOURS[0 if bar.value >= bar.target else 1]
+        parts.append(f'<rect x="330" y="{top}" width="{end - 330:.1f}" height="15" fill="{colour}"/>')
+        parts.append(f'<rect x="{329 + scale * bar.target:.1f}" y="{top - 2}" width="2" height="19"/>')
+        parts += [text(324, top + 12, bar.name, "end"), text(690, top + 12, f"{bar.value:.2f}", "end")]
+    write_svg(path, 700, 40 + 22 * len(bars), parts)
+
+
+def write_svg(path: Path, width: int, height: int, parts: list[str]) -> None:
+    frame = f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="13"'
+    head = [f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', '<rect width="100%" height="100%" fill="white"/>']
+    path.write_text("\n".join([*head, *parts, "</svg>\n"]))
