@@ -119,10 +119,6 @@ impl Engine {
         self.head.time()
     }
 
-    pub fn dynamics(&self) -> &Dynamics {
-        &self.head.dynamics
-    }
-
     /// Runs to the time `until`, counted from the start of the run, or stops soon after `deadline` if that comes first.
     pub fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<Leg> {
         let mut leg = Leg { tally: Tally::new(self.options.virial_tensor), ..Leg::default() };

@@ -1,12 +1,13 @@
 //! How many threads and sectors a problem gets, and the shape that the sectors take.
 
 use super::{EngineKind, EngineOptions, Split};
-use crate::physics::Dynamics;
+use crate::physics::{Ball, Dynamics};
 use crate::space::MAX_SLABS;
+use crate::state::State;
 use crate::warp::available_threads;
 
 /// With fewer balls than this for each, a thread costs more in ghosts and waiting than it brings.
-const BALLS_A_THREAD: usize = 2_000;
+const BALLS_A_THREAD: usize = 4_000;
 
 const MAX_SECTORS: usize = 1 << 16;
 
@@ -15,6 +16,8 @@ pub struct Partition {
     pub threads: usize,
     /// Slabs along each axis.
     pub shape: [usize; 3],
+    /// The most that fit along each, unless the shape is not to change.
+    most: Option<[usize; 3]>,
 }
 
 impl Partition {
@@ -27,7 +30,7 @@ impl Partition {
         notes: &mut Vec<String>,
     ) -> Partition {
         if options.kind != EngineKind::Warp {
-            return Partition { threads: 1, shape: [1; 3] };
+            return Partition { threads: 1, shape: [1; 3], most: None };
         }
         let most = std::array::from_fn(|d| {
             let fit = if d < dynamics.domain.dim && balls > 0 { (dynamics.domain.size[d] / reach) as usize } else { 1 };
@@ -38,8 +41,8 @@ impl Partition {
             Some(Split::Grid(asked)) => {
                 (asked.iter().fold(1, |count: usize, &slabs| count.saturating_mul(slabs)), clip(asked, most))
             }
-            Some(Split::Count(count)) => (count, best_shape(dynamics, count, most)),
-            None => (threads, best_shape(dynamics, threads, most)),
+            Some(Split::Count(count)) => (count, best_shape(&Terrain::even(dynamics), count, most)),
+            None => (threads, best_shape(&Terrain::even(dynamics), threads, most)),
         };
         let sectors: usize = shape.iter().product();
         if sectors < wanted && (options.sectors.is_some() || options.threads.is_some()) {
@@ -50,7 +53,19 @@ impl Partition {
         if threads > sectors && options.threads.is_some() && options.sectors.is_some() {
             notes.push(format!("using {sectors} threads, not {threads}: each needs a sector"));
         }
-        Partition { threads: threads.min(sectors), shape }
+        let free = !options.fixed_borders && !matches!(options.sectors, Some(Split::Grid(_)));
+        Partition { threads: threads.min(sectors), shape, most: free.then_some(most) }
+    }
+
+    /// Gives the same number of sectors the shape that suits where the balls are and where they are going.
+    pub fn follow(&mut self, state: &State) {
+        if let Some(most) = self.most {
+            let terrain = Terrain::of(state);
+            let best = best_shape(&terrain, self.sectors(), most);
+            if terrain.cost(best) < 0.8 * terrain.cost(self.shape) {
+                self.shape = best;
+            }
+        }
     }
 
     pub fn sectors(&self) -> usize {
@@ -68,24 +83,48 @@ fn clip(asked: [usize; 3], most: [usize; 3]) -> [usize; 3] {
 }
 
 /// The shape with the least border among those with `count` sectors, or the largest count below it that fits.
-fn best_shape(dynamics: &Dynamics, count: usize, most: [usize; 3]) -> [usize; 3] {
+fn best_shape(terrain: &Terrain, count: usize, most: [usize; 3]) -> [usize; 3] {
     let divisors = |n: usize, most: usize| (1..=n.min(most)).filter(move |&part| n.is_multiple_of(part));
     let best = |count: usize| {
         let shapes =
             divisors(count, most[0]).flat_map(|x| divisors(count / x, most[1]).map(move |y| [x, y, count / x / y]));
-        shapes
-            .filter(|shape| shape[2] <= most[2])
-            .min_by(|a, b| surface(dynamics, *a).total_cmp(&surface(dynamics, *b)))
+        shapes.filter(|shape| shape[2] <= most[2]).min_by(|a, b| terrain.cost(*a).total_cmp(&terrain.cost(*b)))
     };
     (1..=count.min(MAX_SECTORS).min(most.iter().product())).rev().find_map(best).unwrap_or([1; 3])
 }
 
-/// The area of border per volume. Cutting across gravity counts for more, since the load is uneven that way.
-fn surface(dynamics: &Dynamics, shape: [usize; 3]) -> f64 {
-    let domain = &dynamics.domain;
-    let along = |d: usize| {
-        let borders = if domain.periodic[d] && shape[d] > 1 { shape[d] } else { shape[d] - 1 };
-        borders as f64 / domain.size[d] * if dynamics.acceleration()[d] == 0.0 { 1.0 } else { 4.0 }
-    };
-    (0..3).map(along).sum()
+/// What a border across each axis costs.
+struct Terrain {
+    periodic: [bool; 3],
+    per_border: [f64; 3],
+}
+
+impl Terrain {
+    /// For balls that fill the box. Cutting across gravity counts for more, since the load is uneven that way.
+    fn even(dynamics: &Dynamics) -> Terrain {
+        let cost = |d: usize| (if dynamics.acceleration()[d] == 0.0 { 1.0 } else { 4.0 }) / dynamics.domain.size[d];
+        Terrain { periodic: dynamics.domain.periodic, per_border: std::array::from_fn(cost) }
+    }
+
+    /// A border costs more through a thin cloud, and far more across a drift, since it must then be moved again and again.
+    fn of(state: &State) -> Terrain {
+        let sample: Vec<_> =
+            state.balls.iter().step_by((state.balls.len() / 8192) | 1).map(|ball| state.present(ball)).collect();
+        let moments = |value: &dyn Fn(&Ball) -> f64| {
+            let mean = sample.iter().map(value).sum::<f64>() / sample.len() as f64;
+            (mean, (sample.iter().map(|ball| (value(ball) - mean).powi(2)).sum::<f64>() / sample.len() as f64).sqrt())
+        };
+        let mut terrain = Terrain::even(&state.dynamics);
+        for d in 0..state.dynamics.domain.dim {
+            let ((_, spread), (drift, thermal)) = (moments(&|ball| ball.x[d]), moments(&|ball| ball.v[d]));
+            let filled = (12f64.sqrt() * spread / state.dynamics.domain.size[d]).clamp(1e-3, 1.0);
+            terrain.per_border[d] *= (1.0 + (drift.abs() / thermal.max(f64::MIN_POSITIVE)).min(10.0)) / filled;
+        }
+        terrain
+    }
+
+    fn cost(&self, shape: [usize; 3]) -> f64 {
+        let borders = |d: usize| if self.periodic[d] && shape[d] > 1 { shape[d] } else { shape[d] - 1 };
+        (0..3).map(|d| borders(d) as f64 * self.per_border[d]).sum()
+    }
 }

@@ -69,14 +69,15 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         }
     }
 
-    fn layout(&self, state: &State, scales: &Scales) -> Layout {
-        let (domain, shape) = (&state.dynamics.domain, self.partition.shape);
+    fn layout(&mut self, state: &State, scales: &Scales) -> Layout {
+        let domain = &state.dynamics.domain;
         let reach = Grid::ghost_reach(&state.dynamics, &state.balls, scales.spacing);
         let worth_it = state.balls.len() >= FEWEST_BALLS || (self.options.hostile.is_some() && self.outgrown);
         let borders = if HISTORY && worth_it && !self.options.fixed_borders {
-            balanced_borders(state, shape, reach, self.balancer.collision_share)
+            self.partition.follow(state);
+            balanced_borders(state, self.partition.shape, reach, self.balancer.collision_share)
         } else {
-            even_borders(domain, shape)
+            even_borders(domain, self.partition.shape)
         };
         Layout::new(domain, &borders, reach)
     }
@@ -185,8 +186,13 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         for (index, sector) in (0_u32..).zip(&sectors) {
             order.extend(sector.owned().map(|(slot, id)| (id, index, slot)));
         }
+        let ball = |&(_, sector, slot): &(u32, u32, u32)| *sectors[sector as usize].ball(slot);
+        if order.len() < GRAIN {
+            order.sort_unstable();
+            return order.iter().map(ball).collect();
+        }
         order.par_sort_unstable_by_key(|&(id, ..)| id);
-        order.par_iter().with_min_len(GRAIN).map(|&(_, sector, slot)| *sectors[sector as usize].ball(slot)).collect()
+        order.par_iter().with_min_len(GRAIN).map(ball).collect()
     }
 
     fn profile(&self) -> Option<Profile> {

@@ -22,7 +22,11 @@ impl Dynamics {
             };
             self.bounce(&mut a, &mut b, separation, restitution)
         } else {
-            self.apply_rule(&mut a, &mut b, separation)
+            // Working on copies keeps the elastic path's balls in registers.
+            let mut ruled = (a, b);
+            let impulse = self.apply_rule(&mut ruled.0, &mut ruled.1, separation);
+            (a, b) = ruled;
+            impulse
         };
         record_impact(low, &mut a, speed);
         record_impact(high, &mut b, speed);

@@ -3,6 +3,7 @@
 use super::contact::after;
 use super::dynamics::record_impact;
 use super::{Ball, Dynamics, Effect, Key, Kind, Random, Stream, Wall};
+use std::hint::select_unpredictable;
 
 /// The time to go `gap` forward, starting at `speed` with a constant `acceleration`, or infinity. A gap that rounding has
 /// made negative counts as none.
@@ -31,21 +32,14 @@ impl Dynamics {
     /// The first wall hit or thermostat event of this segment, whatever other balls do.
     #[inline(always)]
     pub fn solo_event(&self, ball: &Ball) -> Key {
-        let (radius, growth) = self.grown(ball.radius, ball.t0);
-        let acceleration = self.acceleration();
         let mut first = Key::NEVER;
-        for axis in (0..3).filter(|&axis| self.domain.is_walled(axis)) {
-            let toward = |far: bool| {
-                let wall = Wall::new(axis, far);
-                let gap = if far { self.domain.size[axis] - radius - ball.x[axis] } else { ball.x[axis] - radius };
-                let wait =
-                    time_to_cover(gap, wall.outward() * ball.v[axis] + growth, wall.outward() * acceleration[axis]);
-                Key::solo(after(ball.t0, wait), ball.id, Kind::Wall(wall))
-            };
+        for axis in 0..3 {
             // In straight flight only the wall ahead can be hit.
-            let straight = acceleration[axis] == 0.0 && growth == 0.0;
-            first =
-                first.earlier(if straight { toward(ball.v[axis] > 0.0) } else { toward(false).earlier(toward(true)) });
+            if self.domain.is_walled(axis) && self.acceleration()[axis] == 0.0 && self.growth.is_none() {
+                first = first.earlier(self.wall_hit(ball, axis, ball.v[axis] > 0.0));
+            } else if self.domain.is_walled(axis) {
+                first = first.earlier(self.wall_hit(ball, axis, false)).earlier(self.wall_hit(ball, axis, true));
+            }
         }
         if let Some(andersen) = self.andersen {
             // Waiting times have no memory, so drawing afresh for each segment gives one Poisson process.
@@ -54,6 +48,15 @@ impl Dynamics {
             first = first.earlier(Key::solo(after(ball.t0, wait), ball.id, Kind::Thermostat));
         }
         first
+    }
+
+    #[inline(always)]
+    fn wall_hit(&self, ball: &Ball, axis: usize, far: bool) -> Key {
+        let (wall, (radius, growth)) = (Wall::new(axis, far), self.grown(ball.radius, ball.t0));
+        let gap = select_unpredictable(far, self.domain.size[axis] - radius - ball.x[axis], ball.x[axis] - radius);
+        let outward = select_unpredictable(far, 1.0, -1.0);
+        let wait = time_to_cover(gap, outward * ball.v[axis] + growth, outward * self.acceleration()[axis]);
+        Key::solo(after(ball.t0, wait), ball.id, Kind::Wall(wall))
     }
 
     /// The segment that follows `key`, which came from `solo_event`.

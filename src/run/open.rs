@@ -182,7 +182,7 @@ impl<'a> Opening<'a> {
     }
 
     fn check_outputs(&self, scenario: &Scenario, own: &[Target]) -> Result<()> {
-        let inputs = [scenario.input.as_deref(), scenario.obstacle.as_deref(), self.source.as_deref()];
+        let inputs = [scenario.input.as_deref(), self.source.as_deref()];
         output::check(scenario, own, &inputs.into_iter().flatten().collect::<Vec<_>>())
     }
 

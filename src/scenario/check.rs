@@ -104,9 +104,6 @@ impl Scenario {
         if self.aspect.is_some() && (self.lengths.is_some() || self.input.is_some()) {
             refuse!("--aspect shapes a box that --density sizes, not one from --box or a state file: leave it out");
         }
-        if self.obstacle.is_some() {
-            refuse!("this version has no mesh obstacles: leave out `obstacle`");
-        }
         Ok(())
     }
 

@@ -82,7 +82,7 @@ impl Scenario {
 
     /// Makes relative paths count from `folder`.
     pub(crate) fn anchor_paths(&mut self, folder: &Path) {
-        for path in self.input.iter_mut().chain(&mut self.obstacle).chain(self.output.paths_mut()) {
+        for path in self.input.iter_mut().chain(self.output.paths_mut()) {
             *path = folder.join(&path);
         }
     }

@@ -48,8 +48,6 @@ table! {
         pub aspect: Option<PerAxis<f64>>,
         /// Periodic by default, but walled along gravity.
         pub boundary: Option<PerAxis<Boundary>>,
-        /// A mesh file that the balls bounce off.
-        pub obstacle: Option<PathBuf>,
 
         /// How the balls are placed. Chosen by density when absent.
         pub start: Option<Start>,

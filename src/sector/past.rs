@@ -116,33 +116,38 @@ impl Past {
     #[inline(always)]
     pub fn push(&mut self, slot: Slot, record: &Record, place: usize, until: Key, partner: Slot, zone: Zone) {
         self.latest = self.latest.later(until);
-        let Span { from, older, zone: old_zone, mail } = self.spans[slot as usize];
-        let record = Record { lane: place as u32, ..*record };
-        let older =
-            self.append(Entry { from, until, horizon: 0.0, slot, partner, older, earlier: 0, zone: old_zone, record });
-        self.spans[slot as usize] = Span { from: until, older, mail, zone };
+        let (position, earlier) = self.append(record, place);
+        let (index, span) = (self.index(position), &mut self.spans[slot as usize]);
+        // Field by field, or the entry is first built on the stack.
+        let entry = &mut self.ring[index];
+        entry.record = *record;
+        entry.record.lane = place as u32;
+        (entry.from, entry.until, entry.horizon) = (span.from, until, self.latest.time());
+        (entry.slot, entry.partner, entry.older, entry.earlier, entry.zone) =
+            (slot, partner, span.older, earlier, span.zone);
+        (span.from, span.older, span.zone) = (until, position, zone);
     }
 
+    /// Makes room for one more entry of the cell `place`. Gives its position, and that of the cell's entry before it.
     #[inline(always)]
-    fn append(&mut self, mut entry: Entry) -> Position {
+    fn append(&mut self, record: &Record, place: usize) -> (Position, Position) {
         if self.len() == self.ring.len() {
-            self.grow(entry);
+            self.grow(record);
         }
         let position = self.head;
-        entry.horizon = self.latest.time();
-        if entry.record.is_listed() {
-            entry.earlier = std::mem::replace(&mut self.cells[entry.record.lane as usize], position);
-        }
-        let index = self.index(position);
-        self.ring[index] = entry;
-        let coming = self.ring.as_ptr().wrapping_add(self.index(position.wrapping_add(8))).cast::<u8>();
-        [0, 64, 128].into_iter().for_each(|offset| prefetch(coming.wrapping_add(offset)));
         self.head = position.wrapping_add(1);
-        position
+        let coming = self.ring.as_ptr().wrapping_add(self.index(position.wrapping_add(8))).cast::<u8>();
+        for offset in [0, 64, 128] {
+            prefetch(coming.wrapping_add(offset));
+        }
+        (position, if record.is_listed() { std::mem::replace(&mut self.cells[place], position) } else { 0 })
     }
 
     #[cold]
-    fn grow(&mut self, filler: Entry) {
+    fn grow(&mut self, record: &Record) {
+        let (from, until, record) = (Key::START, Key::START, *record);
+        let filler =
+            Entry { from, until, horizon: 0.0, slot: 0, partner: 0, older: 0, earlier: 0, zone: [0; 3], record };
         let mut ring = vec![filler; (2 * self.ring.len()).max(16)];
         let mask = ring.len() - 1;
         for position in self.positions() {
@@ -236,7 +241,9 @@ impl Past {
         let old_head = self.head;
         for old in living {
             let entry = *self.entry(old);
-            let new = self.append(entry);
+            let (new, earlier) = self.append(&entry.record, entry.record.lane as usize);
+            let index = self.index(new);
+            self.ring[index] = Entry { earlier, horizon: self.latest.time(), ..entry };
             let mut newer = self.span(entry.slot).older;
             if newer == old {
                 self.span_mut(entry.slot).older = new;

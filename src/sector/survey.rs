@@ -161,7 +161,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let kind = if HISTORY && !subject.record.is_owned() { Kind::GhostLook } else { Kind::Look };
         let look = Key::solo(after(subject.time, wait), subject.record.ball.id, kind);
         if look < draft.best.key {
-            draft.best = Next::own(look);
+            (draft.best.key, draft.best.partner) = (look, Next::OWN);
         }
     }
 

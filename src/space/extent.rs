@@ -41,7 +41,8 @@ impl Extent {
     pub fn exit(&self, x: Vector, v: Vector, acceleration: Vector, overshoot: f64) -> f64 {
         let below: Vector = by_axis(|d| x[d] - self.low[d] + overshoot);
         let above: Vector = by_axis(|d| self.high[d] - x[d] + overshoot);
-        let mut times: Vector = by_axis(|d| (if v[d] > 0.0 { above[d] } else { below[d] }) / v[d].abs());
+        let mut times: Vector =
+            by_axis(|d| std::hint::select_unpredictable(v[d] > 0.0, above[d], below[d]) / v[d].abs());
         for d in (1..3).filter(|&d| acceleration[d] != 0.0) {
             let cover = |gap: f64, sign: f64| {
                 if gap.is_finite() { time_to_cover(gap, sign * v[d], sign * acceleration[d]) } else { f64::INFINITY }

@@ -113,7 +113,7 @@ impl Study {
 
     fn fingerprint(&self, scenario: &Scenario, folder: &Path) -> Result<u64> {
         let stamp = |path: &PathBuf| folder.join(path).metadata().ok().map(|file| (file.len(), file.modified().ok()));
-        let inputs: Vec<_> = scenario.input.iter().chain(&scenario.obstacle).map(stamp).collect();
+        let inputs: Vec<_> = scenario.input.iter().map(stamp).collect();
         let text = format!("{}{:?}", scenario.to_toml()?, (self.timed, self.seconds, inputs));
         Ok(text.bytes().map(u64::from).fold(0, mix))
     }

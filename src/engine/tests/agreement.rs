@@ -3,6 +3,7 @@
 use super::draw::{self, Dice};
 use super::{Outcome, options, run, warp};
 use crate::engine::{Engine, EngineKind, EngineOptions, Rollback, Simd, Split};
+use crate::physics::{Ball, Domain, Dynamics};
 use crate::state::{Scales, State};
 use rayon::prelude::*;
 use std::time::Instant;
@@ -147,6 +148,26 @@ fn random_stops_with_new_engines_and_sectors_change_nothing() {
         assert!(events == oracle.events, "seed {seed}");
         assert_eq!(state.digest(), oracle.state.digest(), "seed {seed}");
     }
+}
+
+#[test]
+fn borders_and_cells_follow_a_drifting_cloud() {
+    let (mut dice, domain) = (Dice::new(9), Domain::new(2, [600.0, 150.0, 1.0], [true; 3]));
+    let ball = |id: u32| {
+        let x = [2.0 + 1.2 * f64::from(id % 70), 20.0 + 1.2 * f64::from(id / 70), 0.0];
+        Ball::new(id, x, [10.0 + dice.between(-1.0, 1.0), dice.between(-1.0, 1.0), 0.0], 0.5, 1.0)
+    };
+    let state = State::new(Dynamics::new(domain, 1), (0..4900).map(ball).collect());
+    let serial = run(&state, options(EngineKind::Serial), 5.0).unwrap();
+    let lighter_share = |options: EngineOptions| {
+        let outcome = run(&state, options, 5.0).unwrap();
+        outcome.assert_same(&serial, "a drifting cloud");
+        let first =
+            outcome.events.iter().filter(|event| event.sector == 0).count() as f64 / outcome.events.len() as f64;
+        first.min(1.0 - first)
+    };
+    assert_eq!(lighter_share(EngineOptions { fixed_borders: true, ..warp(2, Split::Count(2)) }), 0.0);
+    assert!(lighter_share(warp(2, Split::Count(2))) > 0.4);
 }
 
 #[test]
