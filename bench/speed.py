@@ -48,7 +48,9 @@ class Suite:
         return partial(warpball, self.binary, "run", *arguments)
 
     def spheres(self, balls: int, packing: float, collisions: float, *arguments: object) -> Callable[[], Summary]:
-        return self.run("--balls", balls, "--density", packing, "--time", time_for(balls, packing, collisions), *arguments)
+        return self.run(
+            "--balls", balls, "--density", packing, "--time", time_for(balls, packing, collisions), *arguments
+        )
 
     def record(self, name: str, value: float, target: float, detail: str = "", at_least: bool = True) -> None:
         self.figures.append(Figure(name, value, target, at_least, detail))
@@ -68,7 +70,9 @@ def time_for(balls: int, packing: float, collisions: float) -> float:
 
 
 def run_peer(peer: Path, state: Path, time: float) -> Summary:
-    done = subprocess.run([peer.resolve(), state.name, str(time)], cwd=state.parent, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [peer.resolve(), state.name, str(time)], cwd=state.parent, capture_output=True, text=True, check=False
+    )
     try:
         result: Summary = json.loads(done.stdout.splitlines()[-1])
         return result | {RATE: result["collisions"] / result["run_seconds"]}
@@ -88,7 +92,11 @@ def against_peer(suite: Suite, balls: int, packing: float, target: float) -> flo
 
 
 def peer(suite: Suite) -> None:
-    ratios = [against_peer(suite, balls, packing, 2) for balls in suite.sizes or (32_000, 1_000_000) for packing in (0.05, 0.3, 0.45)]
+    ratios = [
+        against_peer(suite, balls, packing, 2)
+        for balls in suite.sizes or (32_000, 1_000_000)
+        for packing in (0.05, 0.3, 0.45)
+    ]
     suite.record("one thread / peer, geometric mean", statistics.geometric_mean(ratios), 3)
 
 
@@ -122,7 +130,9 @@ def kinds(suite: Suite) -> None:
         "size ratio 10": ("--set", mixture, "--density", 0.3, "--time", 6),
     }
     flags = others | {"equal": ("--density", 0.3, "--time", 6)}
-    runs = interleave({name: suite.run("--balls", 32_000, "--threads", 1, *more) for name, more in flags.items()}, suite.repeats)
+    runs = interleave(
+        {name: suite.run("--balls", 32_000, "--threads", 1, *more) for name, more in flags.items()}, suite.repeats
+    )
     for name in others:
         suite.compare(f"{name} / equal spheres", runs[name], runs["equal"], 0.5)
 
@@ -139,7 +149,9 @@ def memory(suite: Suite) -> None:
         for count, limit in ((1, 350), (2, 600)):
             run = suite.spheres(balls, 0.3, min(2 * balls, 3e6), "--threads", count)()
             detail = f"set-up {run['setup_seconds']:.1f} s"
-            suite.record(f"bytes a ball, {balls:,} on {count}", run["peak_memory_bytes"] / balls, limit, detail, at_least=False)
+            suite.record(
+                f"bytes a ball, {balls:,} on {count}", run["peak_memory_bytes"] / balls, limit, detail, at_least=False
+            )
 
 
 def balance(suite: Suite) -> None:
@@ -160,7 +172,9 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     options.add_argument("--peer", type=Path, action="append", default=[], help="a peer's binary; may be repeated")
-    options.add_argument("--balls", type=positive, nargs="+", default=[], help="sizes, for peer, threads, small and memory")
+    options.add_argument(
+        "--balls", type=positive, nargs="+", default=[], help="sizes, for peer, threads, small and memory"
+    )
     options.add_argument("--out", help="the name of the results, less their extensions")
     options.add_argument("--force", action="store_true", help="replace existing results")
     args = options.parse_args()
@@ -178,7 +192,9 @@ def main() -> None:
         PARTS[name](suite)
     if args.out:
         data.write_text(json.dumps([asdict(figure) for figure in suite.figures], indent=1) + "\n")
-        write_bars(picture, [Bar(figure.name, figure.value, figure.target) for figure in suite.figures if figure.at_least])
+        write_bars(
+            picture, [Bar(figure.name, figure.value, figure.target) for figure in suite.figures if figure.at_least]
+        )
 
 
 if __name__ == "__main__":
