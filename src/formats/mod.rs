@@ -10,6 +10,7 @@ mod csv;
 mod dynamo;
 mod gsd;
 mod lammps;
+pub(crate) mod mesh;
 mod sph;
 mod xyz;
 

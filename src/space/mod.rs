@@ -3,6 +3,7 @@
 mod extent;
 mod grid;
 mod layout;
+pub mod mesh;
 pub mod pairs;
 mod tree;
 mod view;

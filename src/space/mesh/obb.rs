@@ -1,0 +1,115 @@
+//! Oriented boxes, after Gottschalk, Lin and Manocha, "OBBTree".
+
+use super::tree::enclose;
+use super::{Triangle, Volume, normal};
+use crate::physics::vector::{Vector, add, add_scaled, by_axis, cross, dot, scale, square, sub};
+
+/// How far from orthonormal the axes may be, once rounded to single precision.
+pub(super) const SKEW: f64 = 1e-6;
+const IDENTITY: [Vector; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+
+/// The points whose product with each axis is within `half` of `middle`. With its link it fills a cache line.
+#[derive(Clone, Copy, Debug)]
+pub struct Obb {
+    axes: [[f32; 3]; 3],
+    middle: [f32; 3],
+    half: [f32; 3],
+}
+
+impl Obb {
+    #[inline(always)]
+    pub(super) fn axes(&self) -> [Vector; 3] {
+        by_axis(|axis| widen(self.axes[axis]))
+    }
+
+    /// Along the box's own axes.
+    #[inline(always)]
+    pub(super) fn middle(&self) -> Vector {
+        widen(self.middle)
+    }
+
+    #[inline(always)]
+    pub(super) fn half(&self) -> Vector {
+        widen(self.half)
+    }
+
+    fn along(axes: [Vector; 3], triangles: &[Triangle]) -> Obb {
+        let axes = axes.map(|axis| axis.map(|x| x as f32));
+        let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
+        for &corner in triangles.as_flattened() {
+            let x = by_axis(|d| dot(widen(axes[d]), corner));
+            low = by_axis(|d| if x[d] < low[d] { x[d] } else { low[d] });
+            high = by_axis(|d| if x[d] > high[d] { x[d] } else { high[d] });
+        }
+        let spans = by_axis(|d| enclose(low[d], high[d]));
+        Obb { axes, middle: spans.map(|span| span.0), half: spans.map(|span| span.1) }
+    }
+
+    fn area(&self) -> f64 {
+        let [x, y, z] = self.half();
+        x * y + y * z + z * x
+    }
+}
+
+impl Volume for Obb {
+    fn around(triangles: &[Triangle]) -> Obb {
+        if let [only] = triangles {
+            return Obb::along(axes_of_one(only).unwrap_or(IDENTITY), triangles);
+        }
+        // A cube or a square has no principal axes, and is usually drawn upright.
+        let [turned, upright] = [principal_axes(triangles), IDENTITY].map(|axes| Obb::along(axes, triangles));
+        if turned.area() < upright.area() { turned } else { upright }
+    }
+}
+
+#[inline(always)]
+fn widen(x: [f32; 3]) -> Vector {
+    by_axis(|d| f64::from(x[d]))
+}
+
+/// Along the longest side and the normal.
+fn axes_of_one(triangle: &Triangle) -> Option<[Vector; 3]> {
+    let unit = |x: Vector| square(x).is_normal().then(|| scale(x, 1.0 / square(x).sqrt()));
+    let sides = by_axis(|i| sub(triangle[(i + 1) % 3], triangle[i]));
+    let along = unit(sides.into_iter().max_by(|a, b| square(*a).total_cmp(&square(*b)))?)?;
+    let across = unit(cross(normal(triangle), along))?;
+    (dot(along, across).abs() < 0.01 * SKEW).then(|| [along, across, cross(along, across)])
+}
+
+/// The eigenvectors of the covariance of the surface, taken as a uniform sheet.
+fn principal_axes(triangles: &[Triangle]) -> [Vector; 3] {
+    let (mut mass, mut first, mut second) = (0.0, [0.0; 3], [[0.0; 3]; 3]);
+    for triangle in triangles {
+        let [a, b, c] = by_axis(|corner| sub(triangle[corner], triangles[0][0]));
+        let (weight, sum) = (square(normal(triangle)).sqrt(), add(add(a, b), c));
+        mass += weight;
+        first = add_scaled(first, sum, weight / 3.0);
+        for x in [a, b, c, sum] {
+            second = by_axis(|d| add_scaled(second[d], x, x[d] * (weight / 12.0)));
+        }
+    }
+    if mass > 0.0 { eigenvectors(by_axis(|d| add_scaled(second[d], first, -first[d] / mass))) } else { IDENTITY }
+}
+
+/// By Jacobi's rotations, which leave the vectors orthonormal however far they have converged.
+fn eigenvectors(mut matrix: [Vector; 3]) -> [Vector; 3] {
+    let mut vectors = IDENTITY;
+    let negligible = 1e-6 * (matrix[0][0] + matrix[1][1] + matrix[2][2]).abs();
+    for (p, q) in [(0, 1), (1, 2), (0, 2)].into_iter().cycle().take(12) {
+        if matrix[p][q].abs() <= negligible {
+            continue;
+        }
+        let ratio = (matrix[q][q] - matrix[p][p]) / (2.0 * matrix[p][q]);
+        let tan = ratio.signum() / (ratio.abs() + (ratio * ratio + 1.0).sqrt());
+        let cos = 1.0 / (tan * tan + 1.0).sqrt();
+        let turn = |a: f64, b: f64| (cos * (a - tan * b), cos * (b + tan * a));
+        for d in 0..3 {
+            (vectors[p][d], vectors[q][d]) = turn(vectors[p][d], vectors[q][d]);
+            (matrix[p][d], matrix[q][d]) = turn(matrix[p][d], matrix[q][d]);
+        }
+        for row in &mut matrix {
+            (row[p], row[q]) = turn(row[p], row[q]);
+        }
+    }
+    vectors
+}
