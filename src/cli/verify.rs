@@ -61,6 +61,7 @@ fn verdict(comparison: &mut Comparison, reference: &str, as_json: bool) -> Resul
             "events": agreed,
             "collisions": comparison.tally().collisions,
             "wall_hits": comparison.tally().wall_hits,
+            "obstacle_hits": comparison.tally().obstacle_hits,
             "digest": digest,
             "warp": comparison.parallel().profile(),
             "difference": comparison.difference.as_ref().map(difference_json),
@@ -94,6 +95,7 @@ fn describe(event: Option<&Event>) -> String {
     let what = match event.key.kind() {
         Kind::Collision => format!("balls {} and {} collide", event.a.id, event.key.high()),
         Kind::Wall(wall) => format!("ball {} hits wall {}", event.a.id, wall.index()),
+        Kind::Obstacle(obstacle) => format!("ball {} hits obstacle {obstacle}", event.a.id),
         _ => format!("ball {} meets the thermostat", event.a.id),
     };
     let outcome = |Party { id, x, v }| format!("  ball {id} leaves {x:?} with velocity {v:?}\n");

@@ -16,7 +16,7 @@ pub use cells::{Geometry, MAX_CELLS, Thresholds};
 pub use options::{EngineKind, EngineOptions, Rollback, Simd, Split};
 
 use crate::measure::Tally;
-use crate::physics::{Ball, Dynamics};
+use crate::physics::{Ball, Obstacles};
 use crate::sector::Token;
 use crate::space::Grid;
 use crate::state::{Event, Scales, State};
@@ -108,7 +108,8 @@ impl Engine {
         Ok(engine)
     }
 
-    fn load(&mut self, state: State) -> Result<()> {
+    fn load(&mut self, mut state: State) -> Result<()> {
+        state.dynamics.obstacles.iter_mut().for_each(Obstacles::index);
         self.core.load(&state).map_err(|halt| self.explain(halt))?;
         self.head = State { balls: Vec::new(), ..state };
         Ok(())

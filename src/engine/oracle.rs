@@ -1,4 +1,4 @@
-//! All pairs: no cells, no vectors, no history. It shares only the physics with the other engines.
+//! All pairs: no cells, no trees, no vectors, no history. It shares only the physics with the other engines.
 
 use super::{Core, EngineOptions, Halt, Leg};
 use crate::measure::Tally;
@@ -43,7 +43,7 @@ impl Oracle {
         let (dynamics, a) = (&self.dynamics, &self.balls[index]);
         let (domain, (xa, va)) = (&dynamics.domain, dynamics.flight(a, now));
         let horizon = Key::solo((now + self.span).next_up(), a.id, Kind::Look);
-        let mut best = (dynamics.solo_event(a).min(horizon), index);
+        let mut best = (dynamics.or_obstacle_hit(a, now, dynamics.solo_event(a).min(horizon)), index);
         'pairs: for (other, b) in self.balls.iter().enumerate().filter(|&(other, _)| other != index) {
             let (xb, vb) = dynamics.flight(b, now);
             let (r, u, reach) = (sub(xa, xb), sub(va, vb), 1.01 * dynamics.fully_grown(a.radius + b.radius));
@@ -101,6 +101,7 @@ impl Core for Oracle {
         let scales = Scales::of(state);
         self.span = if scales.free_time.is_finite() { 4.0 * scales.spacing / scales.speed } else { f64::INFINITY };
         (self.dynamics, self.origin, self.balls) = (state.dynamics.clone(), state.origin, state.balls.clone());
+        self.dynamics.obstacles.iter_mut().for_each(|obstacles| obstacles.search = None);
         self.next = (0..self.balls.len()).map(|index| self.predict(index, state.clock)).collect();
         Ok(())
     }

@@ -43,6 +43,7 @@ pub fn conserves_energy(dynamics: &Dynamics) -> bool {
     matches!(dynamics.rule, Rule::Elastic | Rule::Swap)
         && (dynamics.restitution, dynamics.wall_restitution) == (1.0, 1.0)
         && dynamics.wall_temperature.iter().all(Option::is_none)
+        && dynamics.obstacles.iter().flat_map(|obstacles| &obstacles.restitution).all(|&share| share == 1.0)
         && dynamics.andersen.is_none()
         && dynamics.growth.is_none()
 }

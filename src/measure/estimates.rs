@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 #[non_exhaustive]
 pub struct Estimates {
-    /// The virial pressure over the whole box.
+    /// The virial pressure over the box, or over what obstacles leave of it.
     pub pressure: Option<Estimate>,
     /// Z = PV / NkT.
     pub compressibility: Option<Estimate>,
@@ -20,6 +20,10 @@ pub struct Estimates {
     pub mean_free_time: Option<Estimate>,
     /// The force per area on each wall.
     pub wall_pressure: Option<Walls>,
+    /// The normal force per area on each obstacle, in the scenario's order.
+    pub obstacle_pressure: Vec<Option<Estimate>>,
+    /// The net force on each obstacle, along each axis.
+    pub obstacle_force: Vec<Vec<Option<Estimate>>>,
     /// The symmetric pressure tensor.
     pub pressure_tensor: Option<Tensor>,
     /// The kT of each species, in the scenario's order.
@@ -88,6 +92,7 @@ impl Estimates {
             ("mean free time", self.mean_free_time),
         ];
         let walls = self.wall_pressure.iter().flat_map(Walls::named);
+        let obstacles = self.obstacle_pressure.iter().enumerate();
         let tensor = self.pressure_tensor.iter().flat_map(Tensor::named);
         let species = self.species_temperature.iter().enumerate();
         let diffusion = self.species_diffusion.iter().enumerate();
@@ -100,6 +105,7 @@ impl Estimates {
         ];
         (always.into_iter().map(plain))
             .chain(walls.map(|(name, estimate)| (format!("pressure on {name}"), estimate)))
+            .chain(obstacles.map(|(index, &estimate)| (format!("pressure on obstacle {index}"), estimate)))
             .chain(tensor.map(|(name, estimate)| (format!("pressure {name}"), estimate)))
             .chain(species.map(|(kind, &estimate)| (format!("kT of species {kind}"), estimate)))
             .chain(asked.into_iter().map(plain))

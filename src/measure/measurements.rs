@@ -121,6 +121,11 @@ impl Measurements {
         } else if self.warmup > 0.0 {
             findings.warnings.push("the run ended within its warm-up, so no mean was measured: raise --time".into());
         }
+        if end.dynamics.obstacles.is_some() && [Quantity::Rdf, Quantity::Sk].iter().any(|&of| self.settings.wants(of)) {
+            findings
+                .warnings
+                .push("g(r) and S(k) are normalised to the whole box, so they show the obstacles too".into());
+        }
         findings.tables.push(thermo.table());
         let temperature = findings.estimates.mean_temperature.map_or_else(|| temperature(end), |mean| mean.value);
         self.samples.iter().for_each(|samples| samples.report(end, temperature, &mut findings));

@@ -1,7 +1,7 @@
 //! Exact totals over physical events.
 
 use crate::physics::Effect;
-use crate::physics::vector::dot;
+use crate::physics::vector::{dot, square};
 use crate::state::Sum;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,11 @@ pub struct Tally {
     pub virial_tensor: Option<Box<[Sum; 6]>>,
     /// The outward momentum given to each wall, by `Wall::index`.
     pub wall_impulse: Box<[Sum; 6]>,
+    #[serde(default)]
+    pub obstacle_hits: u64,
+    /// The momentum given to each obstacle along x, y and z, and along its normals. It ends at the last that has any.
+    #[serde(default)]
+    pub obstacle_impulse: Vec<[Sum; 4]>,
 }
 
 impl Tally {
@@ -55,8 +60,19 @@ impl Tally {
                 &mut self.wall_hits
             }
             Effect::Thermostat => &mut self.thermostat_hits,
+            Effect::Obstacle { obstacle, impulse: p } => {
+                let terms = [p[0], p[1], p[2], square(p).sqrt()];
+                self.on_obstacle(obstacle.into()).iter_mut().zip(terms).for_each(|(sum, term)| sum.add(signed(term)));
+                &mut self.obstacle_hits
+            }
         };
         *counter = counter.wrapping_add_signed(times);
+    }
+
+    #[inline(never)]
+    fn on_obstacle(&mut self, obstacle: usize) -> &mut [Sum; 4] {
+        self.obstacle_impulse.resize_with(self.obstacle_impulse.len().max(obstacle + 1), Default::default);
+        &mut self.obstacle_impulse[obstacle]
     }
 
     pub fn merge(&mut self, other: &Tally) {
@@ -64,14 +80,19 @@ impl Tally {
         self.wall_hits += other.wall_hits;
         self.thermostat_hits += other.thermostat_hits;
         self.virial.merge(&other.virial);
-        let merge_all = |sums: &mut [Sum; 6], others: &[Sum; 6]| {
-            sums.iter_mut().zip(others).for_each(|(sum, other)| sum.merge(other))
-        };
+        self.obstacle_hits += other.obstacle_hits;
+        let merge_all =
+            |sums: &mut [Sum], others: &[Sum]| sums.iter_mut().zip(others).for_each(|(sum, other)| sum.merge(other));
         if let Some(tensor) = &other.virial_tensor {
-            merge_all(self.virial_tensor.get_or_insert_default(), tensor);
+            merge_all(&mut **self.virial_tensor.get_or_insert_default(), &**tensor);
         }
         if other.wall_hits > 0 {
-            merge_all(&mut self.wall_impulse, &other.wall_impulse);
+            merge_all(&mut *self.wall_impulse, &*other.wall_impulse);
+        }
+        // An obstacle whose hits were all retracted must leave no trace.
+        for (obstacle, sums) in other.obstacle_impulse.iter().enumerate().filter(|(_, sums)| sums[3] != Sum::default())
+        {
+            merge_all(self.on_obstacle(obstacle), sums);
         }
     }
 

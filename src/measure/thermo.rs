@@ -26,10 +26,17 @@ const WALL_IMPULSE: usize = 9;
 const KINETIC: usize = 15;
 const KINETIC_TENSOR: usize = 16;
 const SPECIES_TEMPERATURE: usize = 22;
+/// After the species come this many columns for each obstacle: its `Tally::obstacle_impulse`.
+const PER_OBSTACLE: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Thermo {
     domain: Domain,
+    /// What obstacles leave of the box, if there are any, and the area of each.
+    #[serde(default)]
+    free_volume: Option<f64>,
+    #[serde(default)]
+    areas: Vec<f64>,
     balls: usize,
     /// Whether the kinetic energy cannot change.
     conserved: bool,
@@ -52,7 +59,10 @@ impl Thermo {
         let restitution = state.dynamics.restitution;
         let if_elastic = Dynamics { restitution: 1.0, ..state.dynamics.clone() };
         let undriven = !rescaled && conserves_energy(&if_elastic) && if_elastic.gravity == 0.0;
+        let surfaces = state.dynamics.obstacles.as_ref().map(|obstacles| &obstacles.surfaces);
+        let areas = surfaces.map_or(Vec::new(), |surfaces| surfaces.areas.clone());
         let mut thermo = Thermo {
+            free_volume: surfaces.map(|surfaces| surfaces.free_volume),
             domain: state.dynamics.domain,
             balls: state.balls.len(),
             conserved: undriven && restitution == 1.0,
@@ -61,8 +71,9 @@ impl Thermo {
             clock: Clock::doubling(start, FIRST_BLOCK * tempo.free_time, MAX_BLOCKS as u64),
             reading: Vec::new(),
             open: Tally::default(),
-            blocks: Blocks::new(SPECIES_TEMPERATURE + species.len()),
+            blocks: Blocks::new(SPECIES_TEMPERATURE + species.len() + PER_OBSTACLE * areas.len()),
             species,
+            areas,
         };
         if thermo.needs_state() {
             thermo.clock = Clock::doubling(
@@ -120,6 +131,7 @@ impl Thermo {
     /// What the last `steps` add to a block, by the trapezoidal rule.
     fn row(&mut self, steps: f64, state: Option<&State>, with_events: bool) -> Vec<f64> {
         let mut row = vec![0.0; KINETIC];
+        let mut impulses = vec![0.0; PER_OBSTACLE * self.areas.len()];
         row[0] = steps;
         if with_events {
             let tally = self.open.take();
@@ -128,9 +140,11 @@ impl Thermo {
                 row[VIRIAL_TENSOR + index] = tally.virial_tensor.as_ref().map_or(0.0, |sums| sums[index].value());
                 row[WALL_IMPULSE + index] = tally.wall_impulse[index].value();
             }
+            impulses.iter_mut().zip(tally.obstacle_impulse.as_flattened()).for_each(|(x, sum)| *x = sum.value());
         }
         let now = state.filter(|_| self.needs_state()).map_or_else(|| self.reading.clone(), |state| self.read(state));
         row.extend(self.reading.iter().zip(&now).map(|(before, now)| 0.5 * (before + now) * steps));
+        row.extend(impulses);
         self.reading = now;
         row
     }
@@ -143,9 +157,13 @@ impl Thermo {
         thermo
     }
 
+    fn volume(&self) -> f64 {
+        self.free_volume.unwrap_or(self.domain.volume())
+    }
+
     /// The integral over steps of a kinetic part plus the part that collisions carry, per volume.
     fn stress(&self, row: &[f64], kinetic: usize, virial: usize) -> f64 {
-        (row[kinetic] + row[virial] / self.clock.step) / self.domain.volume()
+        (row[kinetic] + row[virial] / self.clock.step) / self.volume()
     }
 
     fn pressure(&self, row: &[f64]) -> f64 {
@@ -184,6 +202,12 @@ impl Thermo {
         into.pressure = self.mean(|row| self.pressure(row));
         into.pressure_tensor = self.tensor.then(|| Tensor::from(from_fn(|index| self.component(index))));
         into.wall_pressure = self.domain.has_walls().then(|| Walls::from(from_fn(|wall| self.wall_pressure(wall))));
+        for (obstacle, &area) in self.areas.iter().enumerate() {
+            let first = SPECIES_TEMPERATURE + self.species.len() + PER_OBSTACLE * obstacle;
+            let force = |column: usize, per: f64| self.mean(|row| row[first + column] / (per * self.clock.step));
+            into.obstacle_pressure.push(if area > 0.0 { force(3, area) } else { None });
+            into.obstacle_force.push((0..self.domain.dim).map(|axis| force(axis, 1.0)).collect());
+        }
     }
 
     fn component(&self, index: usize) -> Option<Estimate> {
@@ -217,7 +241,7 @@ impl Thermo {
         for (index, row) in self.blocks.full().iter().enumerate() {
             let (pressure, temperature) = (self.pressure(row) / row[0], self.temperature(row) / row[0]);
             let time = self.clock.start + (index as f64 + 0.5) * row[0] * self.clock.step;
-            let ideal = self.balls as f64 * temperature / self.domain.volume();
+            let ideal = self.balls as f64 * temperature / self.volume();
             let measured = [time, pressure, pressure / ideal, temperature, self.collision_rate(row) / row[0]];
             table.push(measured.into_iter().chain(self.haff(index)));
         }

@@ -1,6 +1,6 @@
 //! The laws of a run, and flight between events.
 
-use super::{Ball, Domain, Rule, Vector, Wall};
+use super::{Ball, Domain, Obstacles, Rule, Vector, Wall};
 use serde::{Deserialize, Serialize};
 
 /// Everything but the balls that decides a trajectory.
@@ -24,6 +24,8 @@ pub struct Dynamics {
     pub wall_temperature: [Option<f64>; 6],
     pub andersen: Option<Andersen>,
     pub growth: Option<Growth>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacles: Option<Obstacles>,
 }
 
 /// Each ball is given a fresh Maxwell velocity at Poisson times.
@@ -56,6 +58,11 @@ pub enum Effect {
         impulse: f64,
     },
     Thermostat,
+    /// The momentum given to the obstacle, which is along its normal.
+    Obstacle {
+        obstacle: u8,
+        impulse: Vector,
+    },
 }
 
 impl Dynamics {
@@ -73,6 +80,7 @@ impl Dynamics {
             wall_temperature: [None; 6],
             andersen: None,
             growth: None,
+            obstacles: None,
         }
     }
 

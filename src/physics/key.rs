@@ -5,12 +5,15 @@ use super::{BallId, Wall};
 /// Ids from here up stand for the other party of a one-ball event.
 const RESERVED: u32 = u32::MAX - 255;
 const THERMOSTAT: u32 = RESERVED + 6;
+const FIRST_OBSTACLE: u32 = RESERVED + 32;
 /// Bookkeeping sorts after every physical event of the same ball and time.
 const LOOK: u32 = u32::MAX - 1;
 const GHOST_LOOK: u32 = u32::MAX;
 
 /// Every ball's id is below this.
 pub const MAX_BALLS: u32 = RESERVED;
+/// Each obstacle takes a reserved id.
+pub const MAX_OBSTACLES: usize = 200;
 
 /// `(time, lower id, higher id)` as one number. Times are never negative, so their bits sort as they do.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +26,8 @@ pub enum Kind {
     Collision,
     Wall(Wall),
     Thermostat,
+    /// A hit on the obstacle of this number.
+    Obstacle(u8),
     /// Bookkeeping: the ball has left its cell, its zone or the region that its last prediction covered.
     Look,
     /// The same for a ghost. It has a key of its own, since the owner's look may arrive as a message.
@@ -57,6 +62,7 @@ impl Key {
         let high = match kind {
             Kind::Wall(wall) => RESERVED + u32::from(wall.0),
             Kind::Thermostat => THERMOSTAT,
+            Kind::Obstacle(obstacle) => FIRST_OBSTACLE + u32::from(obstacle),
             Kind::Look => LOOK,
             Kind::GhostLook => GHOST_LOOK,
             Kind::Collision => unreachable!("a collision has two balls"),
@@ -100,6 +106,7 @@ impl Key {
             THERMOSTAT => Kind::Thermostat,
             LOOK => Kind::Look,
             GHOST_LOOK => Kind::GhostLook,
+            obstacle @ FIRST_OBSTACLE.. => Kind::Obstacle((obstacle - FIRST_OBSTACLE) as u8),
             wall => Kind::Wall(Wall((wall - RESERVED) as u8)),
         }
     }

@@ -1,4 +1,4 @@
-//! Physical events of one ball: walls and the thermostat.
+//! Physical events of one ball: walls and the thermostat. Obstacles are in `obstacle.rs`.
 
 use super::contact::after;
 use super::dynamics::record_impact;
@@ -59,11 +59,12 @@ impl Dynamics {
         Key::solo(after(ball.t0, wait), ball.id, Kind::Wall(wall))
     }
 
-    /// The segment that follows `key`, which came from `solo_event`.
+    /// The segment that follows `key`, which came from `solo_event` or `or_obstacle_hit`.
     pub fn apply_solo(&self, ball: &Ball, key: Key) -> (Ball, Effect) {
         let mut next = self.restarted(ball, key.time());
         let effect = match (key.kind(), self.andersen) {
             (Kind::Wall(wall), _) => self.reflect(ball, &mut next, wall),
+            (Kind::Obstacle(obstacle), _) => self.rebound(ball, &mut next, obstacle),
             (Kind::Thermostat, Some(andersen)) => {
                 let mut random = Random::new(self.seed, Stream::ThermostatVelocity, ball.id, ball.events);
                 next.v = random.maxwell(self.domain.dim, andersen.temperature / ball.mass);

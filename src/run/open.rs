@@ -70,6 +70,7 @@ impl<'a> Opening<'a> {
             collisions: 0,
             wall_hits: 0,
             thermostat_hits: 0,
+            obstacle_hits: 0,
             work: WorkDone::default(),
             setup_seconds: 0.0,
             run_seconds: 0.0,
@@ -183,7 +184,8 @@ impl<'a> Opening<'a> {
 
     fn check_outputs(&self, scenario: &Scenario, own: &[Target]) -> Result<()> {
         let inputs = [scenario.input.as_deref(), self.source.as_deref()];
-        output::check(scenario, own, &inputs.into_iter().flatten().collect::<Vec<_>>())
+        let meshes = scenario.obstacle.iter().map(|obstacle| obstacle.file.as_path());
+        output::check(scenario, own, &inputs.into_iter().flatten().chain(meshes).collect::<Vec<_>>())
     }
 
     fn launch(mut self, mut record: Record, state: State, save_first: bool) -> Result<Run> {

@@ -3,7 +3,7 @@
 use super::output::Marks;
 use crate::engine::Work;
 use crate::measure::{Measurements, Tally};
-use crate::scenario::Scenario;
+use crate::scenario::{Obstacle, Scenario};
 use serde::{Deserialize, Serialize};
 
 /// Old checkpoints must stay readable: a field that is added here needs `#[serde(default)]`.
@@ -21,6 +21,8 @@ pub struct Record {
     pub collisions: u64,
     pub wall_hits: u64,
     pub thermostat_hits: u64,
+    #[serde(default)]
+    pub obstacle_hits: u64,
     pub work: WorkDone,
     pub setup_seconds: f64,
     pub run_seconds: f64,
@@ -37,6 +39,9 @@ pub struct Origin {
     pub settings: Scenario,
     /// The CRC-32 of the input file, if it could be read.
     pub input_checksum: Option<u32>,
+    /// The same for each obstacle's mesh.
+    #[serde(default)]
+    pub mesh_checksums: Vec<Option<u32>>,
 }
 
 /// Work that depends on the engine and its layout, over all sittings.
@@ -64,6 +69,7 @@ impl Record {
         self.collisions += tally.collisions;
         self.wall_hits += tally.wall_hits;
         self.thermostat_hits += tally.thermostat_hits;
+        self.obstacle_hits += tally.obstacle_hits;
     }
 }
 
@@ -73,14 +79,22 @@ impl Origin {
         // The input is known by its content, since a job may be resubmitted from another folder.
         let input = given.input.as_ref().map(|_| "input".into());
         let (output, engine) = Default::default();
-        let settings = Scenario { version: None, input, time: None, output, engine, rule: None, ..given.clone() };
-        Origin { settings, input_checksum }
+        let mut settings = Scenario { version: None, input, time: None, output, engine, rule: None, ..given.clone() };
+        let sum = |mesh: &mut Obstacle| {
+            checksum(Some(std::mem::take(&mut mesh.file)).filter(|file| file.is_file())?.as_path())
+        };
+        let mesh_checksums = settings.obstacle.iter_mut().map(sum).collect();
+        Origin { settings, input_checksum, mesh_checksums }
     }
 
     /// Names the first setting in which `self` is not the run that `saved` was.
     pub fn mismatch(&self, saved: &Origin) -> Option<String> {
         if self.input_checksum.zip(saved.input_checksum).is_some_and(|(now, then)| now != then) {
             return Some("the input file has changed".into());
+        }
+        let differs = |(now, then): (&Option<u32>, &Option<u32>)| now.zip(*then).is_some_and(|(now, then)| now != then);
+        if let Some(index) = self.mesh_checksums.iter().zip(&saved.mesh_checksums).position(differs) {
+            return Some(format!("the mesh of obstacle {index} has changed"));
         }
         let [now, then] = [self, saved].map(|origin| toml::Table::try_from(&origin.settings).unwrap_or_default());
         let key = now.keys().chain(then.keys()).find(|&key| now.get(key) != then.get(key))?;

@@ -22,9 +22,11 @@ pub struct Summary {
     /// The sides of the box. The key is `box`.
     #[serde(rename = "box")]
     pub lengths: Vec<f64>,
-    /// The share of the box that the balls fill.
+    /// The volume, or area, that obstacles leave of the box.
+    pub free_volume: f64,
+    /// The share of the free volume that the balls fill.
     pub packing_fraction: f64,
-    /// Balls per volume, or per area.
+    /// Balls per free volume.
     pub number_density: f64,
     /// The time reached.
     pub time: f64,
@@ -40,6 +42,8 @@ pub struct Summary {
     pub collisions: u64,
     /// Collisions with a wall.
     pub wall_hits: u64,
+    /// Collisions with an obstacle.
+    pub obstacle_hits: u64,
     /// Velocities that Andersen's thermostat has drawn afresh.
     pub thermostat_hits: u64,
     /// A hash of the last state, in hexadecimal: the same on every exact engine.
@@ -94,7 +98,8 @@ impl Summary {
             dim: domain.dim,
             lengths: domain.size[..domain.dim].to_vec(),
             packing_fraction: state.packing_fraction(),
-            number_density: count / domain.volume(),
+            free_volume: state.dynamics.free_volume(),
+            number_density: count / state.dynamics.free_volume(),
             time: record.time,
             finished: record.time >= scenario.end_time(),
             seed: scenario.random_seed(),
@@ -102,6 +107,7 @@ impl Summary {
             version: env!("CARGO_PKG_VERSION"),
             collisions: record.collisions,
             wall_hits: record.wall_hits,
+            obstacle_hits: record.obstacle_hits,
             thermostat_hits: record.thermostat_hits,
             digest: format!("{:016x}", state.digest()),
             sector_crossings: record.work.sector_crossings,
@@ -138,6 +144,7 @@ impl Summary {
             ("time", Some(figure(self.time) + if self.finished { "" } else { " (stopped early)" })),
             ("collisions", Some(self.collisions.to_string())),
             ("wall hits", (self.wall_hits > 0).then(|| self.wall_hits.to_string())),
+            ("obstacle hits", (self.obstacle_hits > 0).then(|| self.obstacle_hits.to_string())),
             ("final kT", self.temperature.map(figure)),
         ];
         let engine = format!("{:?}", self.engine).to_lowercase();

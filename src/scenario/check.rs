@@ -14,7 +14,7 @@ const MAX_CLUSTERS: u32 = 1000;
 const MAX_THREADS: usize = 4096;
 const MAX_STOPS: f64 = 1e9;
 
-fn within(key: &str, value: Option<f64>, least: f64, most: f64) -> Result<()> {
+pub(super) fn within(key: &str, value: Option<f64>, least: f64, most: f64) -> Result<()> {
     match value {
         Some(value) if !(least..=most).contains(&value) => {
             refuse!("{key} is {value:?}: it must be a number from {least:?} to {most:?}")
@@ -23,7 +23,7 @@ fn within(key: &str, value: Option<f64>, least: f64, most: f64) -> Result<()> {
     }
 }
 
-fn positive(key: &str, value: Option<f64>) -> Result<()> {
+pub(super) fn positive(key: &str, value: Option<f64>) -> Result<()> {
     match value {
         Some(value) if value <= 0.0 || value.is_nan() => refuse!("{key} is {value:?}: it must be a number above 0"),
         Some(value) if !(LEAST..=MOST).contains(&value) => {
@@ -33,18 +33,22 @@ fn positive(key: &str, value: Option<f64>) -> Result<()> {
     }
 }
 
-fn not_negative(key: &str, value: Option<f64>) -> Result<()> {
+pub(super) fn not_negative(key: &str, value: Option<f64>) -> Result<()> {
     match value {
         Some(value) if value < 0.0 || value.is_nan() => refuse!("{key} is {value:?}: it must be a number, 0 or more"),
         _ => positive(key, value.filter(|&value| value != 0.0)),
     }
 }
 
-fn signed(key: &str, value: Option<f64>) -> Result<()> {
+pub(super) fn signed(key: &str, value: Option<f64>) -> Result<()> {
     not_negative(key, value.map(f64::abs))
 }
 
-fn each_axis(key: &str, values: Option<&PerAxis<f64>>, check: fn(&str, Option<f64>) -> Result<()>) -> Result<()> {
+pub(super) fn each_axis(
+    key: &str,
+    values: Option<&PerAxis<f64>>,
+    check: fn(&str, Option<f64>) -> Result<()>,
+) -> Result<()> {
     values.iter().flat_map(|values| &values.0).try_for_each(|&value| check(key, Some(value)))
 }
 
@@ -55,17 +59,20 @@ impl Scenario {
         self.check_system()?;
         self.check_species()?;
         self.check_start()?;
+        self.check_obstacles()?;
         self.check_rules()?;
         self.check_run()
     }
 
     /// The keys that have a value for each axis, and how many values.
-    pub(super) fn axis_keys(&self) -> [(&'static str, Option<usize>); 5] {
+    pub(super) fn axis_keys(&self) -> [(&'static str, Option<usize>); 7] {
         let count = |values: Option<&PerAxis<f64>>| values.map(|values| values.0.len());
         [
             ("--box", count(self.lengths.as_ref())),
             ("--aspect", count(self.aspect.as_ref())),
             ("--boundary", self.boundary.as_ref().map(|values| values.0.len())),
+            ("region.low", count(self.region.as_ref().and_then(|region| region.low.as_ref()))),
+            ("region.high", count(self.region.as_ref().and_then(|region| region.high.as_ref()))),
             ("cloud.velocity", count(self.cloud.velocity.as_ref())),
             ("attractor.center", count(self.attractor.as_ref().and_then(|attractor| attractor.center.as_ref()))),
         ]

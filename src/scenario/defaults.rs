@@ -1,7 +1,8 @@
 //! The defaults that follow from the settings alone. Those that depend on the balls are in `laws`.
 
 use super::{
-    Boundary, CollisionKind, PerAxis, Scenario, Species, Start, Thermostat, ThermostatKind, VERSION, WallTemperatures,
+    Boundary, CollisionKind, Obstacle, PerAxis, Scenario, Species, Start, Thermostat, ThermostatKind, VERSION,
+    WallTemperatures,
 };
 
 pub(super) const BALLS: u64 = 10_000;
@@ -17,6 +18,9 @@ impl Scenario {
         let mut full = Scenario { version: Some(VERSION), seed: Some(self.random_seed()), ..self.clone() };
         if self.start != Some(Start::Jammed) {
             full.time = Some(self.end_time());
+        }
+        for Obstacle { file, .. } in &mut full.obstacle {
+            *file = std::path::absolute(&file).unwrap_or(file.clone());
         }
         full.collision.get_or_insert_default();
         match &self.input {

@@ -82,7 +82,8 @@ impl Scenario {
 
     /// Makes relative paths count from `folder`.
     pub(crate) fn anchor_paths(&mut self, folder: &Path) {
-        for path in self.input.iter_mut().chain(self.output.paths_mut()) {
+        let meshes = self.obstacle.iter_mut().map(|obstacle| &mut obstacle.file).filter(|file| *file != Path::new(""));
+        for path in self.input.iter_mut().chain(meshes).chain(self.output.paths_mut()) {
             *path = folder.join(&path);
         }
     }
@@ -172,6 +173,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 fn full_key(key: &str) -> &str {
     match key {
         "engine" => "engine.kind",
+        "obstacle" => "obstacle.0.file",
         "output" => "output.state",
         "thermostat" => "thermostat.kind",
         "wall_temperature" => "wall_temperature.all",
@@ -183,7 +185,8 @@ fn full_key(key: &str) -> &str {
 fn slot<'a>(root: &'a mut Value, key: &str) -> Result<&'a mut Value> {
     key.split('.').try_fold(root, |value, name| match value {
         Value::Table(table) => {
-            let empty = if name == "species" { Value::Array(Vec::new()) } else { Value::Table(Table::new()) };
+            let is_list = matches!(name, "species" | "obstacle");
+            let empty = if is_list { Value::Array(Vec::new()) } else { Value::Table(Table::new()) };
             Ok(table.entry(name).or_insert(empty))
         }
         Value::Array(items) => {
@@ -227,7 +230,11 @@ fn explain(message: &str) -> String {
 }
 
 /// What other programs call our keys.
-const SYNONYMS: [(&[&str], &str); 9] = [
+const SYNONYMS: [(&[&str], &str); 13] = [
+    (&["mesh", "meshes", "geometry"], "obstacle"),
+    (&["mesh", "path", "stl", "obj"], "file"),
+    (&["move", "offset", "position", "origin", "center", "centre"], "translation"),
+    (&["fill", "container", "invert"], "inside"),
     (&["n", "count", "particles", "atoms", "spheres", "disks"], "balls"),
     (&["n", "number", "balls"], "count"),
     (&["phi", "eta", "packing", "packing_fraction", "volume_fraction"], "density"),
@@ -255,7 +262,7 @@ fn home_of(key: &str) -> Option<String> {
     if accepts(None) {
         return Some("it belongs at the top of the file, before any table".into());
     }
-    let tables = ["engine", "output", "measure", "thermostat", "attractor", "growth", "cloud"];
+    let tables = ["engine", "output", "measure", "thermostat", "attractor", "growth", "cloud", "region"];
     let table = tables.into_iter().find(|&table| accepts(Some(table)))?;
     Some(format!("did you mean `{table}.{key}`, in the table [{table}]?"))
 }

@@ -50,9 +50,9 @@ pub(super) fn close_packing(dim: usize) -> f64 {
     std::f64::consts::PI / if dim == 2 { 12f64 } else { 18f64 }.sqrt()
 }
 
-/// Refuses balls that no arrangement could fit into the box.
-pub(super) fn check_room(domain: &Domain, balls: &[Ball]) -> Result<()> {
-    let (packing, equal) = (packing(domain, balls), are_equal(balls));
+/// Refuses balls that no arrangement could fit into the box, of which the share `free` is open to them.
+pub(super) fn check_room(domain: &Domain, free: f64, balls: &[Ball]) -> Result<()> {
+    let (packing, equal) = (packing(domain, balls) / free, are_equal(balls));
     if packing >= if equal { close_packing(domain.dim) } else { 1.0 } {
         let limit = match (equal, domain.dim) {
             (false, _) => "nothing packs closer than 1",
@@ -113,8 +113,8 @@ pub(super) fn check_magnitudes(domain: &Domain, balls: &[Ball]) -> Result<()> {
 }
 
 /// Refuses a density that was given beside everything that decides it, unless it agrees to about four digits.
-pub(super) fn check_agreement(domain: &Domain, balls: &[Ball], density: f64) -> Result<()> {
-    let packing = packing(domain, balls);
+pub(super) fn check_agreement(domain: &Domain, free: f64, balls: &[Ball], density: f64) -> Result<()> {
+    let packing = packing(domain, balls) / free;
     if (packing / density - 1.0).abs() > 1e-3 {
         refuse!(
             "--density {density} does not match: {} balls of this radius in a box of {} have packing fraction {}. \

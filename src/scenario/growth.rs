@@ -3,6 +3,7 @@
 //! It runs on the engine of the scenario, in legs whose lengths follow from committed counts alone, so every engine
 //! grows the same packing.
 
+use super::obstacles::Site;
 use super::operations::rescale;
 use super::prepare::Setup;
 use super::{Scenario, each, fit, refuse, rounded, velocities};
@@ -46,10 +47,11 @@ pub(super) fn grow(setup: &mut Setup, domain: Domain, balls: &mut [Ball], mut si
     let (first, jam, diameter) = (size, setup.scenario.jamming_pressure(), fit::mean_diameter(balls));
     let narrowest = domain.size[fit::shortest_axis(&domain)];
     let end = if goal == Goal::Jam { narrowest / (2.0 * fit::largest_radius(balls)) } else { 1.0 };
-    let packing = fit::packing(&domain, balls);
+    let packing = fit::packing(&domain, balls) / setup.site.as_ref().map_or(1.0, Site::free_share);
     let fastest = setup.scenario.growth.rate.unwrap_or(default_rate(goal, packing, domain.dim));
 
     let mut state = agitated(domain, balls, setup.scenario.random_seed());
+    state.dynamics.obstacles = setup.site.as_ref().map(|site| site.obstacles.clone());
     resize(&mut state, balls, size);
     let mut load = Load { pressure: 1.0, frequency: 1.0 / Scales::of(&state).free_time };
     let per_ball = LEG_COLLISIONS.max(2000.0 / balls.len() as f64);
@@ -133,7 +135,7 @@ fn leg(setup: &mut Setup, state: &State, until: f64, budget: u64, done: f64) -> 
             other => other?,
         };
         tally.merge(&part.tally);
-        if tally.collisions + tally.wall_hits > budget {
+        if tally.collisions + tally.wall_hits + tally.obstacle_hits > budget {
             return Ok(None);
         }
         if part.finished {
@@ -151,7 +153,7 @@ impl Load {
         let walls: f64 = (0..6).map(|wall| 0.5 * domain.size[wall / 2] * tally.wall_impulse[wall].value()).sum();
         Load {
             pressure: (1.0 + tally.virial.value() / ideal).max(walls / ideal),
-            frequency: (2 * tally.collisions + tally.wall_hits) as f64 / (count * state.clock),
+            frequency: (2 * tally.collisions + tally.wall_hits + tally.obstacle_hits) as f64 / (count * state.clock),
         }
     }
 }
@@ -175,6 +177,7 @@ pub(super) fn jam(
     } else {
         each(balls, |ball| ball.radius *= size);
     }
-    setup.notes.push(format!("the balls jammed at packing fraction {}", rounded(fit::packing(domain, balls))));
+    let packing = fit::packing(domain, balls) / setup.site.as_ref().map_or(1.0, Site::free_share);
+    setup.notes.push(format!("the balls jammed at packing fraction {}", rounded(packing)));
     Ok(())
 }

@@ -39,7 +39,7 @@ table! {
         pub radius: Option<f64>,
         /// The mass of every ball, or of those whose species gives none. 1 by default.
         pub mass: Option<f64>,
-        /// The packing fraction: the share of the box that the balls fill.
+        /// The packing fraction: the share of the box, less any obstacles, that the balls fill.
         pub density: Option<f64>,
         /// The sides of the box, which runs from 0 to L. The key is `box`.
         #[serde(rename = "box")]
@@ -78,6 +78,10 @@ table! {
 
         /// The kinds of ball in a mixture.
         pub species: Vec<Species>,
+        /// Fixed meshes that the balls bounce off.
+        pub obstacle: Vec<super::Obstacle>,
+        /// The part of the box in which the balls start.
+        pub region: Option<super::Region>,
         /// The kT of thermal walls.
         pub wall_temperature: WallTemperatures,
         /// Holds the temperature.

@@ -3,7 +3,7 @@
 use super::fit::{self, AXES};
 use super::{CollisionKind, PerAxis, Scenario, ThermostatKind, refuse};
 use crate::Result;
-use crate::physics::{Andersen, Ball, Domain, Dynamics, Rule};
+use crate::physics::{Andersen, Ball, Domain, Dynamics, Obstacles, Rule};
 use crate::state::{Scales, State};
 
 /// The contact duration, over the time to fly a diameter. It is too short to affect a gas.
@@ -22,8 +22,13 @@ pub(super) fn check(scenario: &Scenario, domain: Domain, balls: &[Ball]) -> Resu
 }
 
 /// The first state, with every law in force. Defaults are written into `scenario`.
-pub(super) fn impose(scenario: &mut Scenario, domain: Domain, balls: Vec<Ball>) -> Result<State> {
-    let mut state = State::new(Dynamics::new(domain, scenario.random_seed()), balls);
+pub(super) fn impose(
+    scenario: &mut Scenario,
+    domain: Domain,
+    obstacles: Option<Obstacles>,
+    balls: Vec<Ball>,
+) -> Result<State> {
+    let mut state = State::new(Dynamics { obstacles, ..Dynamics::new(domain, scenario.random_seed()) }, balls);
     let freedom = (domain.dim * state.balls.len().max(1)) as f64;
     let temperature = scenario.temperature.unwrap_or_else(|| 2.0 * state.kinetic_energy() / freedom);
     state.dynamics.rule = rule(scenario, &state.balls, temperature)?;
@@ -122,7 +127,13 @@ fn set_dissipation(scenario: &mut Scenario, state: &mut State) {
     let restitution = scenario.restitution.unwrap_or(1.0);
     let wall_restitution = scenario.wall_restitution.unwrap_or(restitution);
     (state.dynamics.restitution, state.dynamics.wall_restitution) = (restitution, wall_restitution);
-    let (inelastic, gravity) = (restitution.min(wall_restitution) < 1.0, state.dynamics.gravity.abs());
+    let shares: Vec<f64> =
+        scenario.obstacle.iter().map(|given| given.restitution.unwrap_or(wall_restitution)).collect();
+    let least = shares.iter().fold(restitution.min(wall_restitution), |least, share| least.min(*share));
+    if let Some(obstacles) = &mut state.dynamics.obstacles {
+        obstacles.restitution = shares;
+    }
+    let (inelastic, gravity) = (least < 1.0, state.dynamics.gravity.abs());
     if !inelastic && gravity == 0.0 {
         return;
     }

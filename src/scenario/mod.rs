@@ -10,6 +10,7 @@ mod keys;
 mod laws;
 mod memory;
 mod mixture;
+mod obstacles;
 mod operations;
 mod prepare;
 mod start;
@@ -20,6 +21,7 @@ mod velocities;
 
 pub use crate::measure::Settings as Measure;
 pub use keys::{Scenario, VERSION};
+pub use obstacles::{Obstacle, Region};
 pub use studies::{Adaptive, Load};
 pub use tables::{
     Attractor, Cloud, Distribution, Engine, EngineName, Growth, Output, Rollback, Simd, Species, Sync, Thermostat,
@@ -40,7 +42,7 @@ macro_rules! table {
         #[serde(default, deny_unknown_fields)]
         #[non_exhaustive]
         pub struct $name {
-            $($(#[$key_meta])* #[serde(skip_serializing_if = "super::is_default")] $vis $key: $type,)*
+            $($(#[$key_meta])* #[serde(skip_serializing_if = "crate::scenario::is_default")] $vis $key: $type,)*
         }
     };
 }

@@ -1,5 +1,6 @@
 //! From a scenario to its first state.
 
+use super::obstacles::Site;
 use super::{Operations, Scenario, Species, Start, fit, input, laws, mixture, refuse, start, velocities};
 use crate::Result;
 use crate::physics::{Ball, Domain};
@@ -30,6 +31,8 @@ pub(super) struct Setup<'a> {
     pub scenario: Scenario,
     pub notes: Vec<String>,
     pub progress: Progress<'a>,
+    /// The obstacles, once there is a box to put them in.
+    pub site: Option<Site>,
 }
 
 /// Balls in their places, with no overlaps.
@@ -46,7 +49,7 @@ pub(super) struct Placed {
 
 pub(crate) fn prepare(scenario: &Scenario, progress: Progress) -> Result<Prepared> {
     scenario.check_settings()?;
-    let mut setup = Setup { scenario: scenario.with_defaults(), notes: Vec::new(), progress };
+    let mut setup = Setup { scenario: scenario.with_defaults(), notes: Vec::new(), progress, site: None };
     if setup.scenario.time.is_some() {
         check_warmup(&setup.scenario)?;
     }
@@ -54,14 +57,18 @@ pub(crate) fn prepare(scenario: &Scenario, progress: Progress) -> Result<Prepare
         Some(path) => input::admit(&mut setup, path)?,
         None => start::generate(&mut setup)?,
     };
-    let Setup { scenario: mut resolved, mut notes, .. } = setup;
+    let Setup { scenario: mut resolved, mut notes, site, .. } = setup;
     notes.extend(outranked(scenario, &kinds));
     mixture::weigh(&mut balls, &kinds, |radius| domain.ball_volume(radius));
     if !moving {
         velocities::draw(&resolved, &kinds, domain.dim, &mut balls, cloud);
     }
     fit::check_magnitudes(&domain, &balls)?;
-    let state = laws::impose(&mut resolved, domain, balls)?;
+    let obstacles = site.map(|site| {
+        notes.extend(site.notes);
+        site.obstacles
+    });
+    let state = laws::impose(&mut resolved, domain, obstacles, balls)?;
     if resolved.start == Some(Start::Jammed) {
         notes.push(time_jammed_run(&mut resolved, &state));
         check_warmup(&resolved)?;

@@ -163,6 +163,13 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         if look < draft.best.key {
             (draft.best.key, draft.best.partner) = (look, Next::OWN);
         }
+        if self.dynamics.obstacles.is_some() && kind == Kind::Look {
+            // The ball predicts again by its next event, so the search can end there.
+            let first = self.dynamics.or_obstacle_hit(&subject.record.ball, subject.time, draft.best.key);
+            if first < draft.best.key {
+                draft.best = Next::own(first);
+            }
+        }
     }
 
     /// The bounds of an owned ball's zone, in the periodic image that `x` is in.

@@ -4,6 +4,7 @@ mod extent;
 mod grid;
 mod layout;
 pub mod mesh;
+mod obstacles;
 pub mod pairs;
 mod tree;
 mod view;

@@ -2,7 +2,7 @@
 
 use crate::physics::{Ball, BallId, Key, Kind, Vector};
 
-/// A collision, a wall hit or a thermostat event.
+/// A collision, a hit on a wall or an obstacle, or a thermostat event.
 #[derive(Clone, Copy, Debug)]
 pub struct Event {
     /// The time since the start of the run.
@@ -36,6 +36,7 @@ impl Event {
         match self.key.kind() {
             Kind::Collision => "ball",
             Kind::Wall(_) => "wall",
+            Kind::Obstacle(_) => "obstacle",
             _ => "thermostat",
         }
     }

@@ -39,7 +39,9 @@ impl Scales {
         };
         let walls: f64 = (0..3).filter(|&axis| domain.is_walled(axis)).map(|axis| 0.5 / domain.size[axis]).sum();
         let thermostat = dynamics.andersen.map_or(0.0, |bath| bath.rate);
-        let rate = speed * ((count - 1.0) / domain.volume() * swept + walls) + thermostat;
+        let (volume, obstacles) = (dynamics.free_volume(), dynamics.obstacles.iter());
+        let area: f64 = obstacles.flat_map(|obstacles| &obstacles.surfaces.areas).sum();
+        let rate = speed * ((count - 1.0) / volume * swept + walls + 0.25 * area / volume) + thermostat;
         Scales { spacing, speed, free_time: if balls.is_empty() { f64::INFINITY } else { 1.0 / rate } }
     }
 

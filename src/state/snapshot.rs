@@ -88,9 +88,10 @@ impl State {
         Sum::over(&self.balls, |ball| ball.mass * gravity * self.dynamics.flight(ball, self.clock).0[up])
     }
 
+    /// Of the volume that the obstacles leave.
     pub fn packing_fraction(&self) -> f64 {
         let domain = &self.dynamics.domain;
         Sum::over(&self.balls, |ball| domain.ball_volume(self.dynamics.grown(ball.radius, self.clock).0))
-            / domain.volume()
+            / self.dynamics.free_volume()
     }
 }

@@ -10,8 +10,8 @@ use crate::formats::Format;
 use crate::measure::{Quantity, Settings};
 use crate::run::is_checkpoint;
 use crate::scenario::{
-    Boundary, Bytes, Cells, CollisionKind, Engine, EngineName, Output, Parts, PerAxis, Rollback, Scenario, Simd, Start,
-    Sync, Thermostat, ThermostatKind, WallTemperatures,
+    Boundary, Bytes, Cells, CollisionKind, Engine, EngineName, Obstacle, Output, Parts, PerAxis, Rollback, Scenario,
+    Simd, Start, Sync, Thermostat, ThermostatKind, WallTemperatures,
 };
 use crate::{Error, Result};
 use clap::Args;
@@ -79,6 +79,12 @@ struct BallFlags {
     /// Give every ball this speed, in a random direction
     #[arg(long, value_name = "V")]
     speed: Option<f64>,
+    /// An OBJ, STL or .tri mesh that the balls bounce off, fitted to the box unless it lies in --box. May be repeated
+    #[arg(long, value_name = "MESH")]
+    obstacle: Vec<PathBuf>,
+    /// The same, with the balls inside the mesh, which must be closed
+    #[arg(long, value_name = "MESH")]
+    inside: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -207,8 +213,12 @@ impl ScenarioFlags {
 
 impl BallFlags {
     fn over(self, rest: Scenario) -> Scenario {
-        let BallFlags { balls, dim, radius, mass, density, lengths, aspect, boundary, start, temperature, speed } =
-            self;
+        let BallFlags {
+            balls, dim, radius, mass, density, lengths, aspect, boundary, start, temperature, speed, ..
+        } = self;
+        let containers = self.inside.into_iter().map(|file| Obstacle { inside: true, ..Obstacle::from_file(file) });
+        let obstacle = self.obstacle.into_iter().map(Obstacle::from_file).chain(containers).collect();
+        let rest = Scenario { obstacle, ..rest };
         Scenario { balls, dim, radius, mass, density, lengths, aspect, boundary, start, temperature, speed, ..rest }
     }
 }

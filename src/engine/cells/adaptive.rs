@@ -60,7 +60,7 @@ impl Tree {
     pub fn new(state: &State, thresholds: Thresholds) -> Tree {
         let (lattice, balls) = (Lattice::new(state, Lattice::finest(state, 0.0), 0.0), state.balls.len());
         let density = state.packing_fraction();
-        let ball_volume = density * state.dynamics.domain.volume() / balls.max(1) as f64;
+        let ball_volume = density * state.dynamics.free_volume() / balls.max(1) as f64;
         let default = if thresholds.by_density { SPLIT_DENSITY * density } else { SPLIT_COUNT };
         let split = thresholds.split.or(thresholds.merge.map(|merge| merge / MERGE)).unwrap_or(default);
         let images = |d: usize| {

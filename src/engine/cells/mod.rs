@@ -164,7 +164,7 @@ impl<S: Search + 'static> Celled<S> {
         });
         self.ledger.work.pair_tests += tests;
         self.partners[index as usize] = partner;
-        self.queue.set(index, first);
+        self.queue.set(index, dynamics.or_obstacle_hit(&a.ball, now, first));
     }
 
     fn execute(&mut self, index: u32, key: Key) -> Result<(), Halt> {
@@ -177,7 +177,7 @@ impl<S: Search + 'static> Celled<S> {
                 pair.iter().zip(balls).for_each(|(&index, ball)| self.balls[index as usize].ball = ball);
                 &pair
             }
-            Kind::Wall(_) | Kind::Thermostat => {
+            Kind::Wall(_) | Kind::Thermostat | Kind::Obstacle(_) => {
                 let ball = &mut self.balls[index as usize].ball;
                 *ball = self.ledger.apply_solo(&self.dynamics, ball, key);
                 &[index]

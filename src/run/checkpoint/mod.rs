@@ -88,6 +88,7 @@ fn is_sound(record: &Record, state: &State) -> bool {
         && domain.size.iter().all(|side| side.is_finite() && *side > 0.0)
         && times.all(|time| time.is_finite() && time >= 0.0)
         && state.period > 0.0
+        && state.dynamics.obstacles.iter().all(|all| all.surfaces.is_sound(all.restitution.len()))
         && state.balls.len() == record.balls
         && state.balls.is_sorted_by(|a, b| a.id < b.id)
         && state.balls.iter().all(is_ball)

@@ -14,6 +14,7 @@ pub fn push_row(text: &mut String, event: &Event, dim: usize) {
     let (mut float, mut integer) = (zmij::Buffer::new(), itoa::Buffer::new());
     let other = match event.key.kind() {
         Kind::Wall(wall) => Some(u32::from(wall.0)),
+        Kind::Obstacle(obstacle) => Some(u32::from(obstacle)),
         _ => event.b.map(|b| b.id),
     };
     text.push_str(float.format(event.time));

@@ -6,6 +6,7 @@ mod plane;
 
 use super::defaults::RADIUS;
 use super::growth::{self, Goal};
+use super::obstacles::{self, Site};
 use super::prepare::{Placed, Setup};
 use super::{Scenario, Species, Start, each, fit, laws, memory, refuse, rounded};
 use crate::formats::{self, Frame, ReadOptions};
@@ -40,7 +41,7 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
     laws::check(&setup.scenario, domain, &balls)?;
     let jams = setup.scenario.start == Some(Start::Jammed);
     if compressed || setup.scenario.regrow {
-        fit::check_room(&domain, &balls)?;
+        fit::check_room(&domain, 1.0, &balls)?;
         let size = overlaps::shrink(&domain, &mut balls, setup.scenario.random_seed());
         if size < 1.0 {
             growth::grow(setup, domain, &mut balls, size, Goal::FullSize)?;
@@ -49,6 +50,11 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
     } else {
         overlaps::repair(setup, &overlaps::Source { frame: &frame, sized, domain }, &mut balls)?;
         fit::check_width(&domain, &balls)?;
+    }
+    setup.site = Site::new(&setup.scenario, &obstacles::read(&setup.scenario, &mut setup.notes)?, domain)?;
+    if let Some(site) = &setup.site {
+        site.check_radii(&balls)?;
+        site.check_clear(&balls)?;
     }
     if jams {
         let keep_radii = setup.scenario.lengths.is_none();
@@ -140,7 +146,7 @@ fn meet_density(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) -> R
         each(balls, |ball| ball.x = ball.x.map(|x| x * excess));
         setup.notes.push(format!("--density {density} scales the box to {}", fit::sides(domain)));
     } else if scenario.states_radius() {
-        return fit::check_agreement(domain, balls, density).map(|()| false);
+        return fit::check_agreement(domain, 1.0, balls, density).map(|()| false);
     } else {
         each(balls, |ball| ball.radius /= excess);
         setup

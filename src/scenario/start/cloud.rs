@@ -34,8 +34,8 @@ fn middle(domain: &Domain) -> Vector {
 }
 
 /// Returns how many of the first balls are in clouds.
-pub(super) fn place(scenario: &Scenario, domain: Domain, balls: &mut [Ball]) -> Result<usize> {
-    let (cloud, seed) = (&scenario.cloud, scenario.random_seed());
+pub(super) fn place(scenario: &Scenario, whole: &Room, balls: &mut [Ball]) -> Result<usize> {
+    let (domain, cloud, seed) = (whole.domain, &scenario.cloud, scenario.random_seed());
     let (volume, count) = (cloud.volume.unwrap_or(1.0), cloud.count.unwrap_or(1) as usize);
     let volume_of_each = volume * domain.volume() / count as f64;
     let shape = if scenario.start == Some(Start::Corner) {
@@ -48,17 +48,21 @@ pub(super) fn place(scenario: &Scenario, domain: Domain, balls: &mut [Ball]) -> 
     let middles = middles(scenario, &domain, &shape, count)?;
 
     let inside = libm::round(cloud.share.unwrap_or(1.0) * balls.len() as f64) as usize;
-    let within = |x: Vector, radius: f64| shape.distance(sub(x, shape.middle())) <= -radius;
     for (index, &middle) in middles.iter().enumerate() {
         let members = &mut balls[index * inside / count..(index + 1) * inside / count];
+        let within = |x: Vector, radius: f64| {
+            let offset = sub(x, shape.middle());
+            shape.distance(offset) <= -radius && whole.allows(add_scaled(middle, offset, 1.0), radius)
+        };
         let room = Room { domain: shape.bounds, allows: Some(&within), volume: volume_of_each };
         fill(&room, members, seed, "a cloud", "raise cloud.volume, or lower cloud.share or --density")?;
         each(members, |ball| ball.x = add_scaled(ball.x, sub(middle, shape.middle()), 1.0));
     }
     let without = |x: Vector, radius: f64| {
         middles.iter().all(|&middle| shape.distance(domain.nearest_separation(x, middle)) >= radius)
+            && whole.allows(x, radius)
     };
-    let room = Room { domain, allows: Some(&without), volume: (1.0 - volume) * domain.volume() };
+    let room = Room { domain, allows: Some(&without), volume: (1.0 - volume) * whole.volume };
     fill(&room, &mut balls[inside..], seed, "the rest of the box", "raise cloud.share, or lower cloud.volume")?;
     Ok(inside)
 }
@@ -86,7 +90,7 @@ fn middles(scenario: &Scenario, domain: &Domain, shape: &Shape, count: usize) ->
     Ok(clouds.iter().map(|cloud| cloud.x).collect())
 }
 
-fn fill(room: &Room, balls: &mut [Ball], seed: u64, place: &str, remedy: &str) -> Result<()> {
+pub(super) fn fill(room: &Room, balls: &mut [Ball], seed: u64, place: &str, remedy: &str) -> Result<()> {
     let fits = || 2.0 * fit::largest_radius(balls) < room.domain.size[fit::shortest_axis(&room.domain)];
     if balls.is_empty()
         || fits() && (scatter::try_place(room, balls, seed) || lattice::fill(room, balls, seed).is_some())

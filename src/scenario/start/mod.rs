@@ -2,11 +2,13 @@
 
 mod cloud;
 mod lattice;
+mod region;
 mod scatter;
 mod sites;
 
 use super::growth::{self, Goal};
 use super::mixture::Mixture;
+use super::obstacles::{self, Site};
 use super::prepare::{Placed, Setup};
 use super::{PerAxis, Scenario, Start, each, fit, laws, memory, refuse, rounded};
 use crate::Result;
@@ -25,6 +27,13 @@ struct Room<'a> {
 impl Room<'_> {
     fn all_of(domain: Domain) -> Room<'static> {
         Room { domain, allows: None, volume: domain.volume() }
+    }
+
+    /// Runs `task` on the room that any obstacles leave of the domain.
+    fn among<T>(site: Option<&Site>, domain: Domain, task: impl FnOnce(&Room) -> T) -> T {
+        let Some(site) = site else { return task(&Room::all_of(domain)) };
+        let allows = |x: Vector, radius: f64| site.allows(x, radius);
+        task(&Room { domain, allows: Some(&allows), volume: site.free_share() * domain.volume() })
     }
 
     fn allows(&self, x: Vector, radius: f64) -> bool {
@@ -54,20 +63,36 @@ fn limits(dim: usize) -> Limits {
 pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
     let scenario = setup.scenario.clone();
     let mixture = Mixture::of(&scenario);
-    let (mut domain, mut balls) = sized(&scenario, &mixture)?;
+    let (meshes, outline) = (obstacles::read(&scenario, &mut setup.notes)?, outline(&scenario)?);
+    setup.site = Site::new(&scenario, &meshes, outline)?;
+    let free = setup.site.as_ref().map_or(1.0, Site::free_share);
+    let (mut domain, mut balls) = sized(&scenario, &mixture, outline, free)?;
     fit::check_magnitudes(&domain, &balls)?;
+    // Obstacles in a box that was not given are fitted to it, and so follow its size.
+    let refit = |setup: &mut Setup, domain: Domain| {
+        if scenario.lengths.is_none() {
+            setup.site = Site::new(&scenario, &meshes, domain)?;
+        }
+        Ok::<(), crate::Error>(())
+    };
+    refit(setup, domain)?;
+    setup.site.iter().try_for_each(|site| site.check_radii(&balls))?;
     laws::check(&scenario, domain, &balls)?;
     if scenario.start != Some(Start::Jammed) {
-        fit::check_room(&domain, &balls)?;
+        fit::check_room(&domain, free, &balls)?;
     }
     let mut cloud = 0;
     match scenario.start {
+        _ if let Some(part) = &scenario.region => {
+            Room::among(setup.site.as_ref(), domain, |room| region::place(&scenario, part, room, &mut balls))?;
+        }
         Some(Start::Jammed) => {
-            let size = scatter_shrunk(&scenario, domain, &mut balls)?;
+            let size = Room::among(setup.site.as_ref(), domain, |room| scatter_shrunk(&scenario, room, &mut balls))?;
             growth::jam(setup, &mut domain, &mut balls, size, scenario.lengths.is_none())?;
+            refit(setup, domain)?;
         }
         Some(Start::Clusters | Start::Blast | Start::Corner | Start::Drift) => {
-            cloud = cloud::place(&scenario, domain, &mut balls)?;
+            cloud = Room::among(setup.site.as_ref(), domain, |room| cloud::place(&scenario, room, &mut balls))?;
         }
         Some(Start::Random | Start::Sediment) => disordered(setup, domain, &mut balls)?,
         Some(Start::Lattice) if on_lattice(setup, &mut domain, &mut balls) => {}
@@ -78,7 +103,8 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
             fit::sides(&domain)
         ),
         None => {
-            let dense = scatter::crowding(&Room::all_of(domain), &balls) > limits(domain.dim).dilute * 1.001;
+            let crowding = Room::among(setup.site.as_ref(), domain, |room| scatter::crowding(room, &balls));
+            let dense = crowding > limits(domain.dim).dilute * 1.001;
             let ordered = dense && on_lattice(setup, &mut domain, &mut balls);
             if !ordered {
                 disordered(setup, domain, &mut balls)?;
@@ -89,21 +115,27 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
     Ok(Placed { domain, balls, kinds: mixture.into_kinds(), moving: false, cloud })
 }
 
-/// Finds whichever of the count, the radius and the box the other two and the density decide.
-fn sized(scenario: &Scenario, mixture: &Mixture) -> Result<(Domain, Vec<Ball>)> {
+/// The box, or if that is not given, one of its shape.
+fn outline(scenario: &Scenario) -> Result<Domain> {
     let dim = scenario.dim.unwrap_or(3);
     scenario.check_dimensions(dim)?;
     let periodic = scenario.boundary.as_ref().map_or([true; 3], PerAxis::periodic);
     let sides = scenario.lengths.as_ref().or(scenario.aspect.as_ref()).map_or([1.0; 3], PerAxis::spread);
-    let domain = Domain::new(dim, sides, periodic);
+    Ok(Domain::new(dim, sides, periodic))
+}
+
+/// Finds whichever of the count, the radius and the box the other two and the density decide. Obstacles leave the share
+/// `free` of the box.
+fn sized(scenario: &Scenario, mixture: &Mixture, domain: Domain, free: f64) -> Result<(Domain, Vec<Ball>)> {
+    let Domain { dim, size: sides, periodic } = domain;
     let density = scenario.density.unwrap_or(limits(dim).jam);
     let count = match scenario.stated_count() {
         Some(count) => count,
-        None => mixture.count_that_fills(density * domain.volume(), dim, domain.ball_volume(1.0))?,
+        None => mixture.count_that_fills(density * free * domain.volume(), dim, domain.ball_volume(1.0))?,
     };
     memory::check(scenario, count)?;
     let mut balls = mixture.balls(count)?;
-    let excess = fit::root(fit::packing(&domain, &balls) / density, dim);
+    let excess = fit::root(fit::packing(&domain, &balls) / (density * free), dim);
 
     if scenario.lengths.is_none() {
         if excess == 0.0 && count > 0 {
@@ -114,7 +146,7 @@ fn sized(scenario: &Scenario, mixture: &Mixture) -> Result<(Domain, Vec<Ball>)> 
     }
     if scenario.density.is_some() && scenario.stated_count().is_some() {
         if scenario.states_radius() {
-            fit::check_agreement(&domain, &balls, density)?;
+            fit::check_agreement(&domain, free, &balls, density)?;
         } else {
             each(&mut balls, |ball| ball.radius /= excess);
         }
@@ -125,8 +157,8 @@ fn sized(scenario: &Scenario, mixture: &Mixture) -> Result<(Domain, Vec<Ball>)> 
 /// Fills the box as it is, or else one of the same volume that is shaped for the lattice, if no shape was asked for.
 fn on_lattice(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) -> bool {
     let (scenario, seed) = (&setup.scenario, setup.scenario.random_seed());
-    let mut note = lattice::fill(&Room::all_of(*domain), balls, seed);
-    if note.is_none() && scenario.lengths.is_none() && scenario.aspect.is_none() {
+    let mut note = Room::among(setup.site.as_ref(), *domain, |room| lattice::fill(room, balls, seed));
+    if note.is_none() && setup.site.is_none() && scenario.lengths.is_none() && scenario.aspect.is_none() {
         let shaped = sites::best_shape(domain, balls.len() as u64, 2.0 * fit::largest_radius(balls));
         note = shaped.and_then(|shaped| lattice::fill(&Room::all_of(shaped), balls, seed));
         if let Some(shaped) = shaped.filter(|_| note.is_some()) {
@@ -139,8 +171,9 @@ fn on_lattice(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) -> boo
 }
 
 fn disordered(setup: &mut Setup, domain: Domain, balls: &mut [Ball]) -> Result<()> {
-    let (scenario, room, packing) = (&setup.scenario, Room::all_of(domain), fit::packing(&domain, balls));
-    if scatter::try_place(&room, balls, scenario.random_seed()) {
+    let (scenario, site) = (&setup.scenario, setup.site.as_ref());
+    let packing = fit::packing(&domain, balls) / site.map_or(1.0, Site::free_share);
+    if Room::among(site, domain, |room| scatter::try_place(room, balls, scenario.random_seed())) {
         return Ok(());
     }
     if domain.dim == 3 && packing > 0.66 && fit::are_equal(balls) && scenario.growth.rate.is_none() {
@@ -150,19 +183,21 @@ fn disordered(setup: &mut Setup, domain: Domain, balls: &mut [Ball]) -> Result<(
             rounded(packing)
         );
     }
-    let size = scatter_shrunk(scenario, domain, balls)?;
+    let size = Room::among(site, domain, |room| scatter_shrunk(scenario, room, balls))?;
     growth::grow(setup, domain, balls, size, Goal::FullSize)?;
     setup.notes.push("the balls are too dense to place at random, so they were placed small and grown".into());
     Ok(())
 }
 
 /// Places the balls at random as if they were smaller, and returns by what factor.
-fn scatter_shrunk(scenario: &Scenario, domain: Domain, balls: &mut [Ball]) -> Result<f64> {
+fn scatter_shrunk(scenario: &Scenario, room: &Room, balls: &mut [Ball]) -> Result<f64> {
+    let domain = room.domain;
+    let packing = fit::packing(&domain, balls) / (room.volume / domain.volume());
     let narrowest = domain.size[fit::shortest_axis(&domain)] / (2.0 * fit::largest_radius(balls));
-    let loose = fit::root(limits(domain.dim).shrunk / fit::packing(&domain, balls), domain.dim).min(0.95 * narrowest);
+    let loose = fit::root(limits(domain.dim).shrunk / packing, domain.dim).min(0.95 * narrowest);
     let first = if scenario.start == Some(Start::Jammed) && loose.is_finite() { loose } else { loose.min(0.95) };
     let mut sizes = std::iter::successors(Some(first), |size| Some(0.8 * size)).take(20);
-    match sizes.find(|&size| scatter::place(&Room::all_of(domain), balls, size, scenario.random_seed())) {
+    match sizes.find(|&size| scatter::place(room, balls, size, scenario.random_seed())) {
         Some(size) => Ok(size),
         None => refuse!("found no room for these balls in a box of {}: enlarge it", fit::sides(&domain)),
     }
