@@ -3,7 +3,7 @@
 use super::print;
 use super::progress::{Console, say};
 use crate::formats::{self, Format, Frame, ReadOptions, TrajectoryWriter};
-use crate::run::{Claim, check_claims, format_of};
+use crate::run::{Claim, check_claims, format_of, is_checkpoint};
 use crate::{Error, Result};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -39,6 +39,13 @@ pub struct Args {
 }
 
 pub fn convert(args: Args) -> Result<()> {
+    if is_checkpoint(&args.input) {
+        return Err(Error::Input(format!(
+            "{} is a checkpoint, not a state file: `warpball resume` it with --output, and with --time set to the time \
+             that it has reached",
+            args.input.display()
+        )));
+    }
     let format = format_of(&args.output, args.output_format)?;
     let claim = Claim { flag: "output", path: args.output.clone(), may_exist: args.force, makes_folder: false };
     check_claims(&[claim], &[&args.input])?;

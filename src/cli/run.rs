@@ -104,11 +104,8 @@ fn sit(flags: PrintFlags, given: &Scenario, saves: bool, open: impl FnOnce(Openi
         Some(path) => format!("Go on with `warpball resume {}`", print::shell_word(path)),
         None => "With --checkpoint FILE a run can be resumed".to_owned(),
     };
-    console.notes([format!(
-        "stopped by {cause} at time {} of {}. {remedy}",
-        summary.time,
-        summary.scenario.end_time()
-    )]);
+    let [time, end] = [summary.time, summary.scenario.end_time()].map(figure);
+    console.notes([format!("stopped by {cause} at time {time} of {end}. {remedy}")]);
     Ok(Status::StoppedEarly)
 }
 

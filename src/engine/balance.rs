@@ -7,9 +7,6 @@ use crate::sector::Load;
 use crate::state::State;
 use std::time::{Duration, Instant};
 
-/// With fewer balls than this, no layout is worth another.
-pub const FEWEST_BALLS: usize = 2_000;
-
 /// Sums the time that the present layout wastes, and calls for a new one when that would have paid for it.
 pub struct Balancer {
     /// The seconds that the last rebuild took, and how many times that must be wasted before the next.

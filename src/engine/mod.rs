@@ -130,7 +130,11 @@ impl Engine {
                 return Ok(leg);
             }
             if self.head.clock >= self.head.period {
-                self.edit(State::rebase)?;
+                self.edit(|state| {
+                    state.rebase();
+                    // A gas that has cooled needs fewer such stops, and one that has heated needs more.
+                    state.period = Scales::of(state).period();
+                })?;
                 continue;
             }
             if self.core.is_outgrown() {
@@ -195,6 +199,7 @@ fn wedged(time: f64, balls: &[Ball]) -> String {
     }
     format!(
         "the clock has stopped at time {time:e}: balls {names} are wedged, and collide without end and without moving. \
-         Touching balls that span the box have no next instant: make the box larger or the balls smaller"
+         Touching balls that span the box have no next instant: make the box larger or the balls smaller. A light \
+         ball that touches both a wall and a ball over 4e8 times its mass counts as wedged too: leave it a gap"
     )
 }

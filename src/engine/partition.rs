@@ -46,9 +46,13 @@ impl Partition {
         };
         let sectors: usize = shape.iter().product();
         if sectors < wanted && (options.sectors.is_some() || options.threads.is_some()) {
-            notes.push(format!(
-                "using {sectors} sectors, not {wanted}: none may be thinner than the largest ball, and the limit is {MAX_SECTORS}"
-            ));
+            let reason = match options.sectors {
+                Some(Split::Grid(asked)) if asked[2] > 1 && dynamics.domain.dim == 2 => {
+                    "disks have only two axes".into()
+                }
+                _ => format!("none may be thinner than the largest ball, and the limit is {MAX_SECTORS}"),
+            };
+            notes.push(format!("using {sectors} sectors, not {wanted}: {reason}"));
         }
         if threads > sectors && options.threads.is_some() && options.sectors.is_some() {
             notes.push(format!("using {sectors} threads, not {threads}: each needs a sector"));

@@ -2,12 +2,12 @@
 //!
 //! A lone sector has no stragglers, so it is built without history.
 
-use super::balance::{Balancer, FEWEST_BALLS, balanced_borders, even_borders};
+use super::balance::{Balancer, balanced_borders, even_borders};
 use super::partition::Partition;
 use super::{Core, EngineOptions, Halt, Leg, Rollback};
 use crate::physics::{Ball, Random, Stream};
 use crate::sector::{Load, Plan, Sector, Token, Work};
-use crate::space::{Grid, Layout};
+use crate::space::{FEWEST_BALLS, Grid, Layout};
 use crate::state::{Scales, State};
 use crate::warp::{Kernel, KernelError, Outcome, ProcessId, Profile, Settings, Synchronisation};
 use rayon::prelude::*;

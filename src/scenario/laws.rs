@@ -55,6 +55,9 @@ fn rule(scenario: &Scenario, balls: &[Ball], temperature: f64) -> Result<Rule> {
             }
             Rule::Swap
         }
+        (CollisionKind::Random, _) if temperature == 0.0 => {
+            refuse!("--collision random draws speeds at the starting kT, which is 0: give a --temperature above 0")
+        }
         (CollisionKind::Random, _) => Rule::Random { temperature },
         (CollisionKind::Custom, Some(rule)) => Rule::Custom(rule.0.clone()),
         (CollisionKind::Custom, None) => refuse!(
@@ -102,6 +105,9 @@ fn set_thermostat(scenario: &mut Scenario, state: &mut State, start: f64) -> Res
             Some(Andersen { rate: *thermostat.rate.get_or_insert(tidy(0.05 / free_time)), temperature })
         }
         ThermostatKind::Rescale => {
+            if start == 0.0 && scenario.gravity.is_none() && scenario.attractor.is_none() && !state.balls.is_empty() {
+                refuse!("balls at rest cannot be rescaled: give a --temperature above 0, or kind \"andersen\"");
+            }
             thermostat.every.get_or_insert(tidy(10.0 * free_time));
             None
         }

@@ -248,9 +248,9 @@ pub enum Sync {
 pub enum Simd {
     /// Any processor
     Portable,
-    /// Four lanes
+    /// Eight balls at a time
     Avx2,
-    /// Eight lanes
+    /// Sixteen balls at a time
     Avx512,
 }
 

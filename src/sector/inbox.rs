@@ -2,8 +2,12 @@
 
 use crate::physics::{Ball, Key};
 use crate::warp::ProcessId;
+use std::collections::VecDeque;
 
 pub const NO_MAIL: u32 = u32::MAX;
+
+/// The letters that an emptied tray keeps room for.
+const SPARE_ROOM: usize = 8;
 
 /// The one message between sectors: this ball has this segment from this key. Where the ball then is tells the receiver
 /// whether it sees it and whether it owns it, so a migration is no different.
@@ -15,68 +19,69 @@ pub struct Message {
 
 struct Letter {
     sender: ProcessId,
-    earlier: u32,
     message: Message,
 }
 
-/// Each ball's messages form a chain, latest key first, whose head the caller keeps.
+/// Each ball that has mail has a tray of it in key order, whose number the caller keeps. A ball that rattles in a narrow
+/// gap can have tens of thousands of letters waiting, so they are found by bisection.
 #[derive(Default)]
 pub struct Inbox {
-    letters: Vec<Letter>,
-    holes: Vec<u32>,
+    trays: Vec<VecDeque<Letter>>,
+    empty: Vec<u32>,
+    letters: usize,
 }
 
 impl Inbox {
     pub fn len(&self) -> usize {
-        self.letters.len() - self.holes.len()
+        self.letters
     }
 
     pub fn bytes(&self) -> usize {
-        self.len() * size_of::<Letter>()
+        self.letters * size_of::<Letter>()
     }
 
-    /// The first link of the chain whose letter is not `later`, or the chain's end.
-    fn link<'a>(&'a mut self, head: &'a mut u32, later: impl Fn(&Letter) -> bool) -> &'a mut u32 {
-        let (mut before, mut index) = (None, *head);
-        while let Some(letter) = self.letters.get(index as usize).filter(|letter| later(letter)) {
-            (before, index) = (Some(index), letter.earlier);
+    pub fn insert(&mut self, tray: &mut u32, sender: ProcessId, message: &Message) {
+        if *tray == NO_MAIL {
+            *tray = self.empty.pop().unwrap_or_else(|| {
+                self.trays.push(VecDeque::with_capacity(2));
+                self.trays.len() as u32 - 1
+            });
         }
-        before.map_or(head, |before| &mut self.letters[before as usize].earlier)
-    }
-
-    pub fn insert(&mut self, head: &mut u32, sender: ProcessId, message: &Message) {
-        let index = self.holes.pop().unwrap_or(self.letters.len() as u32);
-        let earlier = std::mem::replace(self.link(head, |letter| letter.message.key > message.key), index);
-        let letter = Letter { sender, earlier, message: *message };
-        match self.letters.get_mut(index as usize) {
-            Some(hole) => *hole = letter,
-            None => self.letters.push(letter),
+        let (letters, letter) = (&mut self.trays[*tray as usize], Letter { sender, message: *message });
+        if letters.back().is_none_or(|last| last.message.key <= message.key) {
+            letters.push_back(letter);
+        } else {
+            letters.insert(letters.partition_point(|other| other.message.key <= message.key), letter);
         }
+        self.letters += 1;
     }
 
-    /// Removes the message that an anti-message names.
-    pub fn cancel(&mut self, head: &mut u32, sender: ProcessId, key: Key) {
-        let other = |letter: &Letter| (letter.sender, letter.message.key) != (sender, key);
-        let index = *self.link(head, other);
-        let earlier = self.letters.get(index as usize).expect("an anti-message follows its message").earlier;
-        *self.link(head, other) = earlier;
-        self.holes.push(index);
+    /// Removes the message that an anti-message names. The tray is kept until `commit`.
+    pub fn cancel(&mut self, tray: u32, sender: ProcessId, key: Key) {
+        let letters = &mut self.trays[tray as usize];
+        let end = letters.partition_point(|letter| letter.message.key <= key);
+        let index = letters.range(..end).rposition(|letter| (letter.sender, letter.message.key) == (sender, key));
+        letters.remove(index.expect("an anti-message follows its message"));
+        self.letters -= 1;
     }
 
-    /// The chain's first message at or after `from`, passing over any that is not after `held`.
+    /// The tray's first message at or after `from`, passing over any that is not after `held`.
     #[inline]
-    pub fn first(&self, head: u32, from: Key, held: Key) -> Option<&Message> {
-        let letter = |index: u32| self.letters.get(index as usize);
-        let chain = std::iter::successors(letter(head), |later| letter(later.earlier)).map(|letter| &letter.message);
-        chain.take_while(|message| message.key >= from && message.key > held).last()
+    pub fn first(&self, tray: u32, from: Key, held: Key) -> Option<&Message> {
+        let letters = self.trays.get(tray as usize)?;
+        let spent = |letter: &Letter| letter.message.key < from || letter.message.key <= held;
+        letters.get(letters.partition_point(spent)).map(|letter| &letter.message)
     }
 
-    /// Frees the chain's messages from strictly before `gvt`.
-    pub fn commit(&mut self, head: &mut u32, gvt: f64) {
-        let mut index = std::mem::replace(self.link(head, |letter| letter.message.key.time() >= gvt), NO_MAIL);
-        while let Some(letter) = self.letters.get(index as usize) {
-            self.holes.push(index);
-            index = letter.earlier;
+    /// Frees the tray's messages from strictly before `gvt`, and the tray too if that empties it.
+    pub fn commit(&mut self, tray: &mut u32, gvt: f64) {
+        let letters = &mut self.trays[*tray as usize];
+        while letters.pop_front_if(|letter| letter.message.key.time() < gvt).is_some() {
+            self.letters -= 1;
+        }
+        if letters.is_empty() {
+            letters.shrink_to(SPARE_ROOM);
+            self.empty.push(std::mem::replace(tray, NO_MAIL));
         }
     }
 }

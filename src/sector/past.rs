@@ -19,7 +19,7 @@ pub struct Span {
     pub from: Key,
     /// The state before. It dangles once `from` is behind GVT, where no walk goes.
     older: Position,
-    /// The ball's newest message in the inbox.
+    /// The ball's tray in the inbox.
     pub mail: u32,
     pub zone: Zone,
 }

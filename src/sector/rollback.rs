@@ -149,9 +149,9 @@ impl<const HISTORY: bool> Sector<HISTORY> {
     /// Frees old mail, and forgets balls that have left the sector's sight for good.
     fn sweep(&mut self, gvt: f64) {
         self.addressees.retain(|&slot| {
-            let head = &mut self.past.span_mut(slot).mail;
-            self.inbox.commit(head, gvt);
-            *head != NO_MAIL
+            let tray = &mut self.past.span_mut(slot).mail;
+            self.inbox.commit(tray, gvt);
+            *tray != NO_MAIL
         });
         self.departed.sort_unstable();
         self.departed.dedup();
@@ -176,14 +176,14 @@ impl<const HISTORY: bool> Process for Sector<HISTORY> {
         assert!(HISTORY, "a lone sector gets no mail");
         let Message { key, ref ball } = mail.message;
         let slot = self.slots.get(&ball.id).copied().unwrap_or_else(|| self.admit_unseen(ball));
-        let head = &mut self.past.span_mut(slot).mail;
+        let tray = &mut self.past.span_mut(slot).mail;
         if mail.anti {
-            self.inbox.cancel(head, mail.from, key);
+            self.inbox.cancel(*tray, mail.from, key);
         } else {
-            if *head == NO_MAIL {
+            if *tray == NO_MAIL {
                 self.addressees.push(slot);
             }
-            self.inbox.insert(head, mail.from, &mail.message);
+            self.inbox.insert(tray, mail.from, &mail.message);
         }
         if key < self.past.latest {
             out.straggler(self.past.latest.time() - key.time());

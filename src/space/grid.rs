@@ -18,6 +18,9 @@ const NARROWEST: f64 = 4.3;
 /// In spacings: far above the rounding of a position, far below anything that costs time.
 const OVERSHOOT: f64 = 1.0 / 65_536.0;
 
+/// With fewer balls than this, no layout is worth another: they are laid out once, for wherever they may go.
+pub const FEWEST_BALLS: usize = 2_000;
+
 const MAX_LEVELS: usize = 8;
 const MAX_CELLS_AN_AXIS: f64 = 60_000.0;
 
@@ -41,6 +44,9 @@ pub struct Level {
     pub reach: f64,
     /// At least two along a periodic axis, so that a position names its image.
     pub cells: [usize; 3],
+    /// Cells this far apart along an axis share their storage, so that a small cloud in a vast box can have fine cells.
+    /// A far ball then passes the filter as if it were near, and fails the exact test.
+    pub fold: [usize; 3],
 }
 
 impl Grid {
@@ -57,9 +63,9 @@ impl Grid {
             let smallest = if last { -1.0 } else { octaves[index + 1].0 };
             let members = || balls.iter().filter(|ball| smallest < ball.radius && ball.radius <= radius);
             let here = if last { left } else { count };
-            let cells = fit(domain, narrowest, here, reach, members);
+            let (cells, fold) = fit(domain, narrowest, here, reach, members);
             let smallest = members().map(|ball| ball.radius).fold(radius, f64::min);
-            grid.levels.push(Level { radius, smallest, reach, cells });
+            grid.levels.push(Level { radius, smallest, reach, cells, fold });
             left -= count;
             if last {
                 break;
@@ -107,25 +113,31 @@ fn cells_of(domain: &Domain, width: f64) -> [usize; 3] {
     })
 }
 
-/// The cells for one level: by its mean density, then finer while its balls turn out to be clustered.
-fn fit<'a, I>(domain: &Domain, narrowest: f64, count: usize, radius: f64, members: impl Fn() -> I) -> [usize; 3]
-where
-    I: Iterator<Item = &'a Ball>,
-{
+/// The cells for one level, and their fold: by its mean density, then finer while its balls turn out to be clustered.
+fn fit<'a, I: Iterator<Item = &'a Ball>>(
+    domain: &Domain,
+    narrowest: f64,
+    count: usize,
+    radius: f64,
+    members: impl Fn() -> I,
+) -> ([usize; 3], [usize; 3]) {
     let packing = count as f64 * domain.ball_volume(radius) / domain.volume();
     let wanted = OCCUPANCY.0 + (OCCUPANCY.1 - OCCUPANCY.0) * (packing / 0.35).min(1.0);
     // An empty cell costs 4 bytes, or 8 with history.
-    let most = 16.0 * count as f64 + 4096.0;
+    let stored = 16.0 * count as f64 + 4096.0;
+    let most = if count < FEWEST_BALLS { stored } else { f64::INFINITY };
+    let widest_fold = with_count(domain, narrowest, stored);
+    let fold = |cells: [usize; 3]| from_fn(|d| cells[d].min(widest_fold[d]));
     let mut cells = with_count(domain, narrowest, count as f64 / wanted);
-    for _ in 0..4 {
-        let crowd = crowding(domain, cells, members());
+    for _ in 0..8 {
+        let crowd = crowding(domain, cells, fold(cells), members());
         let finer = with_count(domain, narrowest, (cell_count(cells) * crowd / wanted).min(most));
         if crowd < 1.5 * wanted || finer == cells {
             break;
         }
         cells = finer;
     }
-    cells
+    (cells, fold(cells))
 }
 
 /// About `count` cells, as near to cubes as can be and none narrower than `narrowest`.
@@ -143,12 +155,12 @@ fn with_count(domain: &Domain, narrowest: f64, count: f64) -> [usize; 3] {
 }
 
 /// The number of balls in the cell of the average ball.
-fn crowding<'a>(domain: &Domain, cells: [usize; 3], balls: impl Iterator<Item = &'a Ball>) -> f64 {
+fn crowding<'a>(domain: &Domain, cells: [usize; 3], fold: [usize; 3], balls: impl Iterator<Item = &'a Ball>) -> f64 {
     let per_length: Vector = from_fn(|d| cells[d] as f64 / domain.size[d]);
-    let mut counts = vec![0_u32; cell_count(cells) as usize];
+    let mut counts = vec![0_u32; cell_count(fold) as usize];
     for ball in balls {
-        let along = |d: usize| ((ball.x[d] * per_length[d]) as usize).min(cells[d] - 1);
-        counts[(along(2) * cells[1] + along(1)) * cells[0] + along(0)] += 1;
+        let along = |d: usize| ((ball.x[d] * per_length[d]) as usize).min(cells[d] - 1) % fold[d];
+        counts[(along(2) * fold[1] + along(1)) * fold[0] + along(0)] += 1;
     }
     let moment = |power: i32| counts.iter().map(|&count| f64::from(count).powi(power)).sum::<f64>();
     moment(2) / moment(1).max(1.0)

@@ -10,6 +10,6 @@ mod tree;
 mod view;
 
 pub use extent::Extent;
-pub use grid::{Grid, LANES, Level};
+pub use grid::{FEWEST_BALLS, Grid, LANES, Level};
 pub use layout::{Layout, MAX_SLABS, Watchers, Zone};
 pub use view::{Around, Cell, Region, View};

@@ -88,9 +88,10 @@ impl View {
             let seen = |row: usize| {
                 layout.reaches(d, slabs[d], row as f64 * width[d] - margin, (row + 1) as f64 * width[d] + margin)
             };
-            let mut numbers = (0..).map(|row| row * places);
+            let fold = grid.levels[level].fold[d];
+            let mut numbers = (0..fold as u32).cycle().map(|row| row * places);
             let rows: Vec<_> = (0..cells[d]).map(|row| if seen(row) { numbers.next() } else { None }).collect();
-            unseen[d] = numbers.next().unwrap_or(0);
+            unseen[d] = rows.iter().flatten().count().min(fold) as u32 * places;
             // An axis of one cell needs no empty row.
             places = if cells[d] == 1 { places } else { unseen[d] + places };
             let offset = |row: isize| {

@@ -17,7 +17,7 @@ pub struct State {
     /// The present, from the origin.
     pub clock: f64,
     /// When the clock reaches this the origin moves up to it, so that late times keep their precision. A power of two
-    /// fixed by the first state, or infinity.
+    /// fixed by the first state and again whenever it is reached, or infinity.
     pub period: f64,
     /// In id order. These are segments: `present` says where a ball is now.
     pub balls: Vec<Ball>,

@@ -158,6 +158,40 @@ fn small_balls_neither_miss_nor_pay_for_one_forty_times_their_size() {
 }
 
 #[test]
+fn a_small_cloud_in_a_vast_box_costs_little_more_than_one_that_fills_its_box() {
+    let mut dice = Dice::new(21);
+    let ball = |index: u32| {
+        let x = [0.7 + 1.3 * f64::from(index % 50), 0.7 + 1.3 * f64::from(index / 50)];
+        // Some start far off, in cells that share their storage with the cloud's.
+        let x = if index % 10 == 0 { [dice.between(100.0, 2e4), dice.between(100.0, 2e4)] } else { x };
+        disk(x, [dice.between(-2.0, 2.0), dice.between(-2.0, 2.0)])
+    };
+    let balls: Vec<_> = (0..2500).map(ball).collect();
+    let vast = state_of(2, [2e4, 2e4, 1.0], true, balls.clone());
+    let reference = run(&vast, options(EngineKind::Oracle), 1.0).unwrap();
+    let across = EngineOptions { hostile: Some(3), ..warp(1, Split::Grid([3, 2, 1])) };
+    run(&vast, across, 1.0).unwrap().assert_same(&reference, "hostile");
+    let serial = run(&vast, options(EngineKind::Serial), 1.0).unwrap();
+    serial.assert_same(&reference, "serial");
+    let snug = state_of(2, [66.0, 66.0, 1.0], true, balls.into_iter().filter(|ball| ball.x[0] < 66.0));
+    let snug = run(&snug, options(EngineKind::Serial), 1.0).unwrap();
+    assert!(serial.engine.work().pair_tests < 2 * snug.engine.work().pair_tests);
+}
+
+#[test]
+fn a_cooling_gas_reaches_a_late_time_in_few_stops() {
+    let mut dice = Dice::new(22);
+    let ball = |index: u32| {
+        let x = [1.0 + 2.0 * f64::from(index % 4), 1.0 + 2.0 * f64::from(index / 4)];
+        disk(x, [dice.between(-1.0, 1.0), dice.between(-1.0, 1.0)])
+    };
+    let mut start = table([8.0; 2], (0..16).map(ball));
+    (start.dynamics.restitution, start.dynamics.wall_restitution) = (0.9, 0.9);
+    let end = everywhere(&start, 1e15).state;
+    assert!(end.period > 1e6 * start.period && end.kinetic_energy() < 1e-20);
+}
+
+#[test]
 fn galperins_billiard_counts_the_digits_of_pi() {
     for (mass, digits) in [(1e2, 31), (1e4, 314), (1e8, 31_415)] {
         let balls = [disk([2.0, 1.0], [0.0; 2]), Ball { mass, ..disk([6.0, 1.0], [-1.0, 0.0]) }];
@@ -209,9 +243,10 @@ fn touching_balls_that_slide_past_each_other_part() {
 
 #[test]
 fn a_wedged_row_is_an_error_that_names_its_balls() {
-    let row = (0..4).map(|place| disk([0.5 + f64::from(place), 2.0], [f64::from(place == 1), 0.0]));
-    let balls: Vec<_> = [disk([2.0, 6.0], [0.3, 0.1])].into_iter().chain(row).collect();
-    for periodic in [false, true] {
+    // The second row lies on a border, so that each of its collisions is mail.
+    for (periodic, y) in [(true, 2.0), (false, 4.0)] {
+        let row = (0..4).map(|place| disk([0.5 + f64::from(place), y], [f64::from(place == 1), 0.0]));
+        let balls: Vec<_> = [disk([2.0, 6.0], [0.3, 0.1])].into_iter().chain(row).collect();
         for options in engines() {
             let error = run(&state_of(2, [4.0, 8.0, 1.0], periodic, balls.clone()), options, 1.0)
                 .err()
@@ -283,7 +318,7 @@ fn digests_are_pinned() {
             "e0c14e490a3950da",
             "e60b578068e26539",
             "f7badc773d8b0b58",
-            "6d102823a99bc005",
+            "5a057c5d31103fd0",
             "7b34ad993f061fc9",
             "8ce5fdfddc3ef001",
             "e467dc2a70efc699",

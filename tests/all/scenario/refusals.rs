@@ -46,6 +46,8 @@ fn each_bad_setting_is_refused_with_its_key_and_a_remedy() {
         ("thermostat = {kind = 'andersen', every = 1}", &["thermostat.every", "rate"]),
         ("thermostat.every = 1e-12", &["thermostat.every", "raise it"]),
         ("thermostat = {}; temperature = 0", &["thermostat.temperature"]),
+        ("thermostat = {every = 1, temperature = 1}; temperature = 0", &["at rest", "andersen"]),
+        ("collision = 'random'; temperature = 0", &["--collision random", "--temperature"]),
         ("attractor.center = [1, 1, 999]", &["attractor.center", "along z"]),
         ("balls = 5; species = [{count = 3}, {count = 3}]", &["add up to 6", "--balls is 5"]),
         ("species = [{count = 3, share = 1}]", &["species.0", "one of them"]),
