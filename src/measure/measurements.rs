@@ -44,6 +44,9 @@ pub struct Measurements {
     samples: Option<Samples>,
     motion: Option<Motion>,
     log: Option<Log>,
+    /// Whether `warmup` is the time of a decision.
+    #[serde(default)]
+    restarted: bool,
 }
 
 impl Measurements {
@@ -57,10 +60,20 @@ impl Measurements {
             thermo: Thermo::new(settings, warmup, tempo, plan.rescaled, first),
             samples: Samples::new(settings, warmup, tempo, first)?,
             motion: Motion::new(settings, warmup, tempo, first),
+            restarted: false,
             log: plan.log.then(|| Log::new(settings, tempo, first)),
         };
         measurements.follow_tracers(0.0, || first);
         Ok(measurements)
+    }
+
+    /// Begins the means again, since a decision at `time` has made `state` another system. The log goes on.
+    pub fn restart(&mut self, time: f64, rescaled: bool, state: &State) -> Result<()> {
+        let fresh =
+            Measurements::new(&self.settings, Plan { warmup: self.warmup.max(time), rescaled, log: false }, state)?;
+        *self =
+            Measurements { log: self.log.take(), restarted: time > self.warmup && time > f64::MIN_POSITIVE, ..fresh };
+        Ok(())
     }
 
     /// What `EngineOptions::virial_tensor` must be.
@@ -115,10 +128,16 @@ impl Measurements {
     /// The results so far, given the state at the present stop. The run can go on afterwards.
     pub fn findings(&self, end: &State) -> Findings {
         let (mut findings, thermo) = (Findings::default(), self.thermo.ended(end));
+        if self.restarted {
+            let time = self.warmup;
+            findings
+                .warnings
+                .push(format!("means and tables begin at time {time}, when the last decision changed the balls"));
+        }
         if end.time() > self.warmup {
             thermo.estimate(&mut findings.estimates);
             findings.warnings.extend(thermo.warning());
-        } else if self.warmup > 0.0 {
+        } else if self.warmup > 0.0 && !self.restarted {
             findings.warnings.push("the run ended within its warm-up, so no mean was measured: raise --time".into());
         }
         if end.dynamics.obstacles.is_some() && [Quantity::Rdf, Quantity::Sk].iter().any(|&of| self.settings.wants(of)) {

@@ -5,6 +5,7 @@
 //! depend on them: they only hand over what has been committed, and may save a checkpoint.
 
 mod checkpoint;
+mod decide;
 mod digits;
 mod finish;
 mod open;
@@ -159,7 +160,7 @@ impl Run {
             self.write_frame()?;
         }
         if self.time() == operation {
-            self.engine.edit(|state| self.operations.apply(operation, state))?;
+            self.operate(operation)?;
         }
         if self.time() < self.end_time() && self.checkpoint_due().is_some_and(|due| Instant::now() >= due) {
             self.update_totals();

@@ -56,7 +56,7 @@ impl<'a> Opening<'a> {
         let origin = if given.output.checkpoint.is_some() { Origin::of(given) } else { Origin::default() };
         let Prepared { state, resolved, species, notes, operations } = scenario::prepare(given, self.progress)?;
         self.notes.extend(notes);
-        let (rescaled, log) = (operations.next_time(0.0).is_finite(), resolved.output.log.is_some());
+        let (rescaled, log) = (operations.is_periodic(), resolved.output.log.is_some());
         let plan = Plan { warmup: resolved.warmup_time(), rescaled, log };
         let record = Record {
             measurements: Measurements::new(&resolved.measure, plan, &state)?,
@@ -65,6 +65,7 @@ impl<'a> Opening<'a> {
             origin,
             species,
             balls: state.balls.len(),
+            next_id: 0,
             time: 0.0,
             first_energy: state.kinetic_energy() + state.potential_energy(),
             collisions: 0,

@@ -14,9 +14,12 @@ pub struct Record {
     pub origin: Origin,
     pub species: Vec<String>,
     pub balls: usize,
+    /// Above the id of every ball that a decision has removed, so that no id is used twice.
+    #[serde(default)]
+    pub next_id: u32,
     /// The time reached, as the schedule of stops names it. Every scheduled stop up to it has been attended to.
     pub time: f64,
-    /// Kinetic and potential, at time 0.
+    /// Kinetic and potential, at time 0, with what decisions have brought or taken since.
     pub first_energy: f64,
     pub collisions: u64,
     pub wall_hits: u64,

@@ -56,7 +56,8 @@ pub struct Summary {
     pub pair_tests: u64,
     /// At the end.
     pub kinetic_energy: f64,
-    /// The change in kinetic plus potential energy since time 0, over its first value.
+    /// The change in kinetic plus potential energy since time 0, over its first value. What decisions bring or take
+    /// counts as part of the first value.
     pub energy_drift: Option<f64>,
     /// kT at the end: twice the kinetic energy per ball and dimension.
     pub temperature: Option<f64>,

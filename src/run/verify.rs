@@ -26,12 +26,14 @@ struct Side {
     pending: VecDeque<Event>,
     at_stop: bool,
     tally: Tally,
+    next_id: u32,
 }
 
 pub(crate) struct Comparison {
     /// The reference, then the parallel run.
     sides: [Side; 2],
     operations: Operations,
+    species: Vec<String>,
     balls: usize,
     /// The latest stop that both have reached.
     stop: f64,
@@ -56,16 +58,17 @@ pub(crate) fn options(scenario: &Scenario) -> [EngineOptions; 2] {
 
 impl Comparison {
     pub fn start(prepared: Prepared) -> Result<Comparison> {
-        let Prepared { state, resolved, operations, .. } = prepared;
+        let Prepared { state, resolved, operations, species, .. } = prepared;
         let ([reference, parallel], balls) = (options(&resolved), state.balls.len());
         let engines = [Engine::new(state.clone(), reference)?, Engine::new(state, parallel)?];
-        Ok(Comparison::of(engines, balls, operations, resolved.end_time()))
+        Ok(Comparison { species, ..Comparison::of(engines, balls, operations, resolved.end_time()) })
     }
 
     fn of(engines: [Engine; 2], balls: usize, operations: Operations, end: f64) -> Comparison {
-        let side = |engine| Side { engine, pending: VecDeque::new(), at_stop: false, tally: Tally::default() };
-        let sides = engines.map(side);
-        Comparison { sides, operations, balls, stop: 0.0, end, agreed: 0, difference: None, digest: None }
+        let side =
+            |engine| Side { engine, pending: VecDeque::new(), at_stop: false, tally: Tally::default(), next_id: 0 };
+        let (sides, species) = (engines.map(side), Vec::new());
+        Comparison { sides, operations, species, balls, stop: 0.0, end, agreed: 0, difference: None, digest: None }
     }
 
     /// Advances the side that is behind by one leg. Returns false once there is a verdict.
@@ -83,7 +86,10 @@ impl Comparison {
             for side in &mut self.sides {
                 side.at_stop = false;
                 if until == operation {
-                    side.engine.edit(|state| self.operations.apply(until, state))?;
+                    side.engine.edit(|state| {
+                        self.operations.apply(until, state);
+                        self.operations.decide(until, state, &self.species, &mut side.next_id);
+                    })?;
                 }
             }
             if until == self.end {

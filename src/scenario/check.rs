@@ -61,6 +61,7 @@ impl Scenario {
         self.check_start()?;
         self.check_obstacles()?;
         self.check_rules()?;
+        self.decisions().try_for_each(|(key, decision)| decision.check(&key))?;
         self.check_run()
     }
 

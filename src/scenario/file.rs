@@ -185,7 +185,7 @@ fn full_key(key: &str) -> &str {
 fn slot<'a>(root: &'a mut Value, key: &str) -> Result<&'a mut Value> {
     key.split('.').try_fold(root, |value, name| match value {
         Value::Table(table) => {
-            let is_list = matches!(name, "species" | "obstacle");
+            let is_list = matches!(name, "species" | "obstacle" | "decision");
             let empty = if is_list { Value::Array(Vec::new()) } else { Value::Table(Table::new()) };
             Ok(table.entry(name).or_insert(empty))
         }

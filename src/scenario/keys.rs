@@ -1,7 +1,7 @@
 //! The top level of a scenario file.
 
 use super::{
-    Attractor, Boundary, Cloud, CollisionKind, Engine, Growth, Output, PerAxis, Species, Start, Thermostat,
+    Attractor, Boundary, Cloud, CollisionKind, Decision, Engine, Growth, Output, PerAxis, Species, Start, Thermostat,
     WallTemperatures, table,
 };
 use crate::CollisionRule;
@@ -88,6 +88,8 @@ table! {
         pub thermostat: Option<Thermostat>,
         /// Draws the balls toward a point.
         pub attractor: Option<Attractor>,
+        /// What an operator does to the balls, and when.
+        pub decision: Vec<Decision>,
         /// How balls are grown for a dense, disordered start.
         pub growth: Growth,
         /// The shape of an uneven start.

@@ -1,6 +1,7 @@
 //! What to simulate: the settings, their validation, and the first state.
 
 mod check;
+mod decisions;
 mod defaults;
 mod file;
 mod fit;
@@ -12,6 +13,7 @@ mod memory;
 mod mixture;
 mod obstacles;
 mod operations;
+mod operator;
 mod prepare;
 mod start;
 mod studies;
@@ -20,6 +22,7 @@ mod values;
 mod velocities;
 
 pub use crate::measure::Settings as Measure;
+pub use decisions::{Action, Decision};
 pub use keys::{Scenario, VERSION};
 pub use obstacles::{Obstacle, Region};
 pub use studies::{Adaptive, Load};

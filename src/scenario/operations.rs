@@ -1,8 +1,8 @@
-//! What is done to all the balls at fixed times: the rescaling thermostat and the attractor's kicks.
+//! What is done to the balls at fixed times: the rescaling thermostat, the attractor's kicks and scripted decisions.
 
-use super::{PerAxis, Scenario, each};
-use crate::physics::Vector;
+use super::{Decision, PerAxis, Scenario, each};
 use crate::physics::vector::{add_scaled, scale, square};
+use crate::physics::{BallId, Vector};
 use crate::state::State;
 
 /// Pure functions of the resolved scenario and the state, so that a checkpoint need not store them.
@@ -10,6 +10,8 @@ use crate::state::State;
 pub(crate) struct Operations {
     rescaling: Option<Rescaling>,
     kicks: Option<Kicks>,
+    /// By time, and at one time in the order of the script.
+    decisions: Vec<Decision>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,13 +37,35 @@ impl Operations {
             let center = table.center.as_ref().map(PerAxis::spread);
             Some(Kicks { every: table.every?, strength: table.strength?, center })
         });
-        Operations { rescaling, kicks }
+        let mut decisions = resolved.decision.clone();
+        decisions.sort_by(|a, b| a.due().total_cmp(&b.due()));
+        Operations { rescaling, kicks, decisions }
+    }
+
+    /// Whether velocities are changed again and again.
+    pub fn is_periodic(&self) -> bool {
+        self.rescaling.is_some() || self.kicks.is_some()
+    }
+
+    fn decisions_after(&self, time: f64) -> &[Decision] {
+        &self.decisions[self.decisions.partition_point(|decision| decision.due() <= time)..]
+    }
+
+    pub fn decides_at(&self, time: f64) -> bool {
+        self.decisions_after(time.next_down()).first().is_some_and(|decision| decision.due() == time)
+    }
+
+    /// Makes the decisions that are due at `time`, after `apply`. Returns notes on what could not be done.
+    pub fn decide(&self, time: f64, state: &mut State, species: &[String], next_id: &mut BallId) -> Vec<String> {
+        let due = self.decisions_after(time.next_down()).iter().take_while(|decision| decision.due() == time);
+        due.filter_map(|decision| decision.make(state, species, next_id)).collect()
     }
 
     /// The first time strictly after `after` at which something is due, or infinity.
     pub fn next_time(&self, after: f64) -> f64 {
         let periods = [self.rescaling.map(|rescaling| rescaling.every), self.kicks.as_ref().map(|kicks| kicks.every)];
-        periods.into_iter().flatten().map(|every| next_multiple(every, after)).fold(f64::INFINITY, f64::min)
+        let decision = self.decisions_after(after).first().map_or(f64::INFINITY, Decision::due);
+        periods.into_iter().flatten().map(|every| next_multiple(every, after)).fold(decision, f64::min)
     }
 
     /// Does what is due at `time`, which came from `next_time`, to the state at that stop. Call it in `Engine::edit`.

@@ -73,7 +73,8 @@ pub(crate) fn prepare(scenario: &Scenario, progress: Progress) -> Result<Prepare
         notes.push(time_jammed_run(&mut resolved, &state));
         check_warmup(&resolved)?;
     }
-    let species = kinds.iter().enumerate().map(|(index, kind)| kind.name_at(index)).collect();
+    let species: Vec<_> = kinds.iter().enumerate().map(|(index, kind)| kind.name_at(index)).collect();
+    resolved.decisions().try_for_each(|(key, decision)| decision.check_fit(&key, &state, &species))?;
     Ok(Prepared { state, operations: Operations::of(&resolved), resolved, species, notes })
 }
 

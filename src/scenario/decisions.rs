@@ -1,0 +1,138 @@
+//! An operator's decisions, as a scenario scripts them: add, remove or kick balls at a given time.
+
+use super::check::{not_negative, positive, signed};
+use super::fit::{self, AXES};
+use super::{PerAxis, Scenario, refuse, table};
+use crate::Result;
+use crate::physics::{Rule, Vector};
+use crate::state::State;
+use serde::{Deserialize, Serialize};
+
+/// The most balls that one decision adds.
+const MAX_ADDED: u32 = 100_000;
+
+table! {
+    /// What an operator does to the balls at one time: a `[[decision]]` of a scenario file.
+    pub struct Decision {
+        /// When. It follows every event before this time.
+        pub time: Option<f64>,
+        /// What is done.
+        pub action: Option<Action>,
+        /// The id of the ball to remove or kick.
+        pub ball: Option<u32>,
+        /// Where to add balls, or the point whose nearest ball is removed or kicked.
+        pub position: Option<PerAxis<f64>>,
+        /// Removes or kicks every ball whose centre is this near `position`.
+        pub within: Option<f64>,
+        /// The velocity of an added ball, or what a kick adds to a velocity.
+        pub velocity: Option<PerAxis<f64>>,
+        /// How many balls to add. 1 by default.
+        pub count: Option<u32>,
+        /// The name of an added ball's species. The first by default.
+        pub species: Option<String>,
+        /// The radius of an added ball. That of its species' first ball by default.
+        pub radius: Option<f64>,
+        /// The mass of an added ball. That of its species' first ball by default.
+        pub mass: Option<f64>,
+    }
+}
+
+/// What a decision does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    /// Puts new balls in free places.
+    Add,
+    /// Takes balls out.
+    Remove,
+    /// Adds to the velocity of balls.
+    Kick,
+}
+
+impl Decision {
+    /// The stop at which it is made. Time 0 is the first state, so a decision for then follows at the next instant.
+    pub(crate) fn due(&self) -> f64 {
+        self.time.unwrap_or(0.0).max(f64::MIN_POSITIVE)
+    }
+
+    /// Checks all that can be checked without the balls. `key` names it in a message.
+    pub(crate) fn check(&self, key: &str) -> Result<()> {
+        let (Some(_), Some(action)) = (self.time, self.action) else {
+            refuse!("{key} needs a `time` and an `action`, which is \"add\", \"remove\" or \"kick\"");
+        };
+        not_negative(&format!("{key}.time"), self.time)?;
+        not_negative(&format!("{key}.radius"), self.radius)?;
+        positive(&format!("{key}.mass"), self.mass)?;
+        positive(&format!("{key}.within"), self.within)?;
+        for (name, values) in self.vectors() {
+            values.iter().try_for_each(|&value| signed(&format!("{key}.{name}"), Some(value)))?;
+        }
+        if let Some(count) = self.count.filter(|count| !(1..=MAX_ADDED).contains(count)) {
+            refuse!("{key}.count is {count}: it must be from 1 to {MAX_ADDED}");
+        }
+        let adds = action == Action::Add;
+        let misplaced = [
+            ("ball", adds && self.ball.is_some()),
+            ("within", adds && self.within.is_some()),
+            ("velocity", action == Action::Remove && self.velocity.is_some()),
+            ("count", !adds && self.count.is_some()),
+            ("species", !adds && self.species.is_some()),
+            ("radius", !adds && self.radius.is_some()),
+            ("mass", !adds && self.mass.is_some()),
+        ];
+        if let Some((name, _)) = misplaced.into_iter().find(|&(_, is_misplaced)| is_misplaced) {
+            refuse!("{key}.{name} means nothing to its action: leave it out, or change the action");
+        }
+        if !adds && (self.ball.is_some() == self.position.is_some() || (self.ball.is_some() && self.within.is_some())) {
+            refuse!("{key} must say which balls it means: give `ball`, or `position`, or `position` and `within`");
+        }
+        if action == Action::Kick && self.velocity.is_none() {
+            refuse!("{key} is a kick: give the `velocity` that it adds");
+        }
+        Ok(())
+    }
+
+    /// Checks it against a run's box, laws and species.
+    pub(crate) fn check_fit(&self, key: &str, state: &State, species: &[String]) -> Result<()> {
+        let domain = &state.dynamics.domain;
+        if let Some((name, values)) = self.vectors().find(|(_, values)| values.len() != domain.dim) {
+            refuse!("{key}.{name} has {} values: give one for each of the {} dimensions", values.len(), domain.dim);
+        }
+        let position = vector(&self.position).unwrap_or_default();
+        if let Some(axis) = (0..domain.dim).find(|&d| !(0.0..=domain.size[d]).contains(&position[d])) {
+            refuse!("{key}.position lies outside the box of {} along {}: move it in", fit::sides(domain), AXES[axis]);
+        }
+        if let Some(name) = self.species.as_ref().filter(|name| !species.contains(name)) {
+            refuse!("{key}.species is `{name}`, and the run has only {}: name one of them", species.join(", "));
+        }
+        if let Some(radius) = self.radius {
+            let ball = [crate::physics::Ball::new(0, position, [0.0; 3], radius, 1.0)];
+            if let Err(error) = fit::check_width(domain, &ball).and_then(|()| fit::check_magnitudes(domain, &ball)) {
+                refuse!("{key}.radius does not suit the box: {error}");
+            }
+        }
+        let other_mass = self.mass.zip(state.balls.first()).is_some_and(|(mass, ball)| mass != ball.mass);
+        if other_mass && matches!(state.dynamics.rule, Rule::Swap) {
+            refuse!("--collision swap needs equal masses: leave out {key}.mass");
+        }
+        Ok(())
+    }
+
+    fn vectors(&self) -> impl Iterator<Item = (&'static str, &[f64])> {
+        let each = [("position", &self.position), ("velocity", &self.velocity)];
+        each.into_iter().filter_map(|(name, values)| Some((name, &values.as_ref()?.0[..])))
+    }
+}
+
+/// A checked position or velocity, whose third component is 0 in two dimensions.
+pub(super) fn vector(values: &Option<PerAxis<f64>>) -> Option<Vector> {
+    values.as_ref().map(|values| std::array::from_fn(|d| values.0.get(d).copied().unwrap_or(0.0)))
+}
+
+impl Scenario {
+    /// Each decision, with the key that names it.
+    pub(super) fn decisions(&self) -> impl Iterator<Item = (String, &Decision)> {
+        self.decision.iter().enumerate().map(|(index, decision)| (format!("decision.{index}"), decision))
+    }
+}

@@ -1,0 +1,111 @@
+//! Carries out a checked decision on the state at a stop.
+//!
+//! The outcome is a pure function of the decision, the state and the next id, so a run replays from its script. What
+//! cannot be done by then, such as kicking a ball that has gone, is left undone with a note.
+
+use super::decisions::{Action, Decision, vector};
+use crate::physics::vector::{add, add_scaled, square};
+use crate::physics::{Ball, BallId, Domain, MAX_BALLS, Random, Stream, Vector};
+use crate::space::pairs::{Pairs, Reach};
+use crate::state::State;
+
+/// Places tried for one ball.
+const TRIES: u32 = 4000;
+/// Balls added before the index of all is built again.
+const BATCH: usize = 512;
+/// An added ball touches nothing, by this share of the contact distance.
+const CLEARANCE: f64 = 1e-6;
+
+impl Decision {
+    /// The state's segments must all start now. `next_id` is above the id of every ball that has been removed.
+    /// Returns what the user should be told.
+    pub(super) fn make(&self, state: &mut State, species: &[String], next_id: &mut BallId) -> Option<String> {
+        *next_id = (*next_id).max(state.balls.last().map_or(0, |ball| ball.id + 1));
+        let time = self.time.unwrap_or(0.0);
+        if self.action == Some(Action::Add) {
+            let (wanted, added) = (self.count.unwrap_or(1) as usize, self.add(state, species, next_id));
+            return (added < wanted)
+                .then(|| format!("the decision at time {time} found room for {added} of its {wanted} balls"));
+        }
+        let chosen = self.chosen(state);
+        if self.action == Some(Action::Kick) {
+            let kick = vector(&self.velocity).unwrap_or_default();
+            chosen.iter().for_each(|&index| state.balls[index].v = add(state.balls[index].v, kick));
+        } else {
+            let ids: Vec<_> = chosen.iter().map(|&index| state.balls[index].id).collect();
+            state.balls.retain(|ball| ids.binary_search(&ball.id).is_err());
+        }
+        let sought = self.ball.map_or("ball".into(), |id| format!("ball {id}"));
+        chosen.is_empty().then(|| format!("the decision at time {time} found no {sought}, and did nothing"))
+    }
+
+    /// The indices of the balls that it means, in order.
+    fn chosen(&self, state: &State) -> Vec<usize> {
+        if let Some(id) = self.ball {
+            return state.balls.binary_search_by_key(&id, |ball| ball.id).into_iter().collect();
+        }
+        let (domain, point) = (&state.dynamics.domain, vector(&self.position).unwrap_or_default());
+        let squares = state.balls.iter().map(|ball| square(domain.nearest_separation(ball.x, point))).enumerate();
+        match self.within {
+            Some(within) => squares.filter(|ball| ball.1 <= within * within).map(|ball| ball.0).collect(),
+            None => squares.min_by(|a, b| a.1.total_cmp(&b.1)).map(|ball| ball.0).into_iter().collect(),
+        }
+    }
+
+    /// Returns how many balls found room.
+    fn add(&self, state: &mut State, species: &[String], next_id: &mut BallId) -> usize {
+        let kind = species.iter().position(|name| Some(name) == self.species.as_ref()).unwrap_or(0) as u16;
+        let like = state.balls.iter().find(|ball| ball.species == kind).or(state.balls.first());
+        let radius = self.radius.or(like.map(|ball| ball.radius)).unwrap_or(0.5);
+        let mass = self.mass.or(like.map(|ball| ball.mass)).unwrap_or(1.0);
+        let velocity = vector(&self.velocity).unwrap_or_default();
+        let (domain, before) = (state.dynamics.domain, state.balls.len());
+        let mut left = self.count.unwrap_or(1).min(MAX_BALLS - *next_id) as usize;
+        while left > 0 {
+            let old = Pairs::new(&domain, state.balls.len(), |index| (state.balls[index].x, state.balls[index].radius));
+            let mut new: Vec<Ball> = Vec::new();
+            while left > 0 && new.len() < BATCH {
+                let is_free = |&x: &Vector| {
+                    let mut free = is_inside(&domain, x, radius);
+                    old.around(x, radius, Reach::contacts(1.0 + CLEARANCE), |_, _| free = false);
+                    let contact = 2.0 * radius * (1.0 + CLEARANCE);
+                    free && new.iter().all(|ball| square(domain.nearest_separation(ball.x, x)) > contact * contact)
+                };
+                let random = Random::new(state.dynamics.seed, Stream::Position, *next_id, u32::MAX);
+                if let Some(x) = places(domain, vector(&self.position), radius, random).find(is_free) {
+                    new.push(Ball { species: kind, ..Ball::new(*next_id, x, velocity, radius, mass) });
+                    (*next_id, left) = (*next_id + 1, left - 1);
+                } else {
+                    left = 0;
+                }
+            }
+            drop(old);
+            state.balls.append(&mut new);
+        }
+        state.balls.len() - before
+    }
+}
+
+fn is_inside(domain: &Domain, x: Vector, radius: f64) -> bool {
+    let room = radius * (1.0 + CLEARANCE);
+    (0..domain.dim).all(|d| {
+        let (low, high) = if domain.periodic[d] { (0.0, domain.size[d]) } else { (room, domain.size[d] - room) };
+        2.0 * room < domain.size[d] && (low..=high).contains(&x[d])
+    })
+}
+
+/// The wanted place and then places ever farther from it, or with none wanted, places anywhere.
+fn places(domain: Domain, wanted: Option<Vector>, radius: f64, mut random: Random) -> impl Iterator<Item = Vector> {
+    let longest = domain.size[..domain.dim].iter().copied().fold(0.0, f64::max);
+    let unit = radius.max(1e-6 * longest);
+    (0..TRIES).map(move |tried| {
+        // The distance grows by a constant factor, and reaches the box's size halfway through the tries.
+        let distance = unit * (libm::pow(1.0 + longest / unit, 2.0 * f64::from(tried) / f64::from(TRIES)) - 1.0);
+        let mut x = match wanted {
+            Some(wanted) if distance < longest => add_scaled(wanted, random.direction(domain.dim), distance),
+            _ => std::array::from_fn(|d| if d < domain.dim { random.uniform() * domain.size[d] } else { 0.0 }),
+        };
+        domain.wrap(&mut x, &mut [0; 3]);
+        x
+    })
+}
