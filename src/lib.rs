@@ -27,6 +27,7 @@ mod sector;
 mod space;
 mod state;
 mod study;
+mod world;
 
 pub use error::{Error, Result};
 pub use physics::{Collider, Collision, CollisionRule, Random};

@@ -2,6 +2,7 @@
 
 mod convert;
 mod flags;
+mod launcher;
 mod manual;
 mod phold;
 mod print;
@@ -12,8 +13,10 @@ mod sweep;
 mod values;
 mod verify;
 
+use crate::world::World;
 use crate::{Error, Result};
 use clap::{Parser, Subcommand};
+use launcher::Launch;
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
@@ -56,7 +59,7 @@ enum Command {
 }
 
 /// How a command ends. The numbers are promises to scripts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 enum Status {
     Done = 0,
     Failed = 1,
@@ -66,13 +69,23 @@ enum Status {
 }
 
 impl Command {
-    fn execute(self) -> Result<Status> {
+    /// Whether --mpi was given, if the command has it.
+    fn mpi(&self) -> Option<bool> {
         match self {
-            Command::Run(args) => run::run(*args),
-            Command::Resume(args) => run::resume(*args),
+            Command::Run(args) => Some(args.ranks.mpi),
+            Command::Resume(args) => Some(args.ranks.mpi),
+            Command::Phold(args) => Some(args.ranks.mpi),
+            _ => None,
+        }
+    }
+
+    fn execute(self, world: World) -> Result<Status> {
+        match self {
+            Command::Run(args) => run::run(*args, world),
+            Command::Resume(args) => run::resume(*args, world),
             Command::Verify(args) => verify::verify(*args),
             Command::Sweep(args) => sweep::sweep(args),
-            Command::Phold(args) => phold::phold(*args),
+            Command::Phold(args) => phold::phold(*args, world),
             Command::Convert(args) => convert::convert(args).map(|()| Status::Done),
             Command::Completions(args) => manual::completions(args).map(|()| Status::Done),
             Command::Man(args) => manual::man(args).map(|()| Status::Done),
@@ -83,14 +96,31 @@ impl Command {
 /// All that the `warpball` binary does.
 pub fn main() -> ExitCode {
     return_large_blocks();
-    let status = Cli::parse().command.execute().unwrap_or_else(|error| {
-        // A reader that has seen enough, as `head` has, needs no telling.
-        if !print::is_closed_stdout(&error) {
-            progress::say(&format!("error: {error}\n"));
-        }
-        if let Error::Input(_) = error { Status::BadInput } else { Status::Failed }
+    let launch = Launch::detect();
+    let Cli { command } = Cli::try_parse().unwrap_or_else(|usage| {
+        launch.linger();
+        if launch.is_first() { usage.exit() } else { std::process::exit(usage.exit_code()) }
     });
+    let status = match launch.world(command.mpi()) {
+        Ok(world) => {
+            let status = world.run(|| command.execute(world)).unwrap_or_else(report);
+            world.leave();
+            status
+        }
+        Err(error) => {
+            launch.linger();
+            report(error)
+        }
+    };
     ExitCode::from(status as u8)
+}
+
+fn report(error: Error) -> Status {
+    // A reader that has seen enough, as `head` has, needs no telling.
+    if !print::is_closed_stdout(&error) {
+        progress::say(&format!("error: {error}\n"));
+    }
+    if let Error::Input(_) = error { Status::BadInput } else { Status::Failed }
 }
 
 /// Left alone, glibc learns to keep freed blocks of up to 32 MB. With a million balls, the copies made for frames then

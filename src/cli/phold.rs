@@ -1,11 +1,13 @@
 //! `warpball phold`: the standard Time Warp benchmark, on the bare kernel.
 
+use super::launcher::MpiFlag;
 use super::{Status, print, values};
 use crate::formats::replace;
 use crate::report::{Page, Workload, add_profile, diagnose};
 use crate::run::{abridged, check_outputs, figure};
 use crate::scenario::{Bytes, Output, Scenario, Sync};
-use crate::warp::{Phold, Profile, Settings, Synchronisation, simulate, simulate_serial};
+use crate::warp::{Phold, Profile, Settings, Synchronisation, own_cores, simulate_across, simulate_serial};
+use crate::world::World;
 use crate::{Error, Result};
 use serde::Serialize;
 use std::path::PathBuf;
@@ -58,6 +60,8 @@ pub struct Args {
     /// Replace existing outputs
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    pub ranks: MpiFlag,
 }
 
 #[derive(clap::Args)]
@@ -124,6 +128,11 @@ impl Args {
                 "--lookahead plus --mean is too small for the clock ever to reach --time; raise either".to_owned(),
             ),
             (
+                self.engine == Engine::Warp || !self.ranks.mpi,
+                "--engine serial runs in one process, and --mpi spreads a run over several: leave one of them out"
+                    .to_owned(),
+            ),
+            (
                 self.engine == Engine::Warp || (report.is_none() && trace.is_none()),
                 "--report and --trace show the Time Warp kernel; leave out --engine serial".to_owned(),
             ),
@@ -136,11 +145,11 @@ impl Args {
         }
     }
 
-    fn settings(&self) -> Settings {
+    fn settings(&self, world: World) -> Settings {
         let flags = &self.warp;
         let conservative = flags.sync == Some(Sync::Conservative);
         Settings {
-            threads: flags.threads.unwrap_or_else(crate::warp::available_threads),
+            threads: flags.threads.unwrap_or_else(|| own_cores(world)),
             window: flags.window,
             widest_window: 4.0 * (self.lookahead + self.mean),
             // An event here costs less to undo than to wait for.
@@ -155,14 +164,16 @@ impl Args {
     }
 }
 
-pub fn phold(args: Args) -> Result<Status> {
+pub fn phold(args: Args, world: World) -> Result<Status> {
     let model = args.model()?;
     let WarpFlags { report, trace, .. } = &args.warp;
     let output = Output { report: report.clone(), trace: trace.clone(), force: args.force, ..Output::default() };
-    check_outputs(&Scenario { output, ..Scenario::default() }, &[], &[])?;
+    if world.is_root() {
+        check_outputs(&Scenario { output, ..Scenario::default() }, &[], &[])?;
+    }
     let began = Instant::now();
     let finish = match args.engine {
-        Engine::Warp => simulate(&model, args.time, args.settings())?,
+        Engine::Warp => simulate_across(world, &model, args.time, args.settings(world))?,
         Engine::Serial => simulate_serial(&model, args.time)?,
     };
     let run_seconds = began.elapsed().as_secs_f64();
@@ -177,12 +188,15 @@ pub fn phold(args: Args) -> Result<Status> {
         seed,
         engine,
         version: env!("CARGO_PKG_VERSION"),
-        checksum: format!("{:016x}", Phold::checksum(&finish.states)),
+        checksum: format!("{:016x}", Phold::checksum(world, &finish.states)),
         committed: finish.committed,
         run_seconds,
         events_per_second: (finish.committed > 0).then(|| finish.committed as f64 / run_seconds),
         warp: finish.profile,
     };
+    if !world.is_root() {
+        return Ok(Status::Done);
+    }
     print::result(&if args.json { print::json(&summary)? } else { text(&summary) })?;
     if let Some((path, profile)) = report.as_ref().zip(summary.warp.as_ref()) {
         replace(path, |out| out.write_all(page(&summary, profile).as_bytes()))?;

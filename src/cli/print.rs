@@ -9,6 +9,9 @@ pub const STDOUT: &str = "/dev/stdout";
 
 /// Writes to stdout. Unlike `print!`, it makes a closed pipe or a full disk an error and not a panic.
 pub fn result(text: &str) -> Result<()> {
+    if super::progress::is_muted() {
+        return Ok(());
+    }
     let mut out = std::io::stdout().lock();
     out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| Error::write(Path::new(STDOUT), error))
 }

@@ -1,13 +1,27 @@
 //! Notes and progress, on stderr: a bar on a terminal, an occasional line in a batch log.
 
 use std::io::{IsTerminal, Write, stderr};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const BAR_CELLS: usize = 20;
 
+static MUTED: AtomicBool = AtomicBool::new(false);
+
+/// Of several ranks only one prints, on either stream.
+pub fn mute(muted: bool) {
+    MUTED.store(muted, Relaxed);
+}
+
+pub fn is_muted() -> bool {
+    MUTED.load(Relaxed)
+}
+
 /// Writes to stderr. A closed stderr is no reason to lose a run.
 pub fn say(text: &str) {
-    let _ = stderr().write_all(text.as_bytes());
+    if !is_muted() {
+        let _ = stderr().write_all(text.as_bytes());
+    }
 }
 
 pub struct Console {

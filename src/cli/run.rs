@@ -1,10 +1,13 @@
 //! `warpball run` and `warpball resume`.
 
 use super::flags::{EngineFlags, OutputFlags, PrintFlags, ScenarioFlags};
+use super::launcher::MpiFlag;
 use super::progress::{Console, say};
 use super::signals::{ABANDONED, Signals};
 use super::{Status, print};
 use crate::run::{Opening, Run, abridged, figure, files};
+use crate::warp::{available_threads, own_cores};
+use crate::world::World;
 use crate::{Error, Result, Scenario};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -25,6 +28,8 @@ pub struct RunArgs {
     /// Resume the checkpoint if it exists and matches, else start. A finished run exits 0
     #[arg(long = "continue", help_heading = "Checkpoints")]
     carry_on: bool,
+    #[command(flatten)]
+    pub ranks: MpiFlag,
 }
 
 #[derive(clap::Args)]
@@ -44,25 +49,33 @@ pub struct ResumeArgs {
     print: PrintFlags,
     #[command(flatten)]
     output: OutputFlags,
+    #[command(flatten)]
+    pub ranks: MpiFlag,
 }
 
-pub fn run(args: RunArgs) -> Result<Status> {
+pub fn run(args: RunArgs, world: World) -> Result<Status> {
     let source = args.scenario.input.clone();
     let scenario = args.scenario.scenario(args.output.table())?;
-    sit(args.print, &scenario, scenario.output.checkpoint.is_some(), |mut opening| {
+    sit(world, args.print, &scenario, scenario.output.checkpoint.is_some(), |mut opening| {
         opening.source = source;
         if args.carry_on { opening.start_or_resume(&scenario) } else { opening.start(&scenario) }
     })
 }
 
-pub fn resume(args: ResumeArgs) -> Result<Status> {
+pub fn resume(args: ResumeArgs, world: World) -> Result<Status> {
     let changes =
         Scenario { time: args.time, engine: args.engine.table(), output: args.output.table(), ..Scenario::default() };
-    sit(args.print, &changes, true, |opening| opening.resume(&args.from, &changes))
+    sit(world, args.print, &changes, true, |opening| opening.resume(&args.from, &changes))
 }
 
 /// One sitting of a run, from its set-up to its summary.
-fn sit(flags: PrintFlags, given: &Scenario, saves: bool, open: impl FnOnce(Opening) -> Result<Run>) -> Result<Status> {
+fn sit(
+    world: World,
+    flags: PrintFlags,
+    given: &Scenario,
+    saves: bool,
+    open: impl FnOnce(Opening) -> Result<Run>,
+) -> Result<Status> {
     if let Some(flag) = flag_on_stdout(given).filter(|_| flags.json) {
         return Err(Error::Input(format!("{flag} and --json would both write to stdout: give {flag} a file")));
     }
@@ -70,9 +83,9 @@ fn sit(flags: PrintFlags, given: &Scenario, saves: bool, open: impl FnOnce(Openi
     if saves {
         signals.defer();
     }
-    limit_threads(given);
+    limit_threads(world, given);
     let mut abandoned = false;
-    let opened = open(Opening::new(&mut |stage, share| {
+    let opened = open(Opening::across(world, &mut |stage, share| {
         console.progress(stage, share, || stage.to_owned());
         abandoned = signals.received().is_some();
         if abandoned { Err(Error::Failed("stopped".into())) } else { Ok(()) }
@@ -83,7 +96,7 @@ fn sit(flags: PrintFlags, given: &Scenario, saves: bool, open: impl FnOnce(Openi
     }
     let mut run = opened?;
     signals.defer();
-    drive(&mut run, &signals, &mut console)?;
+    let signal = drive(world, &mut run, &signals, &mut console)?;
 
     let (summary, written) = run.conclude()?;
     console.notes(summary.notes.iter().cloned());
@@ -99,7 +112,7 @@ fn sit(flags: PrintFlags, given: &Scenario, saves: bool, open: impl FnOnce(Openi
     if summary.finished {
         return Ok(Status::Done);
     }
-    let cause = signals.received().unwrap_or("the wall limit");
+    let cause = signal.as_deref().unwrap_or("the wall limit");
     let remedy = match &summary.scenario.output.checkpoint {
         Some(path) => format!("Go on with `warpball resume {}`", print::shell_word(path)),
         None => "With --checkpoint FILE a run can be resumed".to_owned(),
@@ -109,13 +122,15 @@ fn sit(flags: PrintFlags, given: &Scenario, saves: bool, open: impl FnOnce(Openi
     Ok(Status::StoppedEarly)
 }
 
-fn drive(run: &mut Run, signals: &Signals, console: &mut Console) -> Result<()> {
+/// Gives the name of the signal that has stopped the run, whichever rank it reached.
+fn drive(world: World, run: &mut Run, signals: &Signals, console: &mut Console) -> Result<Option<String>> {
     let (began, before) = (Instant::now(), run.collisions());
     let mut more = true;
     loop {
         console.notes(run.take_notes());
-        if !more || signals.received().is_some() {
-            return Ok(());
+        let signal = world.first(signals.received().map(str::to_owned));
+        if !more || signal.is_some() {
+            return Ok(signal);
         }
         console.progress("running", run.time() / run.end_time(), || {
             let rate = (run.collisions() - before) as f64 / began.elapsed().as_secs_f64();
@@ -127,9 +142,9 @@ fn drive(run: &mut Run, signals: &Signals, console: &mut Console) -> Result<()> 
 }
 
 /// `--threads` bounds the set-up and the analysis too, as a user of a shared machine expects.
-fn limit_threads(scenario: &Scenario) {
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    if let Some(threads) = scenario.engine.threads.filter(|threads| (1..cores()).contains(threads)) {
+fn limit_threads(world: World, scenario: &Scenario) {
+    let threads = scenario.engine.threads.unwrap_or_else(|| own_cores(world));
+    if (1..available_threads()).contains(&threads) {
         let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
     }
 }

@@ -19,7 +19,7 @@ use crate::measure::Tally;
 use crate::physics::{Ball, Obstacles};
 use crate::sector::Token;
 use crate::space::Grid;
-use crate::state::{Event, Scales, State};
+use crate::state::{Balls, Event, Scales, State};
 use crate::warp::Profile;
 use crate::{Error, Result};
 use partition::Partition;
@@ -32,7 +32,7 @@ pub struct Leg {
     /// Whether the time asked for was reached. If not, the deadline passed and the stop is at `Engine::time`.
     pub finished: bool,
     pub tally: Tally,
-    /// In key order, if `EngineOptions::record_events`.
+    /// In key order, if `EngineOptions::record_events`. The root has those of all ranks.
     pub events: Vec<Event>,
 }
 
@@ -45,8 +45,8 @@ enum Halt {
 
 /// What the engines have in common. Times here count from the clock's origin.
 trait Core {
-    /// Starts afresh from a state.
-    fn load(&mut self, state: &State) -> Result<(), Halt>;
+    /// Starts afresh from a state, whose balls it may leave in any order and on any rank.
+    fn load(&mut self, state: &mut State) -> Result<(), Halt>;
 
     /// Commits every event strictly before `until`, or once `deadline` has passed or if it likes, before some earlier time. Returns the
     /// time of the stop.
@@ -70,6 +70,8 @@ trait Core {
 
 /// A trajectory in progress. Between calls it rests at a *stop*: all before `time` is committed, and nothing after it
 /// has happened. A stop costs little and never changes the trajectory, unless the state is edited there.
+///
+/// It spans the ranks of its state. All but `time`, `state`, `simd` and `take_notes` is then collective.
 pub struct Engine {
     options: EngineOptions,
     /// The state less its balls, which `core` holds.
@@ -92,15 +94,15 @@ impl Engine {
                 widest.name()
             ))
         })?;
-        let (dynamics, mut notes) = (&state.dynamics, Vec::new());
-        let reach = Grid::ghost_reach(dynamics, &state.balls, Scales::spacing(&dynamics.domain, state.balls.len()));
-        let partition = Partition::choose(&options, dynamics, state.balls.len(), reach, &mut notes);
+        let (world, dynamics, count, mut notes) = (state.world, &state.dynamics, state.count(), Vec::new());
+        let reach = Grid::ghost_reach(world, dynamics, &state.balls, Scales::spacing(&dynamics.domain, count));
+        let partition = Partition::choose(world, &options, dynamics, count, reach, &mut notes);
         let core: Box<dyn Core> = match (options.kind, partition.sectors()) {
             _ if let Some(dt) = options.dt => Box::new(stepped::Stepped::new(dynamics, &options, dt)),
             _ if let Some(geometry) = options.cells => cells::core(geometry, &state, &options, &mut notes),
             (EngineKind::Oracle, _) => Box::new(oracle::Oracle::new(dynamics, &options)),
-            (_, 1) => Box::new(Sectors::<false>::new(&options, partition, token)?),
-            _ => Box::new(Sectors::<true>::new(&options, partition, token)?),
+            (_, 1) if world.is_alone() => Box::new(Sectors::<false>::new(world, &options, partition, token)?),
+            _ => Box::new(Sectors::<true>::new(world, &options, partition, token)?),
         };
         let head = State { balls: Vec::new(), dynamics: dynamics.clone(), ..state };
         let mut engine = Engine { options, head, core, simd, work: Work::default(), notes };
@@ -110,7 +112,7 @@ impl Engine {
 
     fn load(&mut self, mut state: State) -> Result<()> {
         state.dynamics.obstacles.iter_mut().for_each(Obstacles::index);
-        self.core.load(&state).map_err(|halt| self.explain(halt))?;
+        self.core.load(&mut state).map_err(|halt| self.explain(halt))?;
         self.head = State { balls: Vec::new(), ..state };
         Ok(())
     }
@@ -123,11 +125,12 @@ impl Engine {
     /// Runs to the time `until`, counted from the start of the run, or stops soon after `deadline` if that comes first.
     pub fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<Leg> {
         let mut leg = Leg { tally: Tally::new(self.options.virial_tensor), ..Leg::default() };
+        let world = self.head.world;
         loop {
             let goal = until - self.head.origin;
             if self.head.clock >= goal {
                 leg.finished = true;
-                return Ok(leg);
+                break;
             }
             if self.head.clock >= self.head.period {
                 self.edit(|state| {
@@ -144,10 +147,11 @@ impl Engine {
             let reached = self.core.advance(goal.min(self.head.period), deadline).map_err(|halt| self.explain(halt))?;
             self.head.clock = reached;
             self.core.harvest(&mut leg, &mut self.work);
-            if reached < goal && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                return Ok(leg);
+            if reached < goal && deadline.is_some_and(|deadline| world.any(Instant::now() >= deadline)) {
+                break;
             }
         }
+        Ok(Leg { tally: leg.tally.across(world), ..leg })
     }
 
     /// A copy of the state at this stop.
@@ -164,7 +168,10 @@ impl Engine {
     }
 
     pub fn work(&self) -> Work {
-        self.work
+        let Work { sector_crossings, cell_crossings, pair_tests, rebuilds } = self.work;
+        let [sector_crossings, cell_crossings, pair_tests] =
+            [sector_crossings, cell_crossings, pair_tests].map(|count| self.head.world.sum(count));
+        Work { sector_crossings, cell_crossings, pair_tests, rebuilds }
     }
 
     /// The instruction set that predictions use.
@@ -185,14 +192,14 @@ impl Engine {
     fn explain(&self, halt: Halt) -> Error {
         Error::Failed(match halt {
             Halt::Failed(message) => message,
-            Halt::Wedged(clock) => wedged(self.head.origin + clock, &self.core.balls()),
+            Halt::Wedged(clock) => wedged(self.head.origin + clock, &self.state()),
         })
     }
 }
 
-fn wedged(time: f64, balls: &[Ball]) -> String {
+fn wedged(time: f64, state: &State) -> String {
     const NAMED: usize = 12;
-    let stuck: Vec<_> = balls.iter().filter(|ball| ball.stalls > u16::MAX / 16).collect();
+    let stuck = state.fetch(state.balls.iter().filter(|ball| ball.stalls > u16::MAX / 16).map(|ball| ball.id));
     let mut names = stuck.iter().take(NAMED).map(|ball| ball.id.to_string()).collect::<Vec<_>>().join(", ");
     if stuck.len() > NAMED {
         names += &format!(" and {} more", stuck.len() - NAMED);

@@ -97,7 +97,7 @@ fn floor(x: f64) -> i64 {
 }
 
 impl Core for Oracle {
-    fn load(&mut self, state: &State) -> Result<(), Halt> {
+    fn load(&mut self, state: &mut State) -> Result<(), Halt> {
         let scales = Scales::of(state);
         self.span = if scales.free_time.is_finite() { 4.0 * scales.spacing / scales.speed } else { f64::INFINITY };
         (self.dynamics, self.origin, self.balls) = (state.dynamics.clone(), state.origin, state.balls.clone());

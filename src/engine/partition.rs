@@ -4,7 +4,8 @@ use super::{EngineKind, EngineOptions, Split};
 use crate::physics::{Ball, Dynamics};
 use crate::space::MAX_SLABS;
 use crate::state::State;
-use crate::warp::available_threads;
+use crate::warp::own_cores;
+use crate::world::World;
 
 /// With fewer balls than this for each, a thread costs more in ghosts and waiting than it brings.
 const BALLS_A_THREAD: usize = 4_000;
@@ -13,6 +14,7 @@ const MAX_SECTORS: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Partition {
+    /// On all ranks together. Each has as many as any other.
     pub threads: usize,
     /// Slabs along each axis.
     pub shape: [usize; 3],
@@ -23,6 +25,7 @@ pub struct Partition {
 impl Partition {
     /// No slab is thinner than `reach`. What the user asked for and cannot have is told in `notes`.
     pub fn choose(
+        world: World,
         options: &EngineOptions,
         dynamics: &Dynamics,
         balls: usize,
@@ -36,7 +39,9 @@ impl Partition {
             let fit = if d < dynamics.domain.dim && balls > 0 { (dynamics.domain.size[d] / reach) as usize } else { 1 };
             fit.clamp(1, MAX_SLABS)
         });
-        let threads = options.threads.unwrap_or_else(|| available_threads().min(balls / BALLS_A_THREAD)).max(1);
+        let ranks = world.size();
+        let each = options.threads.unwrap_or_else(|| own_cores(world).min(balls / ranks / BALLS_A_THREAD));
+        let threads = world.reduce(each, usize::min).max(1).saturating_mul(ranks);
         let (wanted, shape) = match options.sectors {
             Some(Split::Grid(asked)) => {
                 (asked.iter().fold(1, |count: usize, &slabs| count.saturating_mul(slabs)), clip(asked, most))
@@ -57,8 +62,11 @@ impl Partition {
         if threads > sectors && options.threads.is_some() && options.sectors.is_some() {
             notes.push(format!("using {sectors} threads, not {threads}: each needs a sector"));
         }
+        if ranks > sectors {
+            notes.push(format!("only {sectors} of the {ranks} ranks have a sector to run"));
+        }
         let free = !options.fixed_borders && !matches!(options.sectors, Some(Split::Grid(_)));
-        Partition { threads: threads.min(sectors), shape, most: free.then_some(most) }
+        Partition { threads: threads.min(sectors).next_multiple_of(ranks), shape, most: free.then_some(most) }
     }
 
     /// Gives the same number of sectors the shape that suits where the balls are and where they are going.

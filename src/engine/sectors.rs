@@ -1,6 +1,9 @@
 //! The serial and the parallel engine: sectors, run by the Time Warp kernel.
 //!
 //! A lone sector has no stragglers, so it is built without history.
+//!
+//! Across ranks each has a run of the sectors. Whatever is decided from the wall clock is decided from the same
+//! readings on all of them.
 
 use super::balance::{Balancer, balanced_borders, even_borders};
 use super::partition::Partition;
@@ -8,16 +11,18 @@ use super::{Core, EngineOptions, Halt, Leg, Rollback};
 use crate::physics::{Ball, Random, Stream};
 use crate::sector::{Load, Plan, Sector, Token, Work};
 use crate::space::{FEWEST_BALLS, Grid, Layout};
-use crate::state::{Scales, State};
+use crate::state::{Balls, Scales, State};
 use crate::warp::{Kernel, KernelError, Outcome, ProcessId, Profile, Settings, Synchronisation};
+use crate::world::World;
 use rayon::prelude::*;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Balls worth handing to another thread.
 const GRAIN: usize = 1 << 16;
 
 pub struct Sectors<const HISTORY: bool> {
+    world: World,
     kernel: Kernel<Sector<HISTORY>>,
     options: EngineOptions,
     partition: Partition,
@@ -29,9 +34,9 @@ pub struct Sectors<const HISTORY: bool> {
 }
 
 impl<const HISTORY: bool> Sectors<HISTORY> {
-    pub fn new(options: &EngineOptions, partition: Partition, simd: Token) -> Result<Self, KernelError> {
+    pub fn new(world: World, options: &EngineOptions, partition: Partition, simd: Token) -> Result<Self, KernelError> {
         let settings = Settings {
-            threads: partition.threads,
+            threads: partition.threads / world.size(),
             window: if HISTORY { options.window } else { Some(f64::INFINITY) },
             tolerated_undo: if options.rollback == Rollback::Sector { 0.3 } else { 0.04 },
             sync: if options.conservative && HISTORY {
@@ -46,8 +51,10 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
             replay: options.replay,
             ..Settings::default()
         };
-        let kernel = Kernel::new(settings, 0, |_| unreachable!("there are no sectors until a state is loaded"))?;
+        let kernel =
+            Kernel::across(world, settings, 0, |_| unreachable!("there are no sectors until a state is loaded"))?;
         Ok(Sectors {
+            world,
             kernel,
             options: options.clone(),
             partition,
@@ -62,18 +69,25 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
     /// The most that the window may be tuned to. Beyond a few thousand events it only costs memory and later stragglers.
     fn widest_window(&self, scales: &Scales, balls: usize) -> f64 {
         const BALLS_IN_A_WINDOW: f64 = 5_000.0;
+        /// A slow network needs more: enough to keep a core busy through several waves.
+        const BALLS_A_SECOND_OF_LATENCY: f64 = 4e7;
+        let in_a_window = BALLS_IN_A_WINDOW.max(BALLS_A_SECOND_OF_LATENCY * self.world.site().latency);
         let free_time = scales.free_time.min(4.0 * scales.spacing / scales.speed);
         match self.options.hostile {
             Some(_) => self.options.window.unwrap_or(free_time),
-            None => (BALLS_IN_A_WINDOW * self.partition.sectors() as f64 / balls as f64).min(0.15) * free_time,
+            None => (in_a_window * self.partition.sectors() as f64 / balls as f64).min(0.15) * free_time,
         }
     }
 
     fn layout(&mut self, state: &State, scales: &Scales) -> Layout {
+        /// The balls that every rank looks at to place the borders.
+        const SAMPLE: usize = 1 << 15;
         let domain = &state.dynamics.domain;
-        let reach = Grid::ghost_reach(&state.dynamics, &state.balls, scales.spacing);
-        let worth_it = state.balls.len() >= FEWEST_BALLS || (self.options.hostile.is_some() && self.outgrown);
+        let reach = Grid::ghost_reach(self.world, &state.dynamics, &state.balls, scales.spacing);
+        let worth_it = self.balls >= FEWEST_BALLS || (self.options.hostile.is_some() && self.outgrown);
         let borders = if HISTORY && worth_it && !self.options.fixed_borders {
+            let sample = (!self.world.is_alone()).then(|| state.thinned(SAMPLE));
+            let state = sample.as_ref().unwrap_or(state);
             self.partition.follow(state);
             balanced_borders(state, self.partition.shape, reach, self.balancer.collision_share)
         } else {
@@ -83,7 +97,23 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
     }
 
     fn sector_loads(&self) -> Vec<Load> {
-        self.kernel.processes().map(Sector::load).collect()
+        self.world.all_gather(self.kernel.processes().map(Sector::load).collect::<Vec<_>>()).concat()
+    }
+
+    fn since(&self, began: Instant) -> Duration {
+        Duration::from_secs_f64(self.world.max(began.elapsed().as_secs_f64()))
+    }
+
+    /// Gives each rank the balls that its sectors own, and then those that they only see. The cells are chosen between.
+    fn share_out(&self, state: &mut State, layout: &Layout, spacing: f64) -> Grid {
+        let (world, sectors, balls) = (self.world, layout.sectors(), std::mem::take(&mut state.balls));
+        let rank_of = |sector: ProcessId| Kernel::<Sector<HISTORY>>::rank_of(world, sector, sectors);
+        let zone = |ball: &Ball| layout.zone(state.present(ball).x);
+        let mut balls = world.deal(balls, |_, ball| rank_of(layout.owner(zone(ball))));
+        let grid = Grid::new(world, &state.dynamics, &balls, spacing);
+        balls.extend(world.copy(&balls, |ball, ranks| layout.each_watcher(zone(ball), |id| ranks.push(rank_of(id)))));
+        state.balls = balls;
+        grid
     }
 
     /// Runs to `until`, or if the deadline passes, to the first time that no sector has passed.
@@ -91,14 +121,15 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         if self.run(until, deadline)? == Outcome::Reached {
             return Ok(until);
         }
-        let stop = self.kernel.processes().map(Sector::clock).fold(self.clock, f64::max).next_up().min(until);
+        let latest = self.kernel.processes().map(Sector::clock).fold(self.clock, f64::max);
+        let stop = self.world.max(latest).next_up().min(until);
         self.run(stop, None).map(|_| stop)
     }
 
     fn run(&mut self, until: f64, deadline: Option<Instant>) -> Result<Outcome, Halt> {
-        self.kernel.run(until, deadline).map_err(|error| match self.kernel.processes().find_map(Sector::wedged_at) {
-            Some(time) => Halt::Wedged(time),
-            None => Halt::Failed(error.to_string()),
+        self.kernel.run(until, deadline).map_err(|error| {
+            let wedged = self.world.first(self.kernel.processes().find_map(Sector::wedged_at));
+            wedged.map_or_else(|| Halt::Failed(error.to_string()), Halt::Wedged)
         })
     }
 }
@@ -117,10 +148,11 @@ fn deal(state: &State, layout: &Layout) -> Vec<Vec<(ProcessId, u32)>> {
 }
 
 impl<const HISTORY: bool> Core for Sectors<HISTORY> {
-    fn load(&mut self, state: &State) -> Result<(), Halt> {
+    fn load(&mut self, state: &mut State) -> Result<(), Halt> {
         let (began, scales) = (Instant::now(), Scales::of(state));
-        let grid = Grid::new(&state.dynamics, &state.balls, scales.spacing);
+        self.balls = state.count();
         let layout = Arc::new(self.layout(state, &scales));
+        let (grid, state) = (self.share_out(state, &layout, scales.spacing), &*state);
         let dealt = if HISTORY { deal(state, &layout) } else { Vec::new() };
         let EngineOptions { rollback, record_events, virial_tensor, .. } = self.options;
         let plan = Plan { state, scales, grid, layout, simd: self.simd, rollback, record_events, virial_tensor };
@@ -134,7 +166,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             let members: Vec<u32> = dealt.iter().flat_map(|pairs| &pairs[mine(pairs)]).map(|pair| pair.1).collect();
             Sector::new(&plan, id, members.iter().copied())
         };
-        let widest = self.widest_window(&scales, state.balls.len());
+        let widest = self.widest_window(&scales, self.balls);
         self.clock = state.clock;
         self.kernel.set_origin(state.origin);
         let built = self
@@ -142,8 +174,8 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             .set_time_scale(widest, f64::INFINITY)
             .and_then(|()| self.kernel.rebuild(plan.layout.sectors(), None, make));
         built.map_err(|error| Halt::Failed(error.to_string()))?;
-        self.balancer.rebuilt(began.elapsed(), self.sector_loads());
-        (self.balls, self.outgrown) = (state.balls.len(), false);
+        self.balancer.rebuilt(self.since(began), self.sector_loads());
+        self.outgrown = false;
         Ok(())
     }
 
@@ -160,7 +192,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         } else {
             let (began, review) = (Instant::now(), self.balancer.next_review());
             self.clock = self.run_to_stop(until, Some(deadline.map_or(review, |deadline| deadline.min(review))))?;
-            if self.balancer.ran(began.elapsed()) {
+            if self.balancer.ran(self.since(began)) {
                 let threads = if self.options.fixed_borders { 1 } else { self.partition.threads };
                 self.outgrown = self.balancer.review(self.sector_loads(), threads);
             }
@@ -175,6 +207,10 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
     fn harvest(&mut self, leg: &mut Leg, work: &mut Work) {
         let before = leg.events.len();
         self.kernel.processes_mut().for_each(|sector| sector.harvest(&mut leg.tally, &mut leg.events, work));
+        if self.options.record_events && !self.world.is_alone() {
+            let events = self.world.pool_at_root(leg.events.split_off(before));
+            leg.events.extend(events);
+        }
         if HISTORY {
             leg.events[before..].par_sort_unstable_by_key(|event| event.key);
         }

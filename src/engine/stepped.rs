@@ -155,7 +155,7 @@ impl Stepped {
 }
 
 impl Core for Stepped {
-    fn load(&mut self, state: &State) -> Result<(), Halt> {
+    fn load(&mut self, state: &mut State) -> Result<(), Halt> {
         let (domain, count) = (&state.dynamics.domain, state.balls.len());
         (self.dynamics, self.ledger.origin) = (state.dynamics.clone(), state.origin);
         self.step = (libm::floor(state.time() / self.dt) - 1.0).max(1.0);

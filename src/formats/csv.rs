@@ -214,8 +214,9 @@ fn check_not_a_row(line: Line, separator: u8) -> Parsed<()> {
 pub(super) fn write(out: &mut dyn Write, frame: &Frame, index: Option<u64>) -> io::Result<()> {
     let dim = frame.dim;
     let labels = Labels::words(frame);
-    let images = frame.images.as_ref().filter(|images| index.is_some() || images.iter().any(|image| *image != [0; 3]));
-    if index.unwrap_or(0) == 0 {
+    let needs_images = index.is_some() || frame.part.is_some_and(|part| part.has_images);
+    let images = frame.images.as_ref().filter(|images| needs_images || images.iter().any(|image| *image != [0; 3]));
+    if index.unwrap_or(0) == 0 && frame.is_first_part() {
         let comments = Settings::describe(frame);
         for comment in comments[..if index.is_some() { 2 } else { 3 }].iter().flatten() {
             writeln!(out, "# {comment}")?;

@@ -36,8 +36,22 @@ pub struct Frame {
     pub(crate) precision: Precision,
     /// The line of each ball in a text file, else empty. Writers ignore it.
     pub(crate) lines: Vec<u32>,
+    /// Where these balls stand in a frame that is written a part at a time.
+    pub(crate) part: Option<Part>,
     /// What the user should know about how the file was understood. Writers ignore them.
     pub notes: Vec<String>,
+}
+
+/// What the writer of one part must know of the whole frame. No part is empty.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Part {
+    /// The balls in earlier parts, and in all.
+    pub before: usize,
+    pub total: usize,
+    pub largest_radius: f64,
+    pub has_id_zero: bool,
+    /// Whether any ball has crossed a periodic face.
+    pub has_images: bool,
 }
 
 /// A label for each ball, with no effect on the physics.
@@ -72,6 +86,19 @@ impl Frame {
     /// The id of the ball in row `row`: the file's, or else the row number from 0.
     pub fn id(&self, row: usize) -> u32 {
         self.ids.as_ref().map_or(row as u32, |ids| ids[row])
+    }
+
+    /// The balls that were written before these, and those of the whole frame.
+    pub(super) fn span(&self) -> (usize, usize) {
+        self.part.map_or((0, self.count()), |part| (part.before, part.total))
+    }
+
+    pub(super) fn is_first_part(&self) -> bool {
+        self.span().0 == 0
+    }
+
+    pub(super) fn is_last_part(&self) -> bool {
+        self.span().0 + self.count() == self.span().1
     }
 
     /// Whether the columns agree with each other, which a frame that a program put together need not.

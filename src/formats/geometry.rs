@@ -111,6 +111,8 @@ impl Frame {
 
     /// Half the depth of the slab in which a format that has only 3-D holds disks.
     pub(super) fn half_depth(&self) -> f64 {
-        Some(self.largest_radius()).filter(|&radius| radius > 0.0).unwrap_or(DEFAULT_RADIUS)
+        Some(self.part.map_or_else(|| self.largest_radius(), |part| part.largest_radius))
+            .filter(|&radius| radius > 0.0)
+            .unwrap_or(DEFAULT_RADIUS)
     }
 }

@@ -37,8 +37,9 @@ pub use losses::losses;
 pub use read::{ReadOptions, read, read_all};
 pub use write::write;
 
+pub(crate) use frame::Part;
 pub(crate) use trajectory::{Mark, TrajectoryWriter};
-pub(crate) use write::{is_stream, output_format, partial_path, replace};
+pub(crate) use write::{is_stream, output_format, partial_path, replace, takes_parts, write_parts};
 #[cfg(any(test, fuzzing))]
 pub(crate) use {read::read_bytes, write::write_to};
 

@@ -96,7 +96,7 @@ impl TrajectoryWriter {
             }
         };
         written.map_err(|error| Error::write(&self.path, error))?;
-        self.frames += 1;
+        self.frames += u64::from(frame.is_last_part());
         Ok(())
     }
 

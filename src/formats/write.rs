@@ -33,6 +33,33 @@ pub fn write(path: &Path, format: Format, frame: &Frame) -> Result<()> {
     replace(path, |out| encode(out, format, frame, None, Compression::from_extension(path)))
 }
 
+/// Whether a frame can be written to this file a part at a time.
+pub(crate) fn takes_parts(path: &Path, format: Format) -> bool {
+    match format {
+        Format::Csv | Format::Xyz | Format::LammpsDump => true,
+        Format::Gsd => !is_stream(path) && Compression::from_extension(path).is_none(),
+        _ => false,
+    }
+}
+
+/// As `write`, from one whole frame, or from the parts of one if the file `takes_parts`.
+pub(crate) fn write_parts(path: &Path, format: Format, parts: &mut dyn Iterator<Item = Frame>) -> Result<()> {
+    let mut parts = parts.peekable();
+    if let Some(whole) = parts.next_if(|frame| frame.part.is_none()) {
+        return write(path, format, &whole);
+    }
+    replace_file(path, |file| {
+        let mut index = (format == Format::Gsd).then(|| gsd::Index::start(file)).transpose()?;
+        parts.try_for_each(|part| {
+            losses::check_holds(format, &part).map_err(io::Error::other)?;
+            match &mut index {
+                Some(index) => index.append(file, &part, 0),
+                None => buffered(file, |out| encode(out, format, &part, None, Compression::from_extension(path))),
+            }
+        })
+    })
+}
+
 /// Writes a whole file, or with `index` that frame of a text trajectory.
 pub(super) fn encode(
     out: &mut dyn Write,
@@ -61,11 +88,16 @@ pub(super) fn encode(
 /// Fills a new file beside `path`, makes it durable and renames it into place, so that `path` is never
 /// half written. A device, a pipe or an open descriptor such as `/dev/stdout` is appended to instead.
 pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let write = |file: File| -> io::Result<File> {
-        let mut out = BufWriter::new(file);
-        fill(&mut out)?;
-        Ok(out.into_inner()?)
-    };
+    replace_file(path, |file| buffered(file, fill))
+}
+
+fn buffered(file: &mut File, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::new(file);
+    fill(&mut out).and_then(|()| out.flush())
+}
+
+fn replace_file(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    let write = |mut file: File| fill(&mut file).map(|()| file);
     let outcome = if is_stream(path) {
         File::options().append(true).open(path).and_then(write).map(drop)
     } else {

@@ -218,31 +218,9 @@ pub(super) fn write(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
     let (elements, names) = (Labels::elements(frame), Labels::words(frame));
     let (moves, has_masses) = (frame.velocities.is_some(), frame.masses.is_some());
 
-    writeln!(out, "{}", frame.count())?;
-    if let Some([x, y, z]) = frame.lengths {
-        let z = if frame.dim == 2 { 2.0 * frame.half_depth() } else { z };
-        write!(out, "Lattice=\"{}\" ", joined(&[x, 0.0, 0.0, 0.0, y, 0.0, 0.0, 0.0, z]))?;
+    if frame.is_first_part() {
+        write_head(out, frame, elements.renamed)?;
     }
-    // OVITO reads velo and mass, and ASE reads momenta and masses.
-    let optional = [
-        (moves, ":velo:R:3"),
-        (has_masses, ":mass:R:1:masses:R:1"),
-        (moves && has_masses, ":momenta:R:3"),
-        (frame.radii.is_some(), ":radius:R:1"),
-        (true, ":id:I:1"),
-        (frame.images.is_some(), ":image:I:3"),
-        (elements.renamed, ":species_name:S:1"),
-    ];
-    write!(out, "Properties={PLAIN}{}", optional.map(|(present, text)| if present { text } else { "" }).concat())?;
-    if let Some(periodic) = frame.periodic.filter(|_| frame.lengths.is_some()) {
-        let flags = [0, 1, 2].map(|axis| if periodic[axis] && axis < frame.dim { "T" } else { "F" });
-        write!(out, " pbc=\"{}\"", flags.join(" "))?;
-    }
-    if let Some(time) = frame.time {
-        write!(out, " Time={}", joined(&[time]))?;
-    }
-    writeln!(out, " dim={}", frame.dim)?;
-
     write_rows(out, frame.count(), b' ', |ball, row| {
         let (velocity, mass) = (frame.velocity(ball), frame.mass(ball));
         row.text(elements.of(ball)).numbers(&frame.positions[ball]);
@@ -266,4 +244,32 @@ pub(super) fn write(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
             row.text(names.of(ball));
         }
     })
+}
+
+fn write_head(out: &mut dyn Write, frame: &Frame, renamed: bool) -> io::Result<()> {
+    let (moves, has_masses) = (frame.velocities.is_some(), frame.masses.is_some());
+    writeln!(out, "{}", frame.span().1)?;
+    if let Some([x, y, z]) = frame.lengths {
+        let z = if frame.dim == 2 { 2.0 * frame.half_depth() } else { z };
+        write!(out, "Lattice=\"{}\" ", joined(&[x, 0.0, 0.0, 0.0, y, 0.0, 0.0, 0.0, z]))?;
+    }
+    // OVITO reads velo and mass, and ASE reads momenta and masses.
+    let optional = [
+        (moves, ":velo:R:3"),
+        (has_masses, ":mass:R:1:masses:R:1"),
+        (moves && has_masses, ":momenta:R:3"),
+        (frame.radii.is_some(), ":radius:R:1"),
+        (true, ":id:I:1"),
+        (frame.images.is_some(), ":image:I:3"),
+        (renamed, ":species_name:S:1"),
+    ];
+    write!(out, "Properties={PLAIN}{}", optional.map(|(present, text)| if present { text } else { "" }).concat())?;
+    if let Some(periodic) = frame.periodic.filter(|_| frame.lengths.is_some()) {
+        let flags = [0, 1, 2].map(|axis| if periodic[axis] && axis < frame.dim { "T" } else { "F" });
+        write!(out, " pbc=\"{}\"", flags.join(" "))?;
+    }
+    if let Some(time) = frame.time {
+        write!(out, " Time={}", joined(&[time]))?;
+    }
+    writeln!(out, " dim={}", frame.dim)
 }

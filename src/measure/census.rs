@@ -1,7 +1,7 @@
 //! What kinds of ball a state has: what decides the ranges of tables and which theory applies.
 
-use crate::physics::{Dynamics, Rule, mix};
-use crate::state::{State, Sum};
+use crate::physics::{BallId, Dynamics, Rule, mix};
+use crate::state::{Balls, State};
 
 /// With more species than this, tables have no column for each.
 const MOST_LISTED: usize = 4;
@@ -9,26 +9,30 @@ const MOST_LISTED: usize = 4;
 pub struct Census {
     /// How many balls each species has.
     pub species: Vec<usize>,
+    pub count: usize,
     pub mean_diameter: f64,
     pub least_diameter: f64,
+    pub least_mass: f64,
     pub one_size: bool,
     pub one_mass: bool,
 }
 
 impl Census {
     pub fn of(state: &State) -> Census {
-        let (balls, mut species) = (&state.balls, Vec::new());
-        for ball in balls {
-            species.resize(species.len().max(usize::from(ball.species) + 1), 0);
-            species[usize::from(ball.species)] += 1;
-        }
-        let mean = 2.0 * Sum::over(balls, |ball| ball.radius) / balls.len() as f64;
+        let mut species = vec![0; (state.range(|ball| ball.species.into()).1 + 1.0) as usize];
+        state.balls.iter().for_each(|ball| species[usize::from(ball.species)] += 1);
+        let species = state.world.reduce_each(species, |count, more| *count += more);
+        let count: usize = species.iter().sum();
+        let mean = 2.0 * state.sum(|ball| ball.radius) / count as f64;
+        let (radii, masses) = (state.range(|ball| ball.radius), state.range(|ball| ball.mass));
         Census {
             species,
+            count,
             mean_diameter: if mean > 0.0 { mean } else { 1.0 },
-            least_diameter: 2.0 * balls.iter().map(|ball| ball.radius).reduce(f64::min).unwrap_or(0.0),
-            one_size: balls.iter().all(|ball| ball.radius == balls[0].radius),
-            one_mass: balls.iter().all(|ball| ball.mass == balls[0].mass),
+            least_diameter: if count > 0 { 2.0 * radii.0 } else { 0.0 },
+            least_mass: masses.0,
+            one_size: radii.0 >= radii.1,
+            one_mass: masses.0 >= masses.1,
         }
     }
 
@@ -48,12 +52,13 @@ pub fn conserves_energy(dynamics: &Dynamics) -> bool {
         && dynamics.growth.is_none()
 }
 
-/// At most `most` of the indices below `count`, in order: one from each equal stretch, at a place that no lattice shares.
-pub fn spread_indices(count: usize, most: usize) -> Vec<usize> {
+/// At most `most` of the balls, in order: one from each equal stretch, at a place that no lattice shares.
+pub fn spread_ids(state: &State, most: usize) -> Vec<BallId> {
+    let count = state.count();
     let (count, taken) = (count as u64, count.min(most) as u64);
     let pick = |stretch: u64| {
         let (start, end) = (stretch * count / taken, (stretch + 1) * count / taken);
         (start + mix(0, stretch) % (end - start)) as usize
     };
-    (0..taken).map(pick).collect()
+    state.ids_at(&(0..taken).map(pick).collect::<Vec<_>>())
 }

@@ -6,9 +6,10 @@
 
 use super::blocks::Blocks;
 use super::census::Census;
-use super::{Estimate, Estimates, add_counts, pairs_of};
+use super::neighbourhood::Neighbourhood;
+use super::{Estimate, Estimates};
 use crate::space::pairs::{Pair, Reach};
-use crate::state::State;
+use crate::state::{Balls, State};
 use serde::{Deserialize, Serialize};
 
 const OCTAVES: usize = 32;
@@ -33,15 +34,16 @@ impl Contact {
     }
 
     pub fn sample(&mut self, state: &State, steps: f64) {
-        let count = |sums: &mut Vec<u64>, pair: Pair| {
+        let count = |sums: &mut [u64], pair: Pair| {
             let gap = pair.gap().max(0.0);
             let octave = ((WIDEST_GAP / gap) as u64).max(1).ilog2().min(OCTAVES as u32 - 1) as usize;
             let grains = (gap / top(octave) * GRAIN + 0.5) as u64;
             sums[3 * octave..].iter_mut().zip([1, grains, grains * grains]).for_each(|(sum, term)| *sum += term);
         };
-        let sums = pairs_of(state).fold(Reach::contacts(1.0 + WIDEST_GAP), || vec![0; 3 * OCTAVES], count, add_counts);
+        let reach = Reach::contacts(1.0 + WIDEST_GAP);
+        let sums = Neighbourhood::of(state, reach).count(reach, 3 * OCTAVES, count);
         let unit = |column: usize| (0..column % 3).fold(1.0, |unit, _| unit * top(column / 3) / GRAIN);
-        let balls = state.balls.len() as f64;
+        let balls = state.count() as f64;
         self.0.sample(steps, sums.iter().enumerate().map(|(column, &sum)| sum as f64 * unit(column) / balls));
     }
 

@@ -4,7 +4,7 @@ use super::blocks::storable;
 use super::clock::{Clock, Tempo, round_down};
 use super::table::csv_line;
 use super::{Quantity, Settings, Spacing, Tally, order};
-use crate::state::State;
+use crate::state::{Balls, State};
 use serde::{Deserialize, Serialize};
 
 /// The first line of the log, with its line feed.
@@ -37,7 +37,7 @@ impl Log {
     /// The next line. Pressure and collision rate are means since the last one; temperature and order are those of now.
     pub fn tick(&mut self, state: &State) -> String {
         let (duration, tally) = (self.clock.tick() * self.clock.step, self.tally.take());
-        let (domain, balls) = (&state.dynamics.domain, state.balls.len() as f64);
+        let (domain, balls) = (&state.dynamics.domain, state.count() as f64);
         let before = std::mem::replace(&mut self.kinetic_energy, storable(state.kinetic_energy()));
         let (kinetic, dim) = (before + self.kinetic_energy, domain.dim as f64);
         let stress = kinetic + tally.virial.value() / duration;

@@ -8,7 +8,7 @@ use super::table::Table;
 use super::thermo::Thermo;
 use super::{Estimates, Quantity, Settings, Tally};
 use crate::Result;
-use crate::state::State;
+use crate::state::{Balls, State};
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
 
@@ -154,7 +154,7 @@ impl Measurements {
 }
 
 fn temperature(state: &State) -> f64 {
-    2.0 * state.kinetic_energy() / (state.dynamics.domain.dim * state.balls.len()) as f64
+    2.0 * state.kinetic_energy() / (state.dynamics.domain.dim * state.count()) as f64
 }
 
 /// The speeds and g(r) of one state, for a report on a run that did not sample them.
@@ -162,7 +162,7 @@ pub fn glance(state: &State) -> Vec<Table> {
     /// Beyond this g(r) would take seconds that nobody asked for.
     const MOST_FOR_RDF: usize = 1 << 20;
     let mut settings = Settings { quantities: vec![Quantity::Speeds], bins: Some(60), ..Settings::default() };
-    settings.quantities.extend((state.balls.len() <= MOST_FOR_RDF).then_some(Quantity::Rdf));
+    settings.quantities.extend((state.count() <= MOST_FOR_RDF).then_some(Quantity::Rdf));
     let mut findings = Findings::default();
     if let Ok(Some(samples)) = Samples::new(&settings, 0.0, Tempo::of(state), state) {
         samples.report(state, temperature(state), &mut findings);

@@ -4,14 +4,14 @@
 //! they were at its start, so only one old state is kept, and long lags cost few stops.
 
 use super::blocks::storable;
-use super::census::{Census, spread_indices};
+use super::census::{Census, spread_ids};
 use super::clock::{Clock, Tempo, round_down};
 use super::table::{Table, cells};
 use super::theory::Fluid;
 use super::{Estimate, Findings, Quantity, Settings, Spacing};
 use crate::physics::vector::{dot, square, sub};
 use crate::physics::{Ball, BallId, Vector};
-use crate::state::{State, Sum};
+use crate::state::{Balls, State};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 
@@ -144,8 +144,8 @@ impl Motion {
 
     pub fn tick(&mut self, state: &State) {
         if self.next_lag == 0 {
-            let indices = spread_indices(state.balls.len(), self.most_tracers);
-            self.tracers = indices.into_iter().map(|index| trace(state, &state.balls[index])).collect();
+            let balls = state.fetch(spread_ids(state, self.most_tracers));
+            self.tracers = balls.iter().map(|ball| trace(state, ball)).collect();
         }
         self.compare(state);
         self.next_lag = (self.next_lag + 1) % self.lags.len();
@@ -155,11 +155,11 @@ impl Motion {
     }
 
     fn compare(&mut self, state: &State) {
-        let axes = open_axes(state);
+        let (axes, balls) = (open_axes(state), state.fetch(self.tracers.iter().map(|tracer| tracer.0)));
         let mut totals = vec![[Totals::default(); GROUPS]; self.lags[0].means.len()];
         for (place, Tracer(id, x0, v0)) in self.tracers.iter().enumerate() {
-            let Ok(index) = state.balls.binary_search_by_key(id, |ball| ball.id) else { continue };
-            let (Tracer(_, x, v), species) = (trace(state, &state.balls[index]), state.balls[index].species);
+            let Ok(index) = balls.binary_search_by_key(id, |ball| ball.id) else { continue };
+            let (Tracer(_, x, v), species) = (trace(state, &balls[index]), balls[index].species);
             let (moved, group) = (sub(x, *x0), place * GROUPS / self.tracers.len());
             let terms = [1.0, square(moved), axes.iter().map(|&d| moved[d] * moved[d]).sum(), dot(v, *v0)];
             for part in [0, 1 + usize::from(species)] {
@@ -225,8 +225,8 @@ impl Motion {
                 "the longest lag, {lag}, is too short for the diffusion coefficient: raise --time or measure.max_lag"
             ));
         }
-        let (dynamics, mass) = (&end.dynamics, Sum::over(&end.balls, |ball| ball.mass));
-        let flow = |d: usize| Sum::over(&end.balls, |ball| ball.mass * ball.v[d]) / mass * lag;
+        let (dynamics, mass) = (&end.dynamics, end.sum(|ball| ball.mass));
+        let flow = |d: usize| end.sum(|ball| ball.mass * ball.v[d]) / mass * lag;
         let carried = square(from_fn(|d| if dynamics.domain.periodic[d] { flow(d) } else { 0.0 }));
         let lasts = dynamics.andersen.is_none() && dynamics.wall_temperature.iter().all(Option::is_none);
         (lasts && carried > 0.02 * msd).then(|| {

@@ -3,16 +3,16 @@
 //! A bond's direction maps to a unit vector of harmonics. An order parameter is the length of their mean: over one
 //! ball's bonds for the local one, over all bonds for the global one.
 
-use super::census::spread_indices;
-use super::pairs_of;
+use super::census::spread_ids;
+use super::neighbourhood::Neighbourhood;
 use super::table::Table;
 use crate::physics::Vector;
 use crate::physics::vector::{scale, square};
 use crate::space::pairs::{Pairs, Reach};
-use crate::state::State;
+use crate::state::{Balls, Scales, State, Sum};
 use rayon::prelude::*;
 
-/// Sums run through chunks of this many balls in order, whatever the thread count.
+/// Balls that one thread takes at a time.
 const CHUNK: usize = 256;
 
 /// Disks use the last two only.
@@ -58,8 +58,13 @@ fn neighbours(state: &State) -> usize {
     6 * (state.dynamics.domain.dim - 1)
 }
 
-/// The mean harmonics of each of some balls.
-fn harmonics_of(state: &State, pairs: &Pairs<impl Fn(usize) -> (Vector, f64) + Sync>, of: &[usize]) -> Vec<Harmonics> {
+/// The mean harmonics of each of some balls, and the distance within which all their neighbours were found.
+fn harmonics_of(
+    state: &State,
+    pairs: &Pairs<impl Fn(usize) -> (Vector, f64) + Sync>,
+    of: &[usize],
+) -> (Vec<Harmonics>, f64) {
+    let mut furthest = 0.0_f64;
     let (wanted, mut bonds, mut range) = (neighbours(state), Vec::new(), 0.0f64);
     let of_ball = |&index: &usize| {
         let ball = state.present(&state.balls[index]);
@@ -79,32 +84,63 @@ fn harmonics_of(state: &State, pairs: &Pairs<impl Fn(usize) -> (Vector, f64) + S
             add_bond(state.dynamics.domain.dim, bond, &mut sum);
             range = distance.sqrt();
         }
+        furthest = furthest.max(if bonds.len() < wanted { f64::INFINITY } else { range });
         normalised(state.dynamics.domain.dim, sum, wanted)
     };
-    of.iter().map(of_ball).collect()
+    (of.iter().map(of_ball).collect(), furthest)
 }
 
-/// Maps the harmonics of at most `most` balls, a chunk at a time. There are none if the balls are too few to have
-/// neighbours all round.
-fn by_chunks<T: Send>(state: &State, most: usize, map: impl Fn(&[usize], Vec<Harmonics>) -> T + Sync) -> Vec<T> {
-    if state.balls.len() <= neighbours(state) {
-        return Vec::new();
+/// Folds the harmonics of those of at most `most` balls that this rank holds, a chunk at a time and in order. There are
+/// none if the balls are too few to have neighbours all round.
+fn fold<T: Send>(
+    state: &State,
+    most: usize,
+    map: impl Fn(&[usize], Vec<Harmonics>) -> T + Sync,
+    merge: impl Fn(T, T) -> T + Sync,
+) -> Option<T> {
+    let count = Some(state.count()).filter(|&count| count > neighbours(state))?;
+    let indices: Vec<usize> = if most < count {
+        state.indices_of(spread_ids(state, most)).collect()
+    } else {
+        (0..state.balls.len()).collect()
+    };
+    let mut reach = 2.5 * Scales::spacing(&state.dynamics.domain, count);
+    loop {
+        let near = Neighbourhood::of(state, Reach::centres(reach));
+        let pairs = near.pairs();
+        let parts = indices.par_chunks(CHUNK).map(|chunk| {
+            let (harmonics, furthest) = harmonics_of(state, &pairs, chunk);
+            (map(chunk, harmonics), furthest)
+        });
+        let (all, furthest) = parts.reduce_with(|a, b| (merge(a.0, b.0), a.1.max(b.1))).unzip();
+        // A neighbour beyond the reach may have hidden a nearer one on another rank. One more try is then enough.
+        let furthest = state.world.max(furthest.unwrap_or(0.0));
+        if state.world.is_alone() || furthest <= reach {
+            return all;
+        }
+        reach = furthest;
     }
-    let (pairs, indices) = (pairs_of(state), spread_indices(state.balls.len(), most));
-    indices.par_chunks(CHUNK).map(|chunk| map(chunk, harmonics_of(state, &pairs, chunk))).collect()
 }
 
 /// The global and the mean local order of at most `most` balls.
 pub fn bond_order(state: &State, most: usize) -> Option<[f64; 2]> {
-    let add = |(sum, local): (Harmonics, f64), (more, order): (Harmonics, f64)| {
-        (std::array::from_fn(|part| sum[part] + more[part]), local + order)
+    const LOCAL: usize = size_of::<Harmonics>() / size_of::<f64>();
+    let count = Some(state.count()).filter(|&count| count > neighbours(state))?;
+    let sums_of = |_: &[usize], balls: Vec<Harmonics>| -> Vec<Sum> {
+        let part =
+            |part: usize| balls.iter().map(|ball| ball.get(part).copied().unwrap_or_else(|| length(ball))).collect();
+        (0..=LOCAL).map(part).collect()
     };
-    let parts = by_chunks(state, most, |_, balls| balls.into_iter().map(|ball| (ball, length(&ball))).reduce(add));
-    let (sum, local) = parts.into_iter().flatten().reduce(add)?;
-    Some([length(&sum), local].map(|total| total / state.balls.len().min(most) as f64))
+    let merge = |mut sums: Vec<Sum>, more: Vec<Sum>| {
+        sums.iter_mut().zip(&more).for_each(|(sum, more)| sum.merge(more));
+        sums
+    };
+    let sums = fold(state, most, sums_of, merge).unwrap_or_else(|| sums_of(&[], Vec::new()));
+    let totals = Sum::totals(state.world, sums);
+    Some([length(&std::array::from_fn(|part| totals[part])), totals[LOCAL]].map(|total| total / count.min(most) as f64))
 }
 
-/// Each ball's own order.
+/// Each ball's own order. The root has the rows of all ranks.
 pub fn table(state: &State) -> Table {
     let disks = state.dynamics.domain.dim == 2;
     let columns = if disks { &["id", "x", "y", "psi6", "psi6_phase"] } else { &["id", "x", "y", "z", "q6"] };
@@ -114,7 +150,10 @@ pub fn table(state: &State) -> Table {
         if disks { [id, x, y, order, libm::atan2(harmonics[12], harmonics[11])] } else { [id, x, y, z, order] }
     };
     let mut table = Table::new("order", columns);
-    let chunks = by_chunks(state, usize::MAX, |chunk, balls| chunk.iter().zip(balls).map(row).collect::<Vec<_>>());
-    chunks.into_iter().flatten().for_each(|row| table.push(row));
+    let rows_of = |chunk: &[usize], balls| vec![chunk.iter().zip(balls).map(row).collect::<Vec<_>>()];
+    let chunks = fold(state, usize::MAX, rows_of, |chunks, more| chunks.into_iter().chain(more).collect());
+    let mut rows = state.world.pool_at_root(chunks.into_iter().flatten().flatten().collect());
+    rows.sort_unstable_by_key(|row| row[0] as u32);
+    rows.into_iter().for_each(|row| table.push(row));
     table
 }

@@ -5,7 +5,7 @@ use super::blocks::Blocks;
 use super::census::Census;
 use super::table::{Table, cells};
 use crate::physics::vector::square;
-use crate::state::State;
+use crate::state::{State, Sum};
 use serde::{Deserialize, Serialize};
 
 // A slab's columns, which those of the species follow.
@@ -33,15 +33,19 @@ impl Profile {
 
     pub fn sample(&mut self, state: &State, steps: f64) {
         let (domain, columns) = (&state.dynamics.domain, SPECIES + self.species);
-        let mut totals = vec![0.0; self.bins * columns];
+        let (mut counts, mut temperatures) = (vec![0; self.bins * columns], vec![Sum::default(); self.bins]);
         for ball in state.balls.iter().map(|ball| state.present(ball)) {
             let bin = ((ball.x[self.axis] / domain.size[self.axis] * self.bins as f64) as usize).min(self.bins - 1);
-            let slab = &mut totals[bin * columns..][..columns];
-            slab[BALLS] += 1.0;
-            slab[TEMPERATURES] += ball.mass * square(ball.v) / domain.dim as f64;
+            let slab = &mut counts[bin * columns..][..columns];
+            slab[BALLS] += 1;
+            temperatures[bin].add(ball.mass * square(ball.v) / domain.dim as f64);
             if let Some(balls) = slab.get_mut(SPECIES + usize::from(ball.species)) {
-                *balls += 1.0;
+                *balls += 1;
             }
+        }
+        let mut totals: Vec<f64> = state.world.sum_each(counts).into_iter().map(|count| count as f64).collect();
+        for (slab, total) in totals.chunks_mut(columns).zip(Sum::totals(state.world, temperatures)) {
+            slab[TEMPERATURES] = total;
         }
         self.blocks.sample(steps, totals);
     }
@@ -71,9 +75,10 @@ impl Profile {
 
 /// How many of an ideal gas of equal balls lie below a height.
 fn barometric(state: &State, temperature: f64) -> Option<impl Fn(f64) -> f64> {
-    let (dynamics, census, ball) = (&state.dynamics, Census::of(state), state.balls.first()?);
-    let room = (dynamics.domain.size[dynamics.domain.dim - 1] - 2.0 * ball.radius).max(0.0);
-    let weight = move |height: f64| libm::expm1(-ball.mass * dynamics.gravity * height / temperature);
-    let below = move |z: f64| state.balls.len() as f64 * weight((z - ball.radius).clamp(0.0, room)) / weight(room);
-    (dynamics.gravity != 0.0 && census.one_size && census.one_mass).then_some(below)
+    let (dynamics, census) = (&state.dynamics, Census::of(state));
+    let Census { count, least_diameter: diameter, least_mass: mass, .. } = census;
+    let room = (dynamics.domain.size[dynamics.domain.dim - 1] - diameter).max(0.0);
+    let weight = move |height: f64| libm::expm1(-mass * dynamics.gravity * height / temperature);
+    let below = move |z: f64| count as f64 * weight((z - diameter / 2.0).clamp(0.0, room)) / weight(room);
+    (dynamics.gravity != 0.0 && count > 0 && census.one_size && census.one_mass).then_some(below)
 }

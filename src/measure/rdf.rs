@@ -1,13 +1,14 @@
 //! The radial distribution function g(r), of all balls and of each two species.
 
+use super::Settings;
 use super::blocks::Blocks;
 use super::census::Census;
+use super::neighbourhood::Neighbourhood;
 use super::table::{Table, cells};
 use super::theory::Fluid;
-use super::{Settings, add_counts, pairs_of};
 use crate::physics::Domain;
 use crate::space::pairs::{Pair, Reach};
-use crate::state::State;
+use crate::state::{Balls, State};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
@@ -52,14 +53,15 @@ impl Rdf {
     }
 
     pub fn sample(&mut self, state: &State, steps: f64) {
-        let species = |index: usize| usize::from(state.balls[index].species).min(self.species - 1);
-        let count = |counts: &mut Vec<u64>, pair: Pair| {
+        let reach = Reach::centres(self.edge(self.bins));
+        let near = Neighbourhood::of(state, reach);
+        let species = |index: usize| usize::from(near.ball(index).species).min(self.species - 1);
+        let count = |counts: &mut [u64], pair: Pair| {
             let (a, b) = if self.species == 0 { (0, 0) } else { (species(pair.a), species(pair.b)) };
             let kind = a.max(b) * (a.max(b) + 1) / 2 + a.min(b);
             counts[kind * self.bins + (((pair.distance() - self.start) / self.width) as usize).min(self.bins - 1)] += 1;
         };
-        let empty = || vec![0; self.bins * kinds(self.species).count()];
-        let counts = pairs_of(state).fold(Reach::centres(self.edge(self.bins)), empty, count, add_counts);
+        let counts = near.count(reach, self.bins * kinds(self.species).count(), count);
         self.blocks.sample(steps, counts.into_iter().map(|pairs| pairs as f64));
     }
 
@@ -72,7 +74,7 @@ impl Rdf {
         columns.extend(theory.iter().map(|_| "percus_yevick".to_owned()));
 
         let mut table = Table::new("rdf", &columns);
-        let (room, balls) = (room_for_centres(&end.dynamics.domain, census.mean_diameter), end.balls.len() as f64);
+        let (room, balls) = (room_for_centres(&end.dynamics.domain, census.mean_diameter), end.count() as f64);
         let members = |kind: usize| census.species.get(kind).map_or(0.0, |&balls| balls as f64);
         for bin in 0..self.bins {
             let r = self.edge(bin) + self.width / 2.0;

@@ -10,7 +10,7 @@ use super::speeds::Speeds;
 use super::structure::Structure;
 use super::{Findings, Quantity, Settings, order};
 use crate::Result;
-use crate::state::State;
+use crate::state::{Balls, State};
 use serde::{Deserialize, Serialize};
 
 /// The most mean free times between samples, unless the settings say otherwise. Closer samples add little that is new.
@@ -48,7 +48,7 @@ impl Samples {
 
     pub fn tick(&mut self, state: &State) {
         let steps = self.clock.tick();
-        if state.balls.is_empty() {
+        if state.count() == 0 {
             return;
         }
         self.speeds.iter_mut().for_each(|speeds| speeds.sample(state, steps));

@@ -1,12 +1,12 @@
 //! The distribution of speeds.
 
 use super::blocks::{Blocks, storable};
-use super::census::spread_indices;
+use super::census::spread_ids;
 use super::table::{Table, cells};
 use super::{Settings, theory};
 use crate::physics::Ball;
 use crate::physics::vector::square;
-use crate::state::{State, Sum};
+use crate::state::{Balls, State};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,9 +26,9 @@ impl Speeds {
 
     pub fn sample(&mut self, state: &State, steps: f64) {
         let speed = |ball: &Ball| square(state.dynamics.flight(ball, state.clock).1).sqrt();
-        let (fastest, count) = (state.balls.iter().map(speed).fold(0.0, f64::max), state.balls.len() as f64);
+        let (fastest, count) = (state.range(speed).1.max(0.0), state.count() as f64);
         if self.top == 0.0 {
-            self.top = storable((1.5 * fastest).max(4.0 * Sum::over(&state.balls, speed) / count));
+            self.top = storable((1.5 * fastest).max(4.0 * state.sum(speed) / count));
         }
         while storable(fastest) > self.top {
             self.top = storable(2.0 * self.top);
@@ -38,12 +38,12 @@ impl Speeds {
         for ball in &state.balls {
             counts[((speed(ball) / self.top * self.bins as f64) as usize).min(self.bins - 1)] += 1;
         }
-        self.blocks.sample(steps, counts.into_iter().map(|balls| balls as f64 / count));
+        self.blocks.sample(steps, state.world.sum_each(counts).into_iter().map(|balls| balls as f64 / count));
     }
 
     pub fn table(&self, end: &State, temperature: f64) -> Table {
         let mut table = Table::new("speeds", &["speed", "density", "density_error", "maxwell"]);
-        let masses: Vec<_> = spread_indices(end.balls.len(), 4096).into_iter().map(|i| end.balls[i].mass).collect();
+        let masses: Vec<_> = end.fetch(spread_ids(end, 4096)).iter().map(|ball| ball.mass).collect();
         let (width, dim) = (self.top / self.bins as f64, end.dynamics.domain.dim);
         for bin in (0..self.bins).filter(|_| width > 0.0) {
             let speed = (bin as f64 + 0.5) * width;

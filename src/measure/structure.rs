@@ -7,7 +7,7 @@ use super::table::{Table, cells};
 use super::theory::Fluid;
 use crate::physics::vector::square;
 use crate::physics::{Ball, Domain, Random, Stream};
-use crate::state::State;
+use crate::state::{Balls, State};
 use crate::{Error, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -83,9 +83,9 @@ impl Structure {
             sums
         };
         let parts = state.balls.par_chunks(512).map(|balls| densities(state, balls, &all));
-        let sums = parts.reduce(|| vec![[0; 2]; all.len()], merged);
+        let sums = state.world.reduce(parts.reduce(|| vec![[0; 2]; all.len()], merged), merged);
         let mut powers = sums.into_iter().map(|[cos, sin]| square([cos as f64, sin as f64, 0.0]));
-        let unit = state.balls.len() as f64 * AMPLITUDE * AMPLITUDE;
+        let unit = state.count() as f64 * AMPLITUDE * AMPLITUDE;
         let mean = |shell: &Vec<Waves>| powers.by_ref().take(shell.len()).sum::<f64>() / (shell.len() as f64 * unit);
         self.blocks.sample(steps, self.shells.iter().map(mean));
     }

@@ -3,6 +3,7 @@
 use crate::physics::Effect;
 use crate::physics::vector::{dot, square};
 use crate::state::Sum;
+use crate::world::World;
 use serde::{Deserialize, Serialize};
 
 /// A sector adds an event when it executes it and retracts it if it is undone. The totals are read only at a stop, when
@@ -94,6 +95,14 @@ impl Tally {
         {
             merge_all(self.on_obstacle(obstacle), sums);
         }
+    }
+
+    /// The totals of all ranks.
+    pub fn across(self, world: World) -> Tally {
+        world.reduce(self, |mut tally, other| {
+            tally.merge(&other);
+            tally
+        })
     }
 
     /// Returns the totals and starts again from zero.

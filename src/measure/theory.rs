@@ -24,12 +24,12 @@ impl Fluid {
     /// `None` unless the state is one, in a periodic box and below freezing.
     pub fn of(state: &State) -> Option<Fluid> {
         let (dynamics, census, packing) = (&state.dynamics, Census::of(state), state.packing_fraction());
-        let (dim, ball) = (dynamics.domain.dim, state.balls.get(1)?);
+        let dim = dynamics.domain.dim;
         let open = !dynamics.domain.has_walls() && dynamics.obstacles.is_none();
         let even = open && packing < if dim == 2 { 0.7 } else { 0.494 };
         let elastic = matches!(dynamics.rule, Rule::Elastic) && dynamics.restitution == 1.0;
-        let fluid = Fluid { dim, packing, diameter: 2.0 * ball.radius, mass: ball.mass };
-        (even && elastic && census.one_size && census.one_mass).then_some(fluid)
+        let fluid = Fluid { dim, packing, diameter: census.least_diameter, mass: census.least_mass };
+        (even && elastic && census.count > 1 && census.one_size && census.one_mass).then_some(fluid)
     }
 
     /// Whose equation of state `compressibility` is.

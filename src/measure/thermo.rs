@@ -8,7 +8,7 @@ use super::table::Table;
 use super::{Quantity, Settings, Tally};
 use crate::physics::vector::square;
 use crate::physics::{Domain, Dynamics, Wall};
-use crate::state::{State, Sum};
+use crate::state::{Balls, State, Sum};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 
@@ -64,7 +64,7 @@ impl Thermo {
         let mut thermo = Thermo {
             free_volume: surfaces.map(|surfaces| surfaces.free_volume),
             domain: state.dynamics.domain,
-            balls: state.balls.len(),
+            balls: state.count(),
             conserved: undriven && restitution == 1.0,
             cooling: (undriven && restitution < 1.0).then_some(1.0 - restitution * restitution),
             tensor: settings.wants(Quantity::Tensor),
@@ -125,7 +125,7 @@ impl Thermo {
         }
         let known = self.reading.first().filter(|_| self.conserved);
         let kinetic = known.copied().unwrap_or_else(|| 2.0 * state.kinetic_energy());
-        [kinetic].into_iter().chain(sums.iter().map(Sum::value)).map(storable).collect()
+        [kinetic].into_iter().chain(Sum::totals(state.world, sums)).map(storable).collect()
     }
 
     /// What the last `steps` add to a block, by the trapezoidal rule.

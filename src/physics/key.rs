@@ -35,6 +35,14 @@ pub enum Kind {
 }
 
 impl Key {
+    pub fn to_bits(self) -> u128 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u128) -> Key {
+        Key(bits)
+    }
+
     /// Before every event.
     pub const START: Key = Key(0);
     /// After every event that has a finite time.

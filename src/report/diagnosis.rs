@@ -60,9 +60,10 @@ pub(crate) fn diagnose(profile: &Profile, workload: Workload) -> String {
     if threads > cores {
         return format!(
             "The main loss is too many threads: {threads} take turns on {}, and wait for each other {} of the time. \
-             Try `--threads {cores}`.",
+             Try `--threads {}`.",
             if cores == 1 { "one core".to_owned() } else { format!("{cores} cores") },
-            percent(profile.seconds.waiting / profile.seconds.total())
+            percent(profile.seconds.waiting / profile.seconds.total()),
+            cores / profile.ranks.max(1)
         );
     }
     let (loss, share) = losses(profile).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((Loss::Stops, 0.0));
@@ -98,7 +99,7 @@ fn too_wide(profile: &Profile) -> Option<String> {
 fn explain(loss: Loss, share: f64, profile: &Profile, workload: Workload) -> (&'static str, String) {
     let Profile { threads, sectors, window, .. } = *profile;
     let fewer_threads = if share > CRIPPLING {
-        format!("Try `--threads {}`", threads.div_ceil(2))
+        format!("Try `--threads {}`", (threads / profile.ranks.max(1)).div_ceil(2))
     } else {
         "A larger model would lose less; fewer threads would lose less but finish later".to_owned()
     };

@@ -57,8 +57,9 @@ fn parts(seconds: TimeSplit) -> Vec<f64> {
 fn add_totals(page: &mut Page, profile: &Profile) {
     let (total, count) = (&profile.total, |count: u64| number(count as f64));
     let window = number(profile.window.mean.unwrap_or(f64::NAN)) + if profile.window.tuned { " (tuned)" } else { "" };
+    let ranks = if profile.ranks > 1 { format!(" in {} ranks", profile.ranks) } else { String::new() };
     let layout = [
-        ("threads", profile.threads.to_string()),
+        ("threads", format!("{}{ranks}", profile.threads)),
         ("cores", profile.cores.to_string()),
         ("sectors", profile.sectors.to_string()),
         ("seconds", number(profile.wall_seconds)),

@@ -30,10 +30,10 @@ impl Run {
         self.guarded(|_| Ok(()))?;
         self.update_totals();
         let warp = self.engine.profile();
-        let streamed = self.streams.send(Job::Wait);
+        let (world, streamed) = (self.world, self.streams.send(Job::Wait));
         let state = self.engine.state();
         // A checkpoint must not vouch for outputs that have failed.
-        let saved = streamed.and_then(|()| self.save(&state)).and(self.streams.close());
+        let saved = world.agree(streamed).and_then(|()| self.save(&state)).and(world.agree(self.streams.close()));
         let notes = self.take_notes();
         let Run { record, engine, checkpoint_seconds, checkpoint_lock: _lock, .. } = self;
         let simd = engine.simd();
@@ -49,17 +49,29 @@ impl Run {
             saved,
             files.report.as_deref().map_or(Ok(()), |path| write_report(path, &summary, &findings, &state)),
             files.state.as_deref().filter(|_| is_last).map_or(Ok(()), |path| write_state(path, state, &record)),
-            files.tables.as_deref().map_or(Ok(()), |folder| write_tables(folder, &findings.tables)),
-            files.trace.as_deref().zip(summary.warp.as_ref()).map_or(Ok(()), |(path, warp)| write_trace(path, warp)),
+            files
+                .tables
+                .as_deref()
+                .filter(|_| world.is_root())
+                .map_or(Ok(()), |folder| write_tables(folder, &findings.tables)),
+            files
+                .trace
+                .as_deref()
+                .filter(|_| world.is_root())
+                .zip(summary.warp.as_ref())
+                .map_or(Ok(()), |(path, warp)| write_trace(path, warp)),
         ];
-        summary.peak_memory_bytes = peak_memory_bytes();
+        summary.peak_memory_bytes = world.reduce(peak_memory_bytes(), Option::max);
         Ok((summary, written.into_iter().collect()))
     }
 }
 
 fn write_state(path: &Path, state: State, record: &Record) -> Result<()> {
-    let frame = output::frame_of(state, record.time, &record.species);
-    formats::write(path, output::format_of(path, record.scenario.output.format)?, &frame)
+    let format = output::format_of(path, record.scenario.output.format);
+    let in_parts = format.as_ref().is_ok_and(|&format| formats::takes_parts(path, format));
+    output::write_frame(state, record.time, &record.species, in_parts, &mut |parts| {
+        formats::write_parts(path, output::format_of(path, record.scenario.output.format)?, parts)
+    })
 }
 
 fn write_tables(folder: &Path, tables: &[Table]) -> Result<()> {
@@ -76,6 +88,9 @@ fn write_report(path: &Path, summary: &Summary, findings: &Findings, state: &Sta
     let mut page = Page::new("warpball run");
     page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
     add_physics(&mut page, findings, state);
+    if !state.world.is_root() {
+        return Ok(());
+    }
     if let Some(warp) = &summary.warp {
         let options = summary.scenario.engine_options();
         let (balanced, by_sector) = (!options.fixed_borders, options.rollback == Rollback::Sector);

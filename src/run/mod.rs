@@ -3,6 +3,8 @@
 //! A run stops for two kinds of reason. *Scheduled* stops (a frame, a sample, a timed operation, the end) fall at times
 //! that the scenario fixes. *Deadline* stops fall wherever the wall clock says, and so nothing that the user gets may
 //! depend on them: they only hand over what has been committed, and may save a checkpoint.
+//!
+//! Across ranks all of them run this same loop, and agree on whatever the wall clock decides. Only the root has files.
 
 mod checkpoint;
 mod decide;
@@ -13,6 +15,8 @@ mod output;
 mod pace;
 mod record;
 mod summary;
+#[cfg(test)]
+mod tests;
 pub(crate) mod verify;
 
 pub(crate) use checkpoint::is_checkpoint;
@@ -25,7 +29,8 @@ use crate::engine::Engine;
 use crate::formats::Frame;
 use crate::scenario::{Operations, Scenario};
 use crate::state::State;
-use crate::{Error, Result};
+use crate::world::World;
+use crate::{Error, Result, formats};
 use output::{Job, Streams};
 use record::{Record, WorkDone};
 use std::time::{Duration, Instant};
@@ -49,6 +54,7 @@ const CHECKPOINT_EVERY: Duration = Duration::from_secs(600);
 /// # Ok::<(), warpball::Error>(())
 /// ```
 pub struct Run {
+    world: World,
     record: Record,
     engine: Engine,
     operations: Operations,
@@ -74,7 +80,7 @@ impl Run {
     pub fn step(&mut self) -> Result<bool> {
         let (end, deadline) = (self.end_time(), self.deadline());
         self.guarded(|run| run.leg(end, deadline))?;
-        self.out_of_time = self.wall_limit.is_some_and(|limit| Instant::now() >= limit);
+        self.out_of_time = self.wall_limit.is_some_and(|limit| self.has_passed(limit));
         Ok(self.time() < end && !self.out_of_time)
     }
 
@@ -125,8 +131,12 @@ impl Run {
         work(self).inspect_err(|_| self.failed = true)
     }
 
+    fn has_passed(&self, moment: Instant) -> bool {
+        self.world.any(Instant::now() >= moment)
+    }
+
     fn deadline(&self) -> Instant {
-        let leg = pace::leg_deadline(self.record.balls, self.scenario().output.events.is_some());
+        let leg = pace::leg_deadline(self.record.balls / self.world.size(), self.scenario().output.events.is_some());
         let timers = [self.wall_limit.filter(|_| !self.out_of_time), self.checkpoint_due()];
         // Even a run whose set-up has used all its time gets somewhere, so that resubmitting it comes to an end.
         timers.into_iter().flatten().fold(leg, Instant::min).max(Instant::now() + Duration::from_millis(5))
@@ -162,7 +172,7 @@ impl Run {
         if self.time() == operation {
             self.operate(operation)?;
         }
-        if self.time() < self.end_time() && self.checkpoint_due().is_some_and(|due| Instant::now() >= due) {
+        if self.time() < self.end_time() && self.checkpoint_due().is_some_and(|due| self.has_passed(due)) {
             self.update_totals();
             let state = self.copy_state()?;
             self.save(&state)?;
@@ -181,8 +191,11 @@ impl Run {
     }
 
     fn write_frame(&mut self) -> Result<()> {
-        let frame = output::frame_of(self.copy_state()?, self.time(), &self.record.species);
-        self.streams.send(Job::Frame(Box::new(frame)))
+        let takes_parts = |path| output::trajectory_format(path).is_ok_and(|format| formats::takes_parts(path, format));
+        let in_parts = self.scenario().output.trajectory.as_deref().is_some_and(takes_parts);
+        output::write_frame(self.copy_state()?, self.time(), &self.record.species, in_parts, &mut |parts| {
+            parts.map(Box::new).map(Job::Frame).try_for_each(|job| self.streams.send(job))
+        })
     }
 
     /// Waits for the last frame to be written and freed, so that the balls are never held three times over.
@@ -200,12 +213,12 @@ impl Run {
     /// Writes the checkpoint, if there is one, after the outputs that it vouches for are on the disk.
     fn save(&mut self, state: &State) -> Result<()> {
         let Some(path) = self.scenario().output.checkpoint.clone() else { return Ok(()) };
-        self.record.marks = self.streams.sync()?;
+        self.world.agree(self.streams.sync().map(|marks| self.record.marks = marks))?;
         let began = Instant::now();
         checkpoint::write(&path, &mut self.record, state)?;
         self.checkpoint_seconds = Some(began.elapsed().as_secs_f64());
         // The old lock is on the file that has just been replaced.
-        self.checkpoint_lock = Lock::hold(&path);
+        self.checkpoint_lock = self.world.is_root().then(|| Lock::hold(&path)).flatten();
         self.last_checkpoint = Instant::now();
         Ok(())
     }

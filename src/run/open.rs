@@ -11,7 +11,8 @@ use crate::engine::{Engine, EngineOptions};
 use crate::measure::{Measurements, Plan};
 use crate::physics::Rule;
 use crate::scenario::{self, CollisionKind, EngineName, Operations, Output, Prepared, Progress, Scenario};
-use crate::state::State;
+use crate::state::{Balls, State};
+use crate::world::World;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -41,20 +42,31 @@ pub(crate) struct Opening<'a> {
     progress: Progress<'a>,
     /// The scenario's own file, which no output may replace.
     pub source: Option<PathBuf>,
+    /// The ranks that open the run together.
+    world: World,
     began: Instant,
     notes: Vec<String>,
 }
 
 impl<'a> Opening<'a> {
     pub fn new(progress: Progress<'a>) -> Opening<'a> {
-        Opening { progress, source: None, began: Instant::now(), notes: Vec::new() }
+        Opening::across(World::ALONE, progress)
+    }
+
+    pub fn across(world: World, progress: Progress<'a>) -> Opening<'a> {
+        Opening { progress, source: None, world, began: Instant::now(), notes: Vec::new() }
     }
 
     pub fn start(mut self, given: &Scenario) -> Result<Run> {
         self.check_outputs(given, &[])?;
         // Summing a large input takes time, and only a checkpoint has use for it.
-        let origin = if given.output.checkpoint.is_some() { Origin::of(given) } else { Origin::default() };
-        let Prepared { state, resolved, species, notes, operations } = scenario::prepare(given, self.progress)?;
+        let origin = if given.output.checkpoint.is_some() && self.world.is_root() {
+            Origin::of(given)
+        } else {
+            Origin::default()
+        };
+        let Prepared { state, resolved, species, notes, operations } =
+            scenario::prepare_across(self.world, given, self.progress)?;
         self.notes.extend(notes);
         let (rescaled, log) = (operations.is_periodic(), resolved.output.log.is_some());
         let plan = Plan { warmup: resolved.warmup_time(), rescaled, log };
@@ -64,7 +76,7 @@ impl<'a> Opening<'a> {
             scenario: resolved,
             origin,
             species,
-            balls: state.balls.len(),
+            balls: state.count(),
             next_id: 0,
             time: 0.0,
             first_energy: state.kinetic_energy() + state.potential_energy(),
@@ -91,7 +103,7 @@ impl<'a> Opening<'a> {
                  To change more, write the state with --output and start a new run from it"
             )));
         }
-        let (record, state) = checkpoint::read(path)?;
+        let (record, state) = checkpoint::read(self.world, path)?;
         let mut wanted = record.scenario.clone();
         // These were about one sitting on one machine.
         (wanted.output.wall_limit, wanted.output.force) = (None, false);
@@ -114,11 +126,11 @@ impl<'a> Opening<'a> {
         let Some(path) = &given.output.checkpoint else {
             return Err(Error::Input("--continue needs a checkpoint to go on from: add --checkpoint FILE".into()));
         };
-        if !path.exists() {
+        if !self.world.ask_root(|| path.exists()) {
             return self.start(given);
         }
-        let (record, state) = checkpoint::read(path)?;
-        let Some(difference) = Origin::of(given).mismatch(&record.origin) else {
+        let (record, state) = checkpoint::read(self.world, path)?;
+        let Some(difference) = self.world.ask_root(|| Origin::of(given).mismatch(&record.origin)) else {
             return self.carry_on(record, state, given);
         };
         let other = format!("the checkpoint {} is of another run: {difference}", path.display());
@@ -170,7 +182,8 @@ impl<'a> Opening<'a> {
         ];
         let has_new_files = output::files(scenario).iter().any(|file| !output::is_among(file, &own));
         // A mark must not outlive its file, or a kill would leave it pointing into the new one.
-        self.launch(record, state, has_new_files || dropped_marks.contains(&true))
+        let save_first = self.world.ask_root(|| has_new_files || dropped_marks.contains(&true));
+        self.launch(record, state, save_first)
     }
 
     /// Whether the file that a checkpoint marked is the one to be written now, and is still there.
@@ -184,6 +197,12 @@ impl<'a> Opening<'a> {
     }
 
     fn check_outputs(&self, scenario: &Scenario, own: &[Target]) -> Result<()> {
+        if !self.world.is_root() {
+            return Ok(());
+        }
+        if !self.world.is_alone() {
+            scenario.check_for_ranks()?;
+        }
         let inputs = [scenario.input.as_deref(), self.source.as_deref()];
         let meshes = scenario.obstacle.iter().map(|obstacle| obstacle.file.as_path());
         output::check(scenario, own, &inputs.into_iter().flatten().chain(meshes).collect::<Vec<_>>())
@@ -201,14 +220,16 @@ impl<'a> Opening<'a> {
         if let Some(path) = output.checkpoint.as_ref().filter(|_| save_first) {
             checkpoint::write(path, &mut record, &engine.state())?;
         }
+        let world = self.world;
         let mut run = Run {
-            streams: Streams::open(&output, &record.marks, dim)?,
+            world,
+            streams: if world.is_root() { Streams::open(&output, &record.marks, dim)? } else { Streams::default() },
             operations: Operations::of(&record.scenario),
             earlier_work: record.work,
             notes: self.notes,
             timed_to,
             last_checkpoint: Instant::now(),
-            checkpoint_lock: output.checkpoint.as_deref().and_then(Lock::hold),
+            checkpoint_lock: output.checkpoint.as_deref().filter(|_| world.is_root()).and_then(Lock::hold),
             checkpoint_seconds: None,
             wall_limit: output.wall_limit.map(|limit| self.began + Duration::from_secs_f64(limit.0)),
             failed: false,
@@ -218,7 +239,7 @@ impl<'a> Opening<'a> {
         };
         let is_on_a_frame = |every| run.time() == 0.0 || pace::next_frame(every, run.time().next_down()) == run.time();
         if output.trajectory.is_some()
-            && run.record.marks.trajectory.is_none()
+            && world.ask_root(|| run.record.marks.trajectory.is_none())
             && output.every.is_some_and(is_on_a_frame)
         {
             run.write_frame()?;

@@ -5,7 +5,7 @@ use super::{abridged, figure};
 use crate::engine::Simd;
 use crate::measure::{self, Estimates, Findings};
 use crate::scenario::{EngineName, Scenario};
-use crate::state::State;
+use crate::state::{Balls, State};
 use crate::warp::Profile;
 use serde::Serialize;
 
@@ -76,7 +76,7 @@ pub struct Summary {
     pub collisions_per_second: Option<f64>,
     /// Real time that the last checkpoint took to write.
     pub checkpoint_seconds: Option<f64>,
-    /// The most memory that the process has held, where the system tells.
+    /// The most memory that the process, or any one rank, has held, where the system tells.
     pub peak_memory_bytes: Option<u64>,
     /// The instruction set of the predictions.
     pub simd: &'static str,
@@ -92,10 +92,10 @@ pub struct Summary {
 impl Summary {
     pub(super) fn of(record: &Record, state: &State, findings: &Findings, simd: Simd) -> Summary {
         let (scenario, domain) = (&record.scenario, &state.dynamics.domain);
-        let (count, kinetic_energy) = (state.balls.len() as f64, state.kinetic_energy());
+        let (count, kinetic_energy) = (state.count() as f64, state.kinetic_energy());
         let ratio = |a: f64, b: f64| Some(a / b).filter(|ratio| ratio.is_finite());
         Summary {
-            balls: state.balls.len(),
+            balls: count as usize,
             dim: domain.dim,
             lengths: domain.size[..domain.dim].to_vec(),
             packing_fraction: state.packing_fraction(),
@@ -177,7 +177,8 @@ impl std::fmt::Display for Summary {
 fn describe(warp: &Profile) -> String {
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let kept = warp.total.efficiency.map_or(String::new(), |share| format!(", {:.2}% of events kept", 100.0 * share));
-    format!("{} on {}{kept}", counted(warp.sectors, "sector"), counted(warp.threads, "thread"))
+    let ranks = if warp.ranks > 1 { format!(" in {} ranks", warp.ranks) } else { String::new() };
+    format!("{} on {}{ranks}{kept}", counted(warp.sectors, "sector"), counted(warp.threads, "thread"))
 }
 
 pub(super) fn peak_memory_bytes() -> Option<u64> {

@@ -107,7 +107,7 @@ impl Decision {
             refuse!("{key}.species is `{name}`, and the run has only {}: name one of them", species.join(", "));
         }
         if let Some(radius) = self.radius {
-            let ball = [crate::physics::Ball::new(0, position, [0.0; 3], radius, 1.0)];
+            let ball = vec![crate::physics::Ball::new(0, position, [0.0; 3], radius, 1.0)];
             if let Err(error) = fit::check_width(domain, &ball).and_then(|()| fit::check_magnitudes(domain, &ball)) {
                 refuse!("{key}.radius does not suit the box: {error}");
             }

@@ -5,7 +5,7 @@ use super::{refuse, rounded};
 use crate::Result;
 use crate::physics::vector::taxicab;
 use crate::physics::{Ball, Domain};
-use crate::state::Sum;
+use crate::state::Balls;
 use rayon::prelude::*;
 
 pub(super) const AXES: [char; 3] = ['x', 'y', 'z'];
@@ -13,27 +13,21 @@ pub(super) const AXES: [char; 3] = ['x', 'y', 'z'];
 /// A side of the box over a radius, beyond which rounding a position moves a ball by over 1e-4 of its size.
 const MAX_SPAN: f64 = 1e12;
 
-/// The least and the most of something over the balls.
-pub(super) fn range(balls: &[Ball], value: impl Fn(&Ball) -> f64 + Sync + Send) -> (f64, f64) {
-    let values = balls.par_iter().with_min_len(super::GRAIN).map(value).map(|value| (value, value));
-    values.reduce(|| (f64::INFINITY, f64::NEG_INFINITY), |a, b| (a.0.min(b.0), a.1.max(b.1)))
+pub(super) fn largest_radius(balls: &(impl Balls + ?Sized)) -> f64 {
+    balls.range(|ball| ball.radius).1.max(0.0)
 }
 
-pub(super) fn largest_radius(balls: &[Ball]) -> f64 {
-    range(balls, |ball| ball.radius).1.max(0.0)
-}
-
-pub(super) fn are_equal(balls: &[Ball]) -> bool {
-    let (least, most) = range(balls, |ball| ball.radius);
+pub(super) fn are_equal(balls: &(impl Balls + ?Sized)) -> bool {
+    let (least, most) = balls.range(|ball| ball.radius);
     least >= most
 }
 
-pub(super) fn mean_diameter(balls: &[Ball]) -> f64 {
-    2.0 * Sum::over(balls, |ball| ball.radius) / balls.len().max(1) as f64
+pub(super) fn mean_diameter(balls: &(impl Balls + ?Sized)) -> f64 {
+    2.0 * balls.sum(|ball| ball.radius) / balls.count().max(1) as f64
 }
 
-pub(super) fn packing(domain: &Domain, balls: &[Ball]) -> f64 {
-    Sum::over(balls, |ball| domain.ball_volume(ball.radius)) / domain.volume()
+pub(super) fn packing(domain: &Domain, balls: &(impl Balls + ?Sized)) -> f64 {
+    balls.sum(|ball| domain.ball_volume(ball.radius)) / domain.volume()
 }
 
 pub(super) fn shortest_axis(domain: &Domain) -> usize {
@@ -51,7 +45,7 @@ pub(super) fn close_packing(dim: usize) -> f64 {
 }
 
 /// Refuses balls that no arrangement could fit into the box, of which the share `free` is open to them.
-pub(super) fn check_room(domain: &Domain, free: f64, balls: &[Ball]) -> Result<()> {
+pub(super) fn check_room(domain: &Domain, free: f64, balls: &(impl Balls + ?Sized)) -> Result<()> {
     let (packing, equal) = (packing(domain, balls) / free, are_equal(balls));
     if packing >= if equal { close_packing(domain.dim) } else { 1.0 } {
         let limit = match (equal, domain.dim) {
@@ -63,14 +57,14 @@ pub(super) fn check_room(domain: &Domain, free: f64, balls: &[Ball]) -> Result<(
             "packing fraction {} ({} balls in a box of {}) is impossible, since {limit}: lower --density, --balls or \
              --radius, or enlarge --box",
             rounded(packing),
-            balls.len(),
+            balls.count(),
             sides(domain)
         );
     }
     check_width(domain, balls)
 }
 
-pub(super) fn check_width(domain: &Domain, balls: &[Ball]) -> Result<()> {
+pub(super) fn check_width(domain: &Domain, balls: &(impl Balls + ?Sized)) -> Result<()> {
     let (diameter, axis) = (2.0 * largest_radius(balls), shortest_axis(domain));
     if diameter >= domain.size[axis] {
         refuse!(
@@ -113,13 +107,13 @@ pub(super) fn check_magnitudes(domain: &Domain, balls: &[Ball]) -> Result<()> {
 }
 
 /// Refuses a density that was given beside everything that decides it, unless it agrees to about four digits.
-pub(super) fn check_agreement(domain: &Domain, free: f64, balls: &[Ball], density: f64) -> Result<()> {
+pub(super) fn check_agreement(domain: &Domain, free: f64, balls: &(impl Balls + ?Sized), density: f64) -> Result<()> {
     let packing = packing(domain, balls) / free;
     if (packing / density - 1.0).abs() > 1e-3 {
         refuse!(
             "--density {density} does not match: {} balls of this radius in a box of {} have packing fraction {}. \
              Leave out one of --balls, --radius, --box and --density",
-            balls.len(),
+            balls.count(),
             sides(domain),
             rounded(packing)
         );

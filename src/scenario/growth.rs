@@ -11,6 +11,7 @@ use crate::engine::{Engine, EngineOptions};
 use crate::measure::Tally;
 use crate::physics::{Ball, Domain, Dynamics, Growth, mix};
 use crate::state::{Scales, State};
+use crate::world::World;
 use crate::{Error, Result};
 use std::time::{Duration, Instant};
 
@@ -109,7 +110,7 @@ fn rate_at(pressure: f64, fastest: f64) -> f64 {
 fn agitated(domain: Domain, balls: &[Ball], seed: u64) -> State {
     let plain = |(id, ball): (u32, &Ball)| Ball::new(id, ball.x, [0.0; 3], ball.radius, 1.0);
     let mut copies: Vec<Ball> = (0..).zip(balls).map(plain).collect();
-    velocities::maxwell(&mut copies, domain.dim, 1.0, mix(seed, 1), |_| true);
+    velocities::maxwell(World::ALONE, &mut copies, domain.dim, 1.0, mix(seed, 1), |_| true);
     State { period: f64::INFINITY, ..State::new(Dynamics::new(domain, seed), copies) }
 }
 

@@ -4,7 +4,8 @@ use super::fit::{self, AXES};
 use super::{CollisionKind, PerAxis, Scenario, ThermostatKind, refuse};
 use crate::Result;
 use crate::physics::{Andersen, Ball, Domain, Dynamics, Obstacles, Rule};
-use crate::state::{Scales, State};
+use crate::state::{Balls, Scales, State};
+use crate::world::World;
 
 /// The contact duration, over the time to fly a diameter. It is too short to affect a gas.
 const CONTACT_DURATION: f64 = 1e-5;
@@ -16,22 +17,24 @@ const ELASTIC_REBOUND: f64 = 1e-3;
 const BED_REBOUND: f64 = 2e-2;
 
 /// Refuses laws that do not suit the box or the masses, so that nobody waits for a long growth first.
-pub(super) fn check(scenario: &Scenario, domain: Domain, balls: &[Ball]) -> Result<()> {
+pub(super) fn check(scenario: &Scenario, domain: Domain, balls: &(impl Balls + ?Sized)) -> Result<()> {
     rule(scenario, balls, 1.0)?;
     set_walls(scenario, &mut Dynamics::new(domain, 0))
 }
 
 /// The first state, with every law in force. Defaults are written into `scenario`.
 pub(super) fn impose(
+    world: World,
     scenario: &mut Scenario,
     domain: Domain,
     obstacles: Option<Obstacles>,
     balls: Vec<Ball>,
 ) -> Result<State> {
-    let mut state = State::new(Dynamics { obstacles, ..Dynamics::new(domain, scenario.random_seed()) }, balls);
-    let freedom = (domain.dim * state.balls.len().max(1)) as f64;
+    let mut state =
+        State::shared(world, Dynamics { obstacles, ..Dynamics::new(domain, scenario.random_seed()) }, balls);
+    let freedom = (domain.dim * state.count().max(1)) as f64;
     let temperature = scenario.temperature.unwrap_or_else(|| 2.0 * state.kinetic_energy() / freedom);
-    state.dynamics.rule = rule(scenario, &state.balls, temperature)?;
+    state.dynamics.rule = rule(scenario, &state, temperature)?;
     set_walls(scenario, &mut state.dynamics)?;
     set_thermostat(scenario, &mut state, temperature)?;
     set_attractor(scenario, &state)?;
@@ -40,12 +43,13 @@ pub(super) fn impose(
     Ok(state)
 }
 
-fn rule(scenario: &Scenario, balls: &[Ball], temperature: f64) -> Result<Rule> {
+fn rule(scenario: &Scenario, balls: &(impl Balls + ?Sized), temperature: f64) -> Result<Rule> {
     Ok(match (scenario.collision.unwrap_or_default(), &scenario.rule) {
         (CollisionKind::Elastic, _) => Rule::Elastic,
         (CollisionKind::Swap, _) => {
-            if let Some(other) = balls.iter().find(|ball| ball.mass != balls[0].mass) {
-                let Ball { id, mass, .. } = balls[0];
+            if let Some((id, mass)) = balls.world().first(balls.here().first().map(|ball| (ball.id, ball.mass)))
+                && let Some(other) = balls.here().iter().find(|ball| ball.mass != mass)
+            {
                 refuse!(
                     "--collision swap needs equal masses, or it would not keep energy, but ball {id} has mass {mass:?} \
                      and ball {} has {:?}: give them one --mass, or use --collision elastic",
@@ -159,7 +163,7 @@ fn set_dissipation(scenario: &mut Scenario, state: &mut State) {
 
 /// The mean diameter, or for points a small part of the box.
 fn length(state: &State) -> f64 {
-    let (diameter, domain) = (fit::mean_diameter(&state.balls), &state.dynamics.domain);
+    let (diameter, domain) = (fit::mean_diameter(state), &state.dynamics.domain);
     if diameter > 0.0 { diameter } else { 1e-6 * domain.size[domain.dim - 1] }
 }
 

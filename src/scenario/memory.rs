@@ -2,16 +2,22 @@
 
 use super::{EngineName, Scenario, refuse};
 use crate::Result;
+use crate::world::World;
 use std::path::Path;
 
 /// Peak bytes a ball, set-up and outputs included.
 const SERIAL_BYTES: u64 = 330;
 const PARALLEL_BYTES: u64 = 600;
 
-pub(super) fn check(scenario: &Scenario, count: u64) -> Result<()> {
+/// Across ranks, every machine is taken to be like this one.
+pub(super) fn check(world: World, scenario: &Scenario, count: u64) -> Result<()> {
     let engine = &scenario.engine;
-    let parallel = engine.name() == EngineName::Warp && engine.threads != Some(1);
-    check_against(count, parallel, limit(|path| std::fs::read_to_string(path).ok()))
+    let parallel = engine.name() == EngineName::Warp && (engine.threads != Some(1) || !world.is_alone());
+    let in_all = |(bytes, whose): (u64, &'static str)| match world.size() as u64 {
+        1 => (bytes, whose),
+        ranks => ((bytes / world.site().housemates as u64).saturating_mul(ranks), "the ranks together have"),
+    };
+    check_against(count, parallel, limit(|path| std::fs::read_to_string(path).ok()).map(in_all))
 }
 
 fn check_against(count: u64, parallel: bool, limit: Option<(u64, &str)>) -> Result<()> {

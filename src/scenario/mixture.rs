@@ -4,6 +4,7 @@ use super::defaults::RADIUS;
 use super::{Distribution, Scenario, Species, each, refuse};
 use crate::Result;
 use crate::physics::{Ball, Random, Stream, mix};
+use crate::world::World;
 use rayon::prelude::*;
 
 /// The species of a scenario: one with all the defaults, if it names none.
@@ -45,8 +46,8 @@ impl Mixture<'_> {
         Ok(self.counted().saturating_add(libm::round((filled - counted) / each) as u64))
     }
 
-    /// Balls of these species, shuffled, at rest at the origin.
-    pub fn balls(&self, count: u64) -> Result<Vec<Ball>> {
+    /// This rank's part of `count` balls of these species, shuffled, at rest at the origin.
+    pub fn balls(&self, world: World, count: u64) -> Result<Vec<Ball>> {
         let (ends, seed) = (self.ends(count)?, self.scenario.random_seed());
         let ball = |id: u32| {
             let rank = if ends.len() == 1 { 0 } else { shuffled(id.into(), count, seed) };
@@ -56,7 +57,8 @@ impl Mixture<'_> {
             let mass = kind.mass.or(self.scenario.mass).unwrap_or(1.0);
             Ball { species: species as u16, ..Ball::new(id, [0.0; 3], [0.0; 3], radius, mass) }
         };
-        Ok((0..count as u32).into_par_iter().with_min_len(super::GRAIN).map(ball).collect())
+        let ids = world.part_of(count);
+        Ok((ids.start as u32..ids.end as u32).into_par_iter().with_min_len(super::GRAIN).map(ball).collect())
     }
 
     fn mean_radius(&self, kind: &Species) -> f64 {

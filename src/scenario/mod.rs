@@ -15,6 +15,7 @@ mod obstacles;
 mod operations;
 mod operator;
 mod prepare;
+mod ranks;
 mod start;
 mod studies;
 mod tables;
@@ -35,6 +36,7 @@ pub use values::{Boundary, Bytes, Cells, CollisionKind, Parts, PerAxis, Seconds,
 pub(crate) use file::{parse_toml, read_text};
 pub(crate) use operations::Operations;
 pub(crate) use prepare::{Prepared, Progress, prepare};
+pub(crate) use ranks::prepare_across;
 
 /// Declares a table of the file: every key may be left out, an unknown key is an error, and only what was given is
 /// written.

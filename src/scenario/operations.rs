@@ -3,7 +3,7 @@
 use super::{Decision, PerAxis, Scenario, each};
 use crate::physics::vector::{add_scaled, scale, square};
 use crate::physics::{BallId, Vector};
-use crate::state::State;
+use crate::state::{Balls, State};
 
 /// Pure functions of the resolved scenario and the state, so that a checkpoint need not store them.
 #[derive(Clone, Debug, Default)]
@@ -97,7 +97,7 @@ fn next_multiple(every: f64, after: f64) -> f64 {
 
 /// Brings a state whose segments all start now to a kT. Balls that are all at rest stay so.
 pub(super) fn rescale(state: &mut State, temperature: f64) {
-    let wanted = 0.5 * (state.dynamics.domain.dim * state.balls.len()) as f64 * temperature;
+    let wanted = 0.5 * (state.dynamics.domain.dim * state.count()) as f64 * temperature;
     let factor = (wanted / state.kinetic_energy()).sqrt();
     if factor.is_finite() {
         each(&mut state.balls, |ball| ball.v = scale(ball.v, factor));

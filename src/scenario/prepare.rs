@@ -5,6 +5,7 @@ use super::{Operations, Scenario, Species, Start, fit, input, laws, mixture, ref
 use crate::Result;
 use crate::physics::{Ball, Domain};
 use crate::state::{Scales, State};
+use crate::world::World;
 
 /// The collisions of each ball in a jammed run that is given no end time.
 const JAMMED_COLLISIONS: f64 = 500.0;
@@ -29,6 +30,8 @@ pub(crate) struct Prepared {
 /// What every step of a set-up may consult or report to.
 pub(super) struct Setup<'a> {
     pub scenario: Scenario,
+    /// The ranks that share the balls being made.
+    pub world: World,
     pub notes: Vec<String>,
     pub progress: Progress<'a>,
     /// The obstacles, once there is a box to put them in.
@@ -48,27 +51,43 @@ pub(super) struct Placed {
 }
 
 pub(crate) fn prepare(scenario: &Scenario, progress: Progress) -> Result<Prepared> {
-    scenario.check_settings()?;
-    let mut setup = Setup { scenario: scenario.with_defaults(), notes: Vec::new(), progress, site: None };
-    if setup.scenario.time.is_some() {
-        check_warmup(&setup.scenario)?;
-    }
-    let Placed { domain, mut balls, kinds, moving, cloud } = match &scenario.input {
+    let mut setup = begin(World::ALONE, scenario, progress)?;
+    let placed = match &scenario.input {
         Some(path) => input::admit(&mut setup, path)?,
         None => start::generate(&mut setup)?,
     };
-    let Setup { scenario: mut resolved, mut notes, site, .. } = setup;
+    complete(scenario, setup, placed)
+}
+
+/// This rank's share of the first state, if it can be made without the rest. It is collective.
+pub(super) fn prepare_in_place(world: World, scenario: &Scenario, progress: Progress) -> Result<Option<Prepared>> {
+    let mut setup = begin(world, scenario, progress)?;
+    start::in_place(&mut setup)?.map(|placed| complete(scenario, setup, placed)).transpose()
+}
+
+fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Result<Setup<'a>> {
+    scenario.check_settings()?;
+    let setup = Setup { scenario: scenario.with_defaults(), world, notes: Vec::new(), progress, site: None };
+    if setup.scenario.time.is_some() {
+        check_warmup(&setup.scenario)?;
+    }
+    Ok(setup)
+}
+
+fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepared> {
+    let Placed { domain, mut balls, kinds, moving, cloud } = placed;
+    let Setup { scenario: mut resolved, world, mut notes, site, .. } = setup;
     notes.extend(outranked(scenario, &kinds));
     mixture::weigh(&mut balls, &kinds, |radius| domain.ball_volume(radius));
     if !moving {
-        velocities::draw(&resolved, &kinds, domain.dim, &mut balls, cloud);
+        velocities::draw(world, &resolved, &kinds, domain.dim, &mut balls, cloud);
     }
     fit::check_magnitudes(&domain, &balls)?;
     let obstacles = site.map(|site| {
         notes.extend(site.notes);
         site.obstacles
     });
-    let state = laws::impose(&mut resolved, domain, obstacles, balls)?;
+    let state = laws::impose(world, &mut resolved, domain, obstacles, balls)?;
     if resolved.start == Some(Start::Jammed) {
         notes.push(time_jammed_run(&mut resolved, &state));
         check_warmup(&resolved)?;

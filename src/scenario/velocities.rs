@@ -3,7 +3,8 @@
 use super::{Scenario, Species, Start, each};
 use crate::physics::vector::{add_scaled, scale, square, sub};
 use crate::physics::{Ball, Random, Stream, Vector};
-use crate::state::Sum;
+use crate::state::{Balls, Share, Sum};
+use crate::world::World;
 use std::array::from_fn;
 
 /// A blast's core is this much hotter than the gas round it.
@@ -12,7 +13,7 @@ const BLAST_HEAT: f64 = 100.0;
 const DRIFT_SPEED: f64 = 10.0;
 
 /// Gives the balls their velocities. The first `cloud` of them are the cloud of an uneven start.
-pub(super) fn draw(scenario: &Scenario, kinds: &[Species], dim: usize, balls: &mut [Ball], cloud: usize) {
+pub(super) fn draw(world: World, scenario: &Scenario, kinds: &[Species], dim: usize, balls: &mut [Ball], cloud: usize) {
     let (seed, start) = (scenario.random_seed(), scenario.start);
     let heat = if start == Some(Start::Blast) { BLAST_HEAT } else { 1.0 };
     let (inside, outside) = balls.split_at_mut(cloud);
@@ -22,17 +23,17 @@ pub(super) fn draw(scenario: &Scenario, kinds: &[Species], dim: usize, balls: &m
         }),
         None => {
             let own = |ball: &Ball| kinds.get(usize::from(ball.species)).and_then(|kind| kind.temperature);
-            maxwell(balls, dim, heat * scenario.temperature.unwrap_or(1.0), seed, |ball| own(ball).is_none());
+            maxwell(world, balls, dim, heat * scenario.temperature.unwrap_or(1.0), seed, |ball| own(ball).is_none());
             for (index, kind) in kinds.iter().enumerate() {
                 if let Some(temperature) = kind.temperature {
-                    maxwell(balls, dim, heat * temperature, seed, |ball| usize::from(ball.species) == index);
+                    maxwell(world, balls, dim, heat * temperature, seed, |ball| usize::from(ball.species) == index);
                 }
             }
         }
     };
     draw_part(outside, 1.0);
     match scenario.cloud.temperature {
-        Some(temperature) => maxwell(inside, dim, temperature, seed, |_| true),
+        Some(temperature) => maxwell(world, inside, dim, temperature, seed, |_| true),
         None => draw_part(inside, heat),
     }
 
@@ -50,6 +51,7 @@ pub(super) fn draw(scenario: &Scenario, kinds: &[Species], dim: usize, balls: &m
 
 /// Gives the chosen balls Maxwell velocities with exactly this kT and, unless there is only one, no total momentum.
 pub(super) fn maxwell(
+    world: World,
     balls: &mut [Ball],
     dim: usize,
     temperature: f64,
@@ -64,7 +66,7 @@ pub(super) fn maxwell(
         });
     };
     let total = |balls: &[Ball], term: &(dyn Fn(&Ball) -> f64 + Sync)| {
-        Sum::over(balls, |ball| if chosen(ball) { term(ball) } else { 0.0 })
+        Share(world, balls).sum(|ball| if chosen(ball) { term(ball) } else { 0.0 })
     };
     set(balls, &|ball| Random::new(seed, Stream::Velocity, ball.id, 0).maxwell(dim, 1.0 / ball.mass));
     let (count, mass) = (total(balls, &|_| 1.0), total(balls, &|ball| ball.mass));

@@ -17,6 +17,8 @@ pub struct Message {
     pub ball: Ball,
 }
 
+crate::world::wire_fields!(Message { key, ball });
+
 struct Letter {
     sender: ProcessId,
     message: Message,

@@ -57,7 +57,7 @@ pub struct Work {
 }
 
 /// What a sector has done since it was made, and the room that it takes now.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Load {
     pub steps: u64,
     pub events: u64,

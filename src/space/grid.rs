@@ -1,6 +1,7 @@
 //! The choice of cells: one grid for each class of size, each cell holding about one vector's worth of balls.
 
 use crate::physics::{Ball, Domain, Dynamics, Vector};
+use crate::world::World;
 use std::array::from_fn;
 
 /// The balls that one vector instruction tests.
@@ -50,11 +51,12 @@ pub struct Level {
 }
 
 impl Grid {
-    pub fn new(dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> Grid {
+    /// It is collective, and each rank should have the balls of one part of the box.
+    pub fn new(world: World, dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> Grid {
         let domain = &dynamics.domain;
         let mut grid = Grid { levels: Vec::new(), overshoot: spacing * OVERSHOOT, spacing };
-        let octaves = octaves(balls);
-        let mut left = balls.len();
+        let octaves = octaves(world, balls);
+        let mut left: usize = octaves.iter().map(|&(_, count)| count).sum();
         for (index, &(radius, count)) in octaves.iter().enumerate() {
             let reach = dynamics.fully_grown(radius);
             let narrowest = NARROWEST * reach + 64.0 * grid.overshoot;
@@ -63,8 +65,9 @@ impl Grid {
             let smallest = if last { -1.0 } else { octaves[index + 1].0 };
             let members = || balls.iter().filter(|ball| smallest < ball.radius && ball.radius <= radius);
             let here = if last { left } else { count };
-            let (cells, fold) = fit(domain, narrowest, here, reach, members);
-            let smallest = members().map(|ball| ball.radius).fold(radius, f64::min);
+            let (cells, fold) =
+                fit(domain, narrowest, here, reach, |cells, fold| crowding(world, domain, cells, fold, members()));
+            let smallest = world.min(members().map(|ball| ball.radius).fold(radius, f64::min));
             grid.levels.push(Level { radius, smallest, reach, cells, fold });
             left -= count;
             if last {
@@ -81,23 +84,24 @@ impl Grid {
     }
 
     /// How near a sector a ball must be for that sector to see it.
-    pub fn ghost_reach(dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> f64 {
-        2.0 * dynamics.fully_grown(largest_radius(balls)) + 4.0 * spacing * OVERSHOOT
+    pub fn ghost_reach(world: World, dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> f64 {
+        2.0 * dynamics.fully_grown(largest_radius(world, balls)) + 4.0 * spacing * OVERSHOOT
     }
 }
 
-fn largest_radius(balls: &[Ball]) -> f64 {
-    balls.iter().map(|ball| ball.radius).fold(0.0, f64::max)
+fn largest_radius(world: World, balls: &[Ball]) -> f64 {
+    world.max(balls.iter().map(|ball| ball.radius).fold(0.0, f64::max))
 }
 
 /// The largest radius and the count of each halving of the radius that has any balls, largest first.
-fn octaves(balls: &[Ball]) -> Vec<(f64, usize)> {
-    let largest = largest_radius(balls);
-    let mut octaves = [(0.0_f64, 0); 65];
+fn octaves(world: World, balls: &[Ball]) -> Vec<(f64, usize)> {
+    let largest = largest_radius(world, balls);
+    let mut octaves = vec![(0.0_f64, 0); 65];
     for ball in balls {
         let octave = &mut octaves[((largest / ball.radius) as u64).max(1).ilog2() as usize];
         *octave = (octave.0.max(ball.radius), octave.1 + 1);
     }
+    let octaves = world.reduce_each(octaves, |octave, other| *octave = (octave.0.max(other.0), octave.1 + other.1));
     octaves.into_iter().filter(|&(_, count)| count > 0).collect()
 }
 
@@ -114,12 +118,12 @@ fn cells_of(domain: &Domain, width: f64) -> [usize; 3] {
 }
 
 /// The cells for one level, and their fold: by its mean density, then finer while its balls turn out to be clustered.
-fn fit<'a, I: Iterator<Item = &'a Ball>>(
+fn fit(
     domain: &Domain,
     narrowest: f64,
     count: usize,
     radius: f64,
-    members: impl Fn() -> I,
+    crowding: impl Fn([usize; 3], [usize; 3]) -> f64,
 ) -> ([usize; 3], [usize; 3]) {
     let packing = count as f64 * domain.ball_volume(radius) / domain.volume();
     let wanted = OCCUPANCY.0 + (OCCUPANCY.1 - OCCUPANCY.0) * (packing / 0.35).min(1.0);
@@ -130,7 +134,7 @@ fn fit<'a, I: Iterator<Item = &'a Ball>>(
     let fold = |cells: [usize; 3]| from_fn(|d| cells[d].min(widest_fold[d]));
     let mut cells = with_count(domain, narrowest, count as f64 / wanted);
     for _ in 0..8 {
-        let crowd = crowding(domain, cells, fold(cells), members());
+        let crowd = crowding(cells, fold(cells));
         let finer = with_count(domain, narrowest, (cell_count(cells) * crowd / wanted).min(most));
         if crowd < 1.5 * wanted || finer == cells {
             break;
@@ -155,13 +159,28 @@ fn with_count(domain: &Domain, narrowest: f64, count: f64) -> [usize; 3] {
 }
 
 /// The number of balls in the cell of the average ball.
-fn crowding<'a>(domain: &Domain, cells: [usize; 3], fold: [usize; 3], balls: impl Iterator<Item = &'a Ball>) -> f64 {
+fn crowding<'a>(
+    world: World,
+    domain: &Domain,
+    cells: [usize; 3],
+    fold: [usize; 3],
+    balls: impl Iterator<Item = &'a Ball>,
+) -> f64 {
     let per_length: Vector = from_fn(|d| cells[d] as f64 / domain.size[d]);
-    let mut counts = vec![0_u32; cell_count(fold) as usize];
-    for ball in balls {
+    let places = balls.map(|ball| {
         let along = |d: usize| ((ball.x[d] * per_length[d]) as usize).min(cells[d] - 1) % fold[d];
-        counts[(along(2) * fold[1] + along(1)) * fold[0] + along(0)] += 1;
-    }
-    let moment = |power: i32| counts.iter().map(|&count| f64::from(count).powi(power)).sum::<f64>();
+        (along(2) * fold[1] + along(1)) * fold[0] + along(0)
+    });
+    let counts: Vec<u32> = if world.is_alone() {
+        let mut counts = vec![0; cell_count(fold) as usize];
+        places.for_each(|place| counts[place] += 1);
+        counts
+    } else {
+        // A rank has no room for the cells of the whole box.
+        let mut counts = rustc_hash::FxHashMap::default();
+        places.for_each(|place| *counts.entry(place).or_default() += 1);
+        counts.into_values().collect()
+    };
+    let moment = |power: u32| world.sum(counts.iter().map(|&count| u64::from(count).pow(power)).sum()) as f64;
     moment(2) / moment(1).max(1.0)
 }

@@ -1,11 +1,19 @@
 //! Plain data: the balls at a stop, committed events, the digest, and the exact sum that all totals use.
 
+mod bytes;
 mod event;
+mod halo;
 mod scales;
+mod selection;
+mod share;
 mod snapshot;
+mod stream;
 mod sum;
 
+pub use bytes::{BALL_BYTES, decode_ball, encode_ball};
 pub use event::{Event, Party};
 pub use scales::Scales;
+pub use share::{Balls, Share};
 pub use snapshot::State;
+pub use stream::InOrder;
 pub use sum::Sum;

@@ -1,6 +1,6 @@
 //! Rough lengths and times of a state, from kinetic theory. They have the same bits on every machine.
 
-use super::{State, Sum};
+use super::{Balls, State};
 use crate::physics::Domain;
 use crate::physics::vector::square;
 
@@ -16,16 +16,16 @@ pub struct Scales {
 
 impl Scales {
     pub fn of(state: &State) -> Scales {
-        let (dynamics, balls) = (&state.dynamics, &state.balls);
-        let (domain, count) = (&dynamics.domain, balls.len().max(1) as f64);
+        let (dynamics, balls) = (&state.dynamics, state.count());
+        let (domain, count) = (&dynamics.domain, balls.max(1) as f64);
         let dim = domain.dim as f64;
-        let spacing = Scales::spacing(domain, balls.len());
-        let diameter = 2.0 * Sum::over(balls, |ball| ball.radius) / count;
+        let spacing = Scales::spacing(domain, balls);
+        let diameter = 2.0 * state.sum(|ball| ball.radius) / count;
 
         let baths = dynamics.wall_temperature.iter().copied().chain([dynamics.andersen.map(|bath| bath.temperature)]);
         let hottest = baths.flatten().fold(0.0, f64::max);
-        let heated = if hottest > 0.0 { dim * hottest * Sum::over(balls, |ball| 1.0 / ball.mass) / count } else { 0.0 };
-        let moving = Sum::over(balls, |ball| square(ball.v)) / count;
+        let heated = if hottest > 0.0 { dim * hottest * state.sum(|ball| 1.0 / ball.mass) / count } else { 0.0 };
+        let moving = state.sum(|ball| square(ball.v)) / count;
         let speed =
             moving.max(heated).max(dynamics.gravity.abs() * spacing).sqrt().max(dynamics.grown(diameter, 0.0).1);
 
@@ -42,7 +42,7 @@ impl Scales {
         let (volume, obstacles) = (dynamics.free_volume(), dynamics.obstacles.iter());
         let area: f64 = obstacles.flat_map(|obstacles| &obstacles.surfaces.areas).sum();
         let rate = speed * ((count - 1.0) / volume * swept + walls + 0.25 * area / volume) + thermostat;
-        Scales { spacing, speed, free_time: if balls.is_empty() { f64::INFINITY } else { 1.0 / rate } }
+        Scales { spacing, speed, free_time: if balls == 0 { f64::INFINITY } else { 1.0 / rate } }
     }
 
     pub fn spacing(domain: &Domain, balls: usize) -> f64 {

@@ -1,14 +1,17 @@
 //! The balls at a stop.
 
-use super::{Scales, Sum};
+use super::{Balls, Scales};
 use crate::physics::vector::square;
 use crate::physics::{Ball, Dynamics, mix};
+use crate::world::World;
 use rayon::prelude::*;
 
 /// Balls worth handing to another thread.
 const GRAIN: usize = 1 << 14;
 
 /// All that a trajectory's future depends on. Every event strictly before `clock` has happened, and none from it on.
+///
+/// Across ranks each holds some of the balls, and whatever is said of all of them is collective.
 #[derive(Clone, Debug)]
 pub struct State {
     pub dynamics: Dynamics,
@@ -21,16 +24,23 @@ pub struct State {
     pub period: f64,
     /// In id order. These are segments: `present` says where a ball is now.
     pub balls: Vec<Ball>,
+    /// The ranks that hold the other balls.
+    pub world: World,
 }
 
 impl State {
     /// The start of a run. The balls must have distinct ids, segments from time 0 and no overlaps.
-    pub fn new(dynamics: Dynamics, mut balls: Vec<Ball>) -> State {
+    pub fn new(dynamics: Dynamics, balls: Vec<Ball>) -> State {
+        State::shared(World::ALONE, dynamics, balls)
+    }
+
+    /// The same, from this rank's share of the balls.
+    pub fn shared(world: World, dynamics: Dynamics, mut balls: Vec<Ball>) -> State {
         if !balls.is_sorted_by_key(|ball| ball.id) {
             balls.par_sort_unstable_by_key(|ball| ball.id);
         }
         balls.iter_mut().for_each(|ball| dynamics.domain.wrap(&mut ball.x, &mut ball.images));
-        let mut state = State { dynamics, origin: 0.0, clock: 0.0, period: f64::INFINITY, balls };
+        let mut state = State { dynamics, origin: 0.0, clock: 0.0, period: f64::INFINITY, balls, world };
         state.period = Scales::of(&state).period();
         state
     }
@@ -72,11 +82,11 @@ impl State {
             let words = [ball.t0].into_iter().chain(ball.x).chain(ball.v).map(f64::to_bits);
             words.fold(mix(0, u64::from(ball.id)), mix)
         };
-        self.balls.par_iter().with_min_len(GRAIN).map(hash).reduce(|| 0, u64::wrapping_add)
+        self.world.sum(self.balls.par_iter().with_min_len(GRAIN).map(hash).reduce(|| 0, u64::wrapping_add))
     }
 
     pub fn kinetic_energy(&self) -> f64 {
-        Sum::over(&self.balls, |ball| 0.5 * ball.mass * square(self.dynamics.flight(ball, self.clock).1))
+        self.sum(|ball| 0.5 * ball.mass * square(self.dynamics.flight(ball, self.clock).1))
     }
 
     /// In gravity's field, from the floor.
@@ -85,13 +95,13 @@ impl State {
         if gravity == 0.0 {
             return 0.0;
         }
-        Sum::over(&self.balls, |ball| ball.mass * gravity * self.dynamics.flight(ball, self.clock).0[up])
+        self.sum(|ball| ball.mass * gravity * self.dynamics.flight(ball, self.clock).0[up])
     }
 
     /// Of the volume that the obstacles leave.
     pub fn packing_fraction(&self) -> f64 {
         let domain = &self.dynamics.domain;
-        Sum::over(&self.balls, |ball| domain.ball_volume(self.dynamics.grown(ball.radius, self.clock).0))
+        self.sum(|ball| domain.ball_volume(self.dynamics.grown(ball.radius, self.clock).0))
             / self.dynamics.free_volume()
     }
 }

@@ -1,5 +1,6 @@
 //! A sum of floats that is exact, so that neither order nor grouping changes its bits.
 
+use crate::world::World;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -51,16 +52,25 @@ impl Sum {
 
     /// The total of `term` over `items`, on all cores if there are many.
     pub fn over<T: Sync>(items: &[T], term: impl Fn(&T) -> f64 + Sync) -> f64 {
+        Sum::of(items, term).value()
+    }
+
+    /// The totals of some sums over all ranks.
+    pub fn totals(world: World, sums: Vec<Sum>) -> Vec<f64> {
+        world.reduce_each(sums, |sum, other| sum.merge(&other)).iter().map(Sum::value).collect()
+    }
+
+    pub fn of<T: Sync>(items: &[T], term: impl Fn(&T) -> f64 + Sync) -> Sum {
         const CHUNK: usize = 1 << 15;
         let part = |items: &[T]| items.iter().map(&term).collect::<Sum>();
         if items.len() <= CHUNK {
-            return part(items).value();
+            return part(items);
         }
         let merged = |mut sum: Sum, other: Sum| {
             sum.merge(&other);
             sum
         };
-        items.par_chunks(CHUNK).map(part).reduce(Sum::default, merged).value()
+        items.par_chunks(CHUNK).map(part).reduce(Sum::default, merged)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The worker threads. They last as long as the kernel, so that a run costs no more than waking them.
 
 use super::KernelError;
+use crate::world::World;
 use parking_lot::Mutex;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -11,11 +12,17 @@ pub fn available_threads() -> usize {
     *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
+/// This rank's share of them, when other ranks may run on the same cores.
+pub(crate) fn own_cores(world: World) -> usize {
+    (available_threads() / world.site().rivals).max(1)
+}
+
 /// Without a pool, all work is done on the caller's thread.
 pub(super) struct Crew(Option<rayon::ThreadPool>);
 
 impl Crew {
-    pub fn new(threads: usize, pin: bool) -> Result<Crew, KernelError> {
+    /// Pinning begins at the allowed core with the index `first_core`.
+    pub fn new(threads: usize, pin: bool, first_core: usize) -> Result<Crew, KernelError> {
         // The caller's thread is never pinned: every thread that it started later would inherit its one core.
         if threads == 1 && !pin {
             return Ok(Crew(None));
@@ -26,7 +33,7 @@ impl Crew {
         if pin {
             let cores = core_affinity::get_core_ids().unwrap_or_default();
             let bind = |index: usize| !cores.is_empty() && core_affinity::set_for_current(cores[index % cores.len()]);
-            if pool.broadcast(|thread| bind(thread.index())).contains(&false) {
+            if pool.broadcast(|thread| bind(first_core + thread.index())).contains(&false) {
                 return Err(KernelError::Threads("this system will not pin threads to cores; run unpinned".into()));
             }
         }

@@ -24,11 +24,13 @@ mod transport;
 mod worker;
 
 pub use crew::available_threads;
+pub(crate) use crew::own_cores;
 pub use error::KernelError;
 pub use kernel::{Kernel, Outcome};
 pub(crate) use phold::Phold;
 pub use process::{Counters, Envelope, Outbox, Process, ProcessId};
 pub use replay::{Costs, Projection};
+pub(crate) use saving::simulate_across;
 pub use saving::{Context, Finish, Model, simulate, simulate_serial};
 pub use settings::{Settings, Synchronisation};
 pub(crate) use statistics::Sample;

@@ -2,6 +2,7 @@
 //! a fixed population of events hops among entities and does next to no work.
 
 use super::{Context, Model};
+use crate::world::World;
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
@@ -38,9 +39,10 @@ impl Hopper {
 }
 
 impl Phold {
-    /// Changes if any entity handles any event at another time or in another order.
-    pub fn checksum(states: &[Hopper]) -> u64 {
-        states.iter().fold(0, |sum, state| hash(sum ^ state.history))
+    /// Changes if any entity handles any event at another time or in another order. The ranks take turns.
+    pub fn checksum(world: World, states: &[Hopper]) -> u64 {
+        let carry_on = |sum: u64| states.iter().fold(sum, |sum, state| hash(sum ^ state.history));
+        (0..world.size()).fold(0, |sum, rank| world.sum(if rank == world.rank() { carry_on(sum) } else { 0 }))
     }
 
     fn delay(&self, state: &mut Hopper) -> f64 {

@@ -36,7 +36,7 @@ pub trait Process: Send {
 }
 
 /// What a process has done so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Counters {
     /// Events of the model that were executed, those undone since included. Each counts in one process only.

@@ -2,6 +2,8 @@
 
 use super::saving::Host;
 use super::*;
+use crate::world::World;
+use crate::world::threads::on_ranks;
 use std::time::{Duration, Instant};
 
 /// A small PHOLD. Some seeds have no lookahead, and some have nothing but ties.
@@ -23,7 +25,7 @@ fn kernel_of(model: &Phold, hosts: u32, settings: Settings) -> Kernel<Host<'_, P
 fn assert_serial_result(kernel: &Kernel<Host<'_, Phold>>, model: &Phold, until: f64) {
     let states: Vec<_> = kernel.processes().flat_map(Host::states).cloned().collect();
     let serial = simulate_serial(model, until).unwrap();
-    assert_eq!(Phold::checksum(&states), Phold::checksum(&serial.states), "{model:?}");
+    assert_eq!(Phold::checksum(World::ALONE, &states), Phold::checksum(World::ALONE, &serial.states), "{model:?}");
     assert!(kernel.processes().all(|host| host.history_bytes() == 0));
 }
 
@@ -245,6 +247,37 @@ fn one_failing_process_ends_the_whole_run_with_its_error() {
         assert!(matches!(failure(settings, Fault::SendIntoPast), KernelError::Contract(_)));
     }
     assert!(matches!(failure(threads(2), Fault::Refuse), KernelError::Contract(_)));
+}
+
+#[test]
+fn a_failing_process_ends_the_run_on_every_rank() {
+    for fault in [Fault::Panic, Fault::FailCommit] {
+        let message = on_ranks(3, |world| {
+            let make = |id| Ticker { time: 0.0, fault: if id == 5 { fault } else { Fault::None } };
+            Ok(Kernel::across(world, threads(2), 8, make)?.run(f64::INFINITY, None).unwrap_err().to_string())
+        });
+        assert_eq!(message.unwrap(), failure(threads(2), fault).to_string());
+    }
+}
+
+#[test]
+fn ranks_that_pause_at_their_own_deadlines_lose_no_mail() {
+    for seed in 0..12 {
+        let (model, ranks, each) = (phold(seed), 2 + seed as usize % 4, 1 + seed as usize / 6);
+        let hosts = model.entities.min((ranks * each) as u32);
+        let across = on_ranks(ranks, |world| {
+            let mut kernel = Kernel::across(world, threads(each), hosts as usize, |id| Host::new(&model, id, hosts))?;
+            for pause in 0..5 {
+                let deadline = Instant::now() + Duration::from_micros(300);
+                kernel.run(4.0, Some(deadline).filter(|_| pause % ranks == world.rank()))?;
+            }
+            assert_eq!(kernel.run(4.0, None)?, Outcome::Reached);
+            let states: Vec<_> = kernel.processes().flat_map(Host::states).cloned().collect();
+            Ok((Phold::checksum(world, &states), kernel.profile().total.committed))
+        });
+        let serial = simulate_serial(&model, 4.0).unwrap();
+        assert_eq!(across.unwrap(), (Phold::checksum(World::ALONE, &serial.states), serial.committed), "{model:?}");
+    }
 }
 
 #[test]

@@ -192,7 +192,7 @@ impl<S: Search + 'static> Celled<S> {
 }
 
 impl<S: Search + 'static> Core for Celled<S> {
-    fn load(&mut self, state: &State) -> Result<(), Halt> {
+    fn load(&mut self, state: &mut State) -> Result<(), Halt> {
         let count = state.balls.len();
         (self.dynamics, self.ledger.origin) = (state.dynamics.clone(), state.origin);
         (self.search, self.queue) = ((self.build)(state), Queue::new(count));

@@ -32,6 +32,12 @@ const NAMES: [&str; 15] = [
 const NAME_BLOCKS: u64 = 16;
 const FIRST_INDEX_ENTRIES: u64 = 128;
 
+/// Whether a chunk has a row for each ball.
+fn is_column(name: u16) -> bool {
+    let name = NAMES[usize::from(name)];
+    name == IDS || name.strip_prefix("particles/").is_some_and(|name| !["N", "types"].contains(&name))
+}
+
 /// Where the index of a file lies, and how full it is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(in crate::formats) struct Index {
@@ -62,16 +68,29 @@ impl Index {
 
     pub fn append(&mut self, file: &mut (impl Read + Write + Seek), frame: &Frame, number: u64) -> io::Result<()> {
         let arrays = arrays(&frame.enclosed(), number);
-        if self.used + arrays.len() as u64 > self.allocated {
+        if frame.is_first_part() && self.used + arrays.len() as u64 > self.allocated {
             self.grow(file)?;
         }
+        // A part fills its stretch of every column. The ids come last, so the file ends with those written so far.
+        let [before, total, count] = [frame.span().0, frame.span().1, frame.count()].map(|balls| balls as u64);
+        let present = || (0..).zip(&arrays).filter_map(|(name, array)| Some((name, array.as_ref()?)));
+        let scaled = |name: u16, amount: u64, balls: u64| is_column(name).then(|| amount / count.max(1) * balls);
+        let size =
+            |name, array: &Array| scaled(name, array.bytes.len() as u64, total).unwrap_or(array.bytes.len() as u64);
         let mut location = file.seek(SeekFrom::End(0))?;
+        if before > 0 {
+            location -= present().map(|(name, array)| size(name, array)).sum::<u64>() - 4 * (total - before);
+        }
         let mut entries = Vec::new();
-        for (name, array) in (0..).zip(&arrays) {
-            let Some(Array { kind, rows, columns, ref bytes }) = *array else { continue };
+        for (name, array @ &Array { kind, rows, columns, ref bytes }) in present() {
+            file.seek(SeekFrom::Start(location + scaled(name, bytes.len() as u64, before).unwrap_or(0)))?;
             file.write_all(bytes)?;
+            let rows = scaled(name, rows, total).unwrap_or(rows);
             Entry { frame: number, rows, location, columns, name, kind }.encode(&mut entries);
-            location += bytes.len() as u64;
+            location += size(name, array);
+        }
+        if !frame.is_last_part() {
+            return Ok(());
         }
         file.seek(SeekFrom::Start(self.slot(self.used)))?;
         file.write_all(&entries)?;
@@ -161,7 +180,7 @@ fn arrays(frame: &Frame, step: u64) -> [Option<Array>; NAMES.len()] {
         Some(array(kind::U64, 1, [step.to_le_bytes()])),
         Some(array(kind::U8, 1, [[frame.dim as u8]])),
         Some(floats(1, lengths.into_iter().chain([0.0; 3]))),
-        Some(unsigned([frame.count() as u32])),
+        Some(unsigned([frame.span().1 as u32])),
         Some(array(kind::I8, width as u32, padded.map(|byte| [byte]))),
         frame.species.as_ref().map(|species| unsigned(species.index.iter().copied())),
         frame.masses.as_ref().map(|masses| floats(1, masses.iter().copied())),

@@ -191,29 +191,9 @@ pub(in crate::formats) fn renames_species(frame: &Frame) -> bool {
 pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame, step: u64) -> io::Result<()> {
     let (types, elements, offset) = (types(frame), Labels::elements(frame), id_offset(frame));
     let has_elements = frame.species.is_some() && !elements.renamed;
-    if let Some(time) = frame.time {
-        writeln!(out, "ITEM: TIME\n{}", joined(&[time]))?;
+    if frame.is_first_part() {
+        write_head(out, frame, step, has_elements)?;
     }
-    writeln!(out, "ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{}", frame.count())?;
-    let flag = |axis: usize| match frame.periodic {
-        _ if axis == frame.dim => "pp",
-        _ if frame.lengths.is_none() => "ss",
-        Some(periodic) if !periodic[axis] => "ff",
-        _ => "pp",
-    };
-    writeln!(out, "ITEM: BOX BOUNDS {}", [0, 1, 2].map(flag).join(" "))?;
-    bounds(frame).iter().try_for_each(|bounds| writeln!(out, "{}", joined(bounds)))?;
-    let optional = [
-        (frame.velocities.is_some(), "vx vy vz"),
-        (frame.radii.is_some(), "radius"),
-        (frame.masses.is_some(), "mass"),
-        (frame.images.is_some(), "ix iy iz"),
-        (offset > 0, OWN_ID),
-        (has_elements, "element"),
-    ];
-    let optional: String = optional.iter().filter(|column| column.0).flat_map(|column| [" ", column.1]).collect();
-    writeln!(out, "ITEM: ATOMS id type x y z{optional}")?;
-
     write_rows(out, frame.count(), b' ', |ball, row| {
         row.integers(&[u64::from(frame.id(ball)) + offset]).text(types.of(ball));
         row.numbers(&frame.positions[ball]).motion_and_size(frame, ball, 3);
@@ -227,4 +207,29 @@ pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame, step: u64) -
             row.text(elements.of(ball));
         }
     })
+}
+
+fn write_head(out: &mut dyn Write, frame: &Frame, step: u64, has_elements: bool) -> io::Result<()> {
+    if let Some(time) = frame.time {
+        writeln!(out, "ITEM: TIME\n{}", joined(&[time]))?;
+    }
+    writeln!(out, "ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{}", frame.span().1)?;
+    let flag = |axis: usize| match frame.periodic {
+        _ if axis == frame.dim => "pp",
+        _ if frame.lengths.is_none() => "ss",
+        Some(periodic) if !periodic[axis] => "ff",
+        _ => "pp",
+    };
+    writeln!(out, "ITEM: BOX BOUNDS {}", [0, 1, 2].map(flag).join(" "))?;
+    bounds(frame).iter().try_for_each(|bounds| writeln!(out, "{}", joined(bounds)))?;
+    let optional = [
+        (frame.velocities.is_some(), "vx vy vz"),
+        (frame.radii.is_some(), "radius"),
+        (frame.masses.is_some(), "mass"),
+        (frame.images.is_some(), "ix iy iz"),
+        (id_offset(frame) > 0, OWN_ID),
+        (has_elements, "element"),
+    ];
+    let optional: String = optional.iter().filter(|column| column.0).flat_map(|column| [" ", column.1]).collect();
+    writeln!(out, "ITEM: ATOMS id type x y z{optional}")
 }

@@ -14,7 +14,7 @@ fn types(frame: &Frame) -> Labels<'_> {
 
 /// What is added to every id, since LAMMPS has no atom 0.
 pub(super) fn id_offset(frame: &Frame) -> u64 {
-    u64::from((0..frame.count()).any(|ball| frame.id(ball) == 0))
+    u64::from(frame.part.is_some_and(|part| part.has_id_zero) || (0..frame.count()).any(|ball| frame.id(ball) == 0))
 }
 
 /// The low and high bound of each axis. A 2-D box is a slab about z = 0.

@@ -1,7 +1,7 @@
 //! The bytes of a checkpoint: a prelude, a MessagePack header, the balls, and a checksum. See `docs/checkpoints.md`.
 
 use crate::physics::Ball;
-use std::array::from_fn;
+use crate::state::{BALL_BYTES as RECORD_BYTES, InOrder, decode_ball, encode_ball};
 use std::io::{self, Read, Write};
 
 /// The line ending and the end-of-file mark show up a transfer in text mode.
@@ -10,7 +10,6 @@ pub const MAGIC: [u8; 16] = *b"WARPBALL-CKPT\r\n\x1a";
 pub const VERSION: u32 = 1;
 
 const PRELUDE_BYTES: usize = 44;
-const RECORD_BYTES: usize = 108;
 const CHECKSUM_BYTES: usize = 4;
 /// Bytes of balls handled at a time: few enough to stay in the cache between encoding, summing and copying.
 const CHUNK_BYTES: usize = 1 << 18;
@@ -32,12 +31,12 @@ impl From<io::Error> for Refusal {
     }
 }
 
-pub fn write(out: &mut dyn Write, header: &[u8], balls: &[Ball]) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, header: &[u8], balls: &mut InOrder) -> io::Result<()> {
     let mut buffer = MAGIC.to_vec();
     buffer.extend(VERSION.to_le_bytes());
     buffer.extend((RECORD_BYTES as u32).to_le_bytes());
     buffer.extend((header.len() as u64).to_le_bytes());
-    buffer.extend((balls.len() as u64).to_le_bytes());
+    buffer.extend((balls.count() as u64).to_le_bytes());
     buffer.extend(crc32fast::hash(&buffer).to_le_bytes());
 
     let mut checksum = crc32fast::Hasher::new();
@@ -47,16 +46,19 @@ pub fn write(out: &mut dyn Write, header: &[u8], balls: &[Ball]) -> io::Result<(
     };
     emit(&buffer)?;
     emit(header)?;
-    for chunk in balls.chunks(CHUNK_BYTES / RECORD_BYTES) {
-        buffer.clear();
-        chunk.iter().for_each(|ball| buffer.extend_from_slice(&encode(ball)));
-        emit(&buffer)?;
+    while let Some(balls) = balls.more() {
+        for chunk in balls.chunks(CHUNK_BYTES / RECORD_BYTES) {
+            buffer.clear();
+            chunk.iter().for_each(|ball| buffer.extend_from_slice(&encode_ball(ball)));
+            emit(&buffer)?;
+        }
     }
     out.write_all(&checksum.finalize().to_le_bytes())
 }
 
-/// Reads the header and the balls of a file of `bytes` bytes. Nothing is allocated that the file is too short to fill.
-pub fn read(input: &mut dyn Read, bytes: u64) -> Result<(Vec<u8>, Vec<Ball>), Refusal> {
+/// Reads the header of a file of `bytes` bytes, and hands `take` each ball with its index and their count. Nothing is
+/// allocated that the file is too short to fill.
+pub fn read(input: &mut dyn Read, bytes: u64, mut take: impl FnMut(Ball, usize, usize)) -> Result<Vec<u8>, Refusal> {
     let mut prelude = Vec::new();
     input.take(PRELUDE_BYTES as u64).read_to_end(&mut prelude)?;
     let Layout { record_bytes, header_bytes, count } = Layout::of(&prelude, bytes)?;
@@ -67,12 +69,15 @@ pub fn read(input: &mut dyn Read, bytes: u64) -> Result<(Vec<u8>, Vec<Ball>), Re
     input.read_exact(&mut header)?;
     checksum.update(&header);
 
-    let (mut balls, mut buffer) = (Vec::with_capacity(count), Vec::new());
-    while balls.len() < count {
-        buffer.resize((count - balls.len()).min(CHUNK_BYTES.div_ceil(record_bytes)) * record_bytes, 0);
+    let (mut index, mut buffer) = (0, Vec::new());
+    while index < count {
+        buffer.resize((count - index).min(CHUNK_BYTES.div_ceil(record_bytes)) * record_bytes, 0);
         input.read_exact(&mut buffer)?;
         checksum.update(&buffer);
-        balls.extend(buffer.chunks_exact(record_bytes).map(|record| decode(&field(record, 0))));
+        for record in buffer.chunks_exact(record_bytes) {
+            take(decode_ball(&field(record, 0)), index, count);
+            index += 1;
+        }
     }
 
     let mut stored = [0; CHECKSUM_BYTES];
@@ -80,7 +85,7 @@ pub fn read(input: &mut dyn Read, bytes: u64) -> Result<(Vec<u8>, Vec<Ball>), Re
     if u32::from_le_bytes(stored) != checksum.finalize() {
         return Err(Refusal::Corrupt("its checksum does not match".into()));
     }
-    Ok((header, balls))
+    Ok(header)
 }
 
 struct Layout {
@@ -123,39 +128,11 @@ fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     bytes[at..at + N].try_into().expect("the slice has N bytes")
 }
 
-fn encode(ball: &Ball) -> [u8; RECORD_BYTES] {
-    let Ball { t0, x, v, radius, mass, last_collision, id, events, images, data, species, stalls } = *ball;
-    let floats = [t0, x[0], x[1], x[2], v[0], v[1], v[2], radius, mass, last_collision];
-    let [i, j, k] = images.map(i32::cast_unsigned);
-    let words = [id, events, i, j, k, data, u32::from(species) | u32::from(stalls) << 16];
-    let mut record = [0; RECORD_BYTES];
-    record[..80].copy_from_slice(floats.map(f64::to_le_bytes).as_flattened());
-    record[80..].copy_from_slice(words.map(u32::to_le_bytes).as_flattened());
-    record
-}
-
-fn decode(record: &[u8; RECORD_BYTES]) -> Ball {
-    let float = |index: usize| f64::from_le_bytes(field(record, 8 * index));
-    let word = |index: usize| u32::from_le_bytes(field(record, 80 + 4 * index));
-    Ball {
-        t0: float(0),
-        x: from_fn(|axis| float(1 + axis)),
-        v: from_fn(|axis| float(4 + axis)),
-        radius: float(7),
-        mass: float(8),
-        last_collision: float(9),
-        id: word(0),
-        events: word(1),
-        images: from_fn(|axis| word(2 + axis).cast_signed()),
-        data: word(5),
-        species: word(6) as u16,
-        stalls: (word(6) >> 16) as u16,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::physics::{Domain, Dynamics};
+    use crate::state::State;
 
     fn balls() -> Vec<Ball> {
         let plain = Ball::new(3, [0.1, 0.2, 0.3], [-0.0, 1e-300, -7.0], 0.5, 2.0);
@@ -168,12 +145,15 @@ mod tests {
 
     fn file() -> Vec<u8> {
         let mut bytes = Vec::new();
-        write(&mut bytes, b"header", &balls()).unwrap();
+        let dynamics = Dynamics::new(Domain::new(3, [9.0; 3], [true; 3]), 1);
+        let failed = |error| crate::Error::write("memory".as_ref(), error);
+        State::new(dynamics, balls()).in_order(|balls| write(&mut bytes, b"header", balls).map_err(failed)).unwrap();
         bytes
     }
 
     fn open(bytes: &[u8]) -> Result<(Vec<u8>, Vec<Ball>), Refusal> {
-        read(&mut &*bytes, bytes.len() as u64)
+        let mut balls = Vec::new();
+        read(&mut &*bytes, bytes.len() as u64, |ball, _, _| balls.push(ball)).map(|header| (header, balls))
     }
 
     /// A file with valid checksums and these sizes in its prelude.
@@ -217,7 +197,7 @@ mod tests {
 
     #[test]
     fn fields_appended_to_a_record_are_skipped() {
-        let body: Vec<u8> = balls().iter().flat_map(|ball| [&encode(ball)[..], &[0xab; 12]].concat()).collect();
+        let body: Vec<u8> = balls().iter().flat_map(|ball| [&encode_ball(ball)[..], &[0xab; 12]].concat()).collect();
         assert_eq!(open(&forged(120, 0, 2, &body)).unwrap().1, balls());
     }
 }

@@ -1,11 +1,14 @@
 //! A run at a stop, in a file from which it goes on with the same bits.
+//!
+//! The file says nothing of ranks. The balls of all of them stream through the root, in id order, both ways.
 
 mod container;
 
 use super::output::paths;
 use super::record::Record;
-use crate::physics::{Dynamics, Rule};
-use crate::state::State;
+use crate::physics::{Ball, Dynamics, Rule};
+use crate::state::{Balls, InOrder, State};
+use crate::world::{World, pack, unpack};
 use crate::{Error, Result, formats};
 use container::Refusal;
 use serde::{Deserialize, Serialize};
@@ -27,7 +30,11 @@ struct Header<R> {
 
 /// Replaces the file at `path` only once the new one is whole. `record` is left as it was.
 pub fn write(path: &Path, record: &mut Record, state: &State) -> Result<()> {
-    let State { dynamics, origin, clock, period, balls } = state;
+    state.in_order(|balls| write_at_root(path, record, state, balls))
+}
+
+fn write_at_root(path: &Path, record: &mut Record, state: &State, balls: &mut InOrder) -> Result<()> {
+    let State { dynamics, origin, clock, period, .. } = state;
     let mut dynamics = dynamics.clone();
     if let Rule::Custom(_) = dynamics.rule {
         // Code cannot be stored. The scenario says that a rule must be given again.
@@ -44,8 +51,8 @@ pub fn write(path: &Path, record: &mut Record, state: &State) -> Result<()> {
 }
 
 /// The paths of the record's outputs come back as they are seen from the working folder.
-pub fn read(path: &Path) -> Result<(Record, State)> {
-    let (mut record, state) = parse(path).map_err(|refusal| Error::Input(explain(path, refusal)))?;
+pub fn read(world: World, path: &Path) -> Result<(Record, State)> {
+    let (mut record, state) = parse(world, path).map_err(|refusal| Error::Input(explain(path, refusal)))?;
     record.scenario.output.paths_mut().for_each(|file| *file = paths::beside(path, file));
     record.scenario.output.checkpoint = Some(path.to_owned());
     Ok((record, state))
@@ -59,17 +66,40 @@ pub fn is_checkpoint(path: &Path) -> bool {
         && start == container::MAGIC
 }
 
-fn parse(path: &Path) -> Result<(Record, State), Refusal> {
+/// Gives the header, and the root's balls. Every other rank is sent an equal stretch of them, and then an empty parcel.
+fn deal(world: World, path: &Path) -> Result<(Vec<u8>, Vec<Ball>), Refusal> {
+    const PARCEL: usize = 1 << 13;
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(Refusal::Foreign);
     }
-    let (header, balls) = container::read(&mut File::open(path)?, metadata.len())?;
+    let (mut own, mut parcel, mut last_id, mut in_order) = (Vec::new(), Vec::new(), None, true);
+    let header = container::read(&mut File::open(path)?, metadata.len(), |ball, index, count| {
+        in_order &= last_id.replace(ball.id) < Some(ball.id);
+        let [rank, next] = [index, index + 1].map(|index| world.holder_of(index as u64, count as u64));
+        if rank == 0 { &mut own } else { &mut parcel }.push(ball);
+        if rank > 0 && (next != rank || parcel.len() == PARCEL) {
+            world.send(rank, pack(&std::mem::take(&mut parcel)));
+            world.flush();
+        }
+    })?;
+    (1..world.size()).for_each(|rank| world.send(rank, Vec::new()));
+    if in_order { Ok((header, own)) } else { Err(Refusal::Corrupt(IMPOSSIBLE.into())) }
+}
+
+const IMPOSSIBLE: &str = "it holds no possible state";
+
+fn parse(world: World, path: &Path) -> Result<(Record, State), Refusal> {
+    let (header, mut balls) = if world.is_root() { deal(world, path)? } else { Default::default() };
+    while let Some(parcel) = (!world.is_root()).then(|| world.receive(0)).filter(|parcel| !parcel.is_empty()) {
+        balls.extend(unpack::<Ball>(&parcel));
+    }
+    let header = world.broadcast(|| header);
     let header: Header<Record> = rmp_serde::from_slice(&header).map_err(|error| Refusal::Unknown(error.to_string()))?;
     let Header { dynamics, origin, clock, period, run, .. } = header;
-    let state = State { dynamics, origin, clock, period, balls };
-    if !is_sound(&run, &state) {
-        return Err(Refusal::Corrupt("it holds no possible state".into()));
+    let state = State { dynamics, origin, clock, period, balls, world };
+    if state.count() != run.balls || !is_sound(&run, &state) {
+        return Err(Refusal::Corrupt(IMPOSSIBLE.into()));
     }
     Ok((run, state))
 }
@@ -78,7 +108,7 @@ fn parse(path: &Path) -> Result<(Record, State), Refusal> {
 fn is_sound(record: &Record, state: &State) -> bool {
     let domain = &state.dynamics.domain;
     let mut times = [state.origin, state.clock, record.time].into_iter();
-    let is_ball = |ball: &crate::physics::Ball| {
+    let is_ball = |ball: &Ball| {
         [ball.t0, ball.radius, ball.mass].iter().all(|x| x.is_finite() && *x >= 0.0)
             && ball.x.iter().chain(&ball.v).all(|x| x.is_finite())
             && ball.id < crate::physics::MAX_BALLS
@@ -89,8 +119,6 @@ fn is_sound(record: &Record, state: &State) -> bool {
         && times.all(|time| time.is_finite() && time >= 0.0)
         && state.period > 0.0
         && state.dynamics.obstacles.iter().all(|all| all.surfaces.is_sound(all.restitution.len()))
-        && state.balls.len() == record.balls
-        && state.balls.is_sorted_by(|a, b| a.id < b.id)
         && state.balls.iter().all(is_ball)
 }
 

@@ -1,7 +1,44 @@
 //! A state as a file holds it.
 
-use crate::formats::{Frame, Species};
-use crate::state::State;
+use crate::Result;
+use crate::formats::{Frame, Part, Species};
+use crate::physics::Ball;
+use crate::state::{Balls, State};
+use std::iter::{from_fn, once};
+
+/// Calls `write` on the root with the frame of all ranks' balls: in parts if `in_parts` and there are several ranks, and
+/// otherwise whole. It is collective.
+pub fn write_frame(
+    state: State,
+    time: f64,
+    species_names: &[String],
+    in_parts: bool,
+    write: &mut dyn FnMut(&mut dyn Iterator<Item = Frame>) -> Result<()>,
+) -> Result<()> {
+    if state.world.is_alone() {
+        return write(&mut once(frame_of(state, time, species_names)));
+    }
+    let mut part = Part {
+        before: 0,
+        total: state.count(),
+        largest_radius: state.range(|ball| state.present(ball).radius).1,
+        has_id_zero: state.range(|ball| ball.id.into()).0 == 0.0,
+        has_images: state.world.any(state.balls.iter().any(|ball| state.present(ball).images != [0; 3])),
+    };
+    let frame =
+        |balls: Vec<Ball>| frame_of(State { balls, dynamics: state.dynamics.clone(), ..state }, time, species_names);
+    state.in_order(|balls| {
+        let parts = from_fn(|| balls.more().map(<[Ball]>::to_vec));
+        if !in_parts || part.total == 0 {
+            return write(&mut once(frame(parts.flatten().collect())));
+        }
+        write(&mut parts.map(frame).map(|frame| {
+            let own = part;
+            part.before += frame.count();
+            Frame { part: Some(own), ..frame }
+        }))
+    })
+}
 
 /// The balls as they are at `time`, which is the state's own time as the user named it.
 ///

@@ -9,7 +9,7 @@ mod streams;
 mod text;
 
 pub use claim::{Claim, check as check_claims};
-pub use frame::frame_of;
+pub use frame::{frame_of, write_frame};
 pub use lock::Lock;
 pub use streams::{Job, Marks, Streams};
 
@@ -100,7 +100,7 @@ pub fn format_of(path: &Path, chosen: Option<Format>) -> Result<Format> {
 }
 
 /// A stream has no extension to go by, and gets extended XYZ.
-fn trajectory_format(path: &Path) -> Result<Format> {
+pub fn trajectory_format(path: &Path) -> Result<Format> {
     let format = formats::output_format(path, is_bare_stream(path).then_some(Format::Xyz))?;
     TrajectoryWriter::check(path, format).map(|()| format)
 }

@@ -4,13 +4,12 @@ use crate::formats::Frame;
 use crate::physics::{Ball, Domain, Vector};
 use crate::scenario::prepare::Setup;
 use crate::scenario::{PerAxis, each, fit};
+use crate::state::Balls;
 use std::array::from_fn;
 
 /// The least and the most that any ball reaches along each axis.
 fn extent(balls: &[Ball]) -> [(f64, f64); 3] {
-    from_fn(|d| {
-        (fit::range(balls, |ball| ball.x[d] - ball.radius).0, fit::range(balls, |ball| ball.x[d] + ball.radius).1)
-    })
+    from_fn(|d| (balls.range(|ball| ball.x[d] - ball.radius).0, balls.range(|ball| ball.x[d] + ball.radius).1))
 }
 
 /// The sides of a box just outside the balls. It leaves some room, or a row of touching balls would be wedged.

@@ -11,6 +11,7 @@ use super::prepare::{Placed, Setup};
 use super::{Scenario, Species, Start, each, fit, laws, memory, refuse, rounded};
 use crate::formats::{self, Frame, ReadOptions};
 use crate::physics::{Ball, Domain, MAX_BALLS};
+use crate::world::World;
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::path::Path;
@@ -71,7 +72,7 @@ fn check_count(scenario: &Scenario, frame: &Frame) -> Result<()> {
     if let Some(row) = frame.ids.iter().flatten().position(|&id| id >= MAX_BALLS) {
         refuse!("{} has too large an id: number the balls below {MAX_BALLS}", frame.name_ball(row));
     }
-    memory::check(scenario, count)
+    memory::check(World::ALONE, scenario, count)
 }
 
 /// The file's species, each with what the scenario says of it: by name, or in order if it gives none.

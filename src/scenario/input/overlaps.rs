@@ -9,6 +9,7 @@ use crate::scenario::fit::{self, AXES};
 use crate::scenario::prepare::Setup;
 use crate::scenario::{each, refuse, rounded};
 use crate::space::pairs::{Pair, Pairs, Reach};
+use crate::state::Balls;
 use crate::state::Sum;
 
 /// A file may have been through float32 before it was written with more digits, so this share of a contact distance is
@@ -80,7 +81,7 @@ impl Source<'_> {
     fn remedies(&self, balls: &[Ball]) -> String {
         let (domain, mut remedies) = (&self.domain, Vec::new());
         let closest = pairs(domain, balls).closest();
-        let to_wall = fit::range(balls, |ball| ball.radius - wall_depth(domain, ball).0).0;
+        let to_wall = balls.range(|ball| ball.radius - wall_depth(domain, ball).0).0;
         let narrowest = 0.5 * domain.size[fit::shortest_axis(domain)];
         let fitting = closest.map_or(narrowest, |pair| narrowest.min(0.5 * pair.distance())).min(to_wall);
         if fitting > 0.0 && fit::are_equal(balls) {

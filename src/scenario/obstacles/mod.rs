@@ -13,6 +13,7 @@ use crate::physics::triangle::{self, Path, Triangle};
 use crate::physics::vector::{add, scale, square, sub};
 use crate::physics::{Ball, Domain, Obstacles, Surfaces, Vector};
 use crate::space::mesh::Mesh;
+use crate::state::Balls;
 use crate::{Error, Result, formats};
 use rayon::prelude::*;
 use solid::Solid;
@@ -131,7 +132,7 @@ impl Site {
         let bounds = self.obstacles.surfaces.bounds;
         let farthest = [bounds[0], bounds[1], self.domain.size].map(|x| x[..self.domain.dim].to_vec()).concat();
         let needed = farthest.into_iter().map(f64::abs).fold(0.0, f64::max) / MAX_SPAN;
-        match fit::range(balls, |ball| ball.radius).0 {
+        match balls.range(|ball| ball.radius).0 {
             least if least < needed => refuse!(
                 "a ball of radius {} could slip between an obstacle's triangles: give a --radius of {} or more, or a \
                  smaller box and mesh",

@@ -5,18 +5,34 @@ use super::{Room, scatter};
 use crate::physics::{Ball, Random, Stream, Vector};
 use crate::scenario::{GRAIN, fit};
 use crate::space::pairs::{Pairs, Reach};
+use crate::state::{Balls, Share};
+use crate::world::World;
 use rayon::prelude::*;
+
+/// A ball of over this many times the median radius may be placed apart from the lattice.
+const LARGE: f64 = 1.5;
 
 /// Returns a note on the lattice, or `None` if the balls fit none.
 pub(super) fn fill(room: &Room, balls: &mut [Ball], seed: u64) -> Option<String> {
-    fill_except(room, balls, &[], fit::largest_radius(balls), seed).or_else(|| fill_round_large(room, balls, seed))
+    fill_evenly(World::ALONE, room, balls, seed).or_else(|| fill_round_large(room, balls, seed))
+}
+
+/// Puts every ball on a site. Each rank has its `World::part_of` the balls.
+pub(super) fn fill_evenly(world: World, room: &Room, balls: &mut [Ball], seed: u64) -> Option<String> {
+    fill_except(world, room, balls, &[], fit::largest_radius(&Share(world, balls)), seed)
+}
+
+/// Whether `fill` might succeed where `fill_evenly` has failed.
+pub(super) fn may_have_large(balls: &impl Balls) -> bool {
+    let (least, most) = balls.range(|ball| ball.radius);
+    most > LARGE * least
 }
 
 /// Places the balls that are much larger than most first, and the others on the sites that those leave free.
 fn fill_round_large(room: &Room, balls: &mut [Ball], seed: u64) -> Option<String> {
     let mut sample: Vec<f64> = balls.iter().take(1001).map(|ball| ball.radius).collect();
     sample.sort_by(f64::total_cmp);
-    let limit = 1.5 * sample.get(sample.len().saturating_sub(1) / 2)?;
+    let limit = LARGE * sample.get(sample.len().saturating_sub(1) / 2)?;
     let indices: Vec<usize> = (0..balls.len()).filter(|&index| balls[index].radius > limit).collect();
     let mut large: Vec<Ball> = indices.iter().map(|&index| balls[index]).collect();
     if large.is_empty() || !(scatter::try_place(room, &mut large, seed) || fill(room, &mut large, seed).is_some()) {
@@ -31,19 +47,28 @@ fn fill_round_large(room: &Room, balls: &mut [Ball], seed: u64) -> Option<String
         free
     };
     let volume = room.volume - fit::packing(&room.domain, &large) * room.domain.volume();
-    let radius = fit::range(balls, |ball| if ball.radius > limit { 0.0 } else { ball.radius }).1;
-    let note = fill_except(&Room { allows: Some(&allows), volume, ..*room }, balls, &indices, radius, seed)?;
+    let radius = balls.range(|ball| if ball.radius > limit { 0.0 } else { ball.radius }).1;
+    let note =
+        fill_except(World::ALONE, &Room { allows: Some(&allows), volume, ..*room }, balls, &indices, radius, seed)?;
     Some(format!("{note}, round {} larger balls", large.len()))
 }
 
 /// Places all but the balls at the sorted indices `placed`. None of them is larger than `radius`.
-fn fill_except(room: &Room, balls: &mut [Ball], placed: &[usize], radius: f64, seed: u64) -> Option<String> {
-    let count = (balls.len() - placed.len()) as u64;
+fn fill_except(
+    world: World,
+    room: &Room,
+    balls: &mut [Ball],
+    placed: &[usize],
+    radius: f64,
+    seed: u64,
+) -> Option<String> {
+    let count = world.sum((balls.len() - placed.len()) as u64);
+    let first = world.part_of(count).start;
     let (sites, allowed) = enough_sites(room, count, radius)?;
     let total = allowed.as_ref().map_or(sites.count(), |allowed| allowed.len() as u64);
     balls.par_iter_mut().enumerate().with_min_len(GRAIN).for_each(|(index, ball)| {
         if let Err(before) = placed.binary_search(&index) {
-            let site = occupied_site((index - before) as u64, count, total - count, seed);
+            let site = occupied_site(first + (index - before) as u64, count, total - count, seed);
             ball.x = sites.position(allowed.as_ref().map_or(site, |allowed| allowed[site as usize]));
         }
     });

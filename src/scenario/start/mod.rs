@@ -13,6 +13,8 @@ use super::prepare::{Placed, Setup};
 use super::{PerAxis, Scenario, Start, each, fit, laws, memory, refuse, rounded};
 use crate::Result;
 use crate::physics::{Ball, Domain, Vector};
+use crate::state::{Balls, Share};
+use crate::world::World;
 
 /// Where balls may go.
 #[derive(Clone, Copy)]
@@ -66,7 +68,7 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
     let (meshes, outline) = (obstacles::read(&scenario, &mut setup.notes)?, outline(&scenario)?);
     setup.site = Site::new(&scenario, &meshes, outline)?;
     let free = setup.site.as_ref().map_or(1.0, Site::free_share);
-    let (mut domain, mut balls) = sized(&scenario, &mixture, outline, free)?;
+    let (mut domain, mut balls) = sized(World::ALONE, &scenario, &mixture, outline, free)?;
     fit::check_magnitudes(&domain, &balls)?;
     // Obstacles in a box that was not given are fitted to it, and so follow its size.
     let refit = |setup: &mut Setup, domain: Domain| {
@@ -103,8 +105,7 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
             fit::sides(&domain)
         ),
         None => {
-            let crowding = Room::among(setup.site.as_ref(), domain, |room| scatter::crowding(room, &balls));
-            let dense = crowding > limits(domain.dim).dilute * 1.001;
+            let dense = Room::among(setup.site.as_ref(), domain, |room| is_dense(room, &balls));
             let ordered = dense && on_lattice(setup, &mut domain, &mut balls);
             if !ordered {
                 disordered(setup, domain, &mut balls)?;
@@ -113,6 +114,31 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
         }
     }
     Ok(Placed { domain, balls, kinds: mixture.into_kinds(), moving: false, cloud })
+}
+
+/// This rank's part of what `generate` would give, if that is a plain lattice that fills the box.
+pub(super) fn in_place(setup: &mut Setup) -> Result<Option<Placed>> {
+    let (scenario, world) = (setup.scenario.clone(), setup.world);
+    let is_plain = scenario.input.is_none() && scenario.obstacle.is_empty() && scenario.region.is_none();
+    if !is_plain || !matches!(scenario.start, None | Some(Start::Lattice)) {
+        return Ok(None);
+    }
+    let mixture = Mixture::of(&scenario);
+    let (mut domain, mut balls) = sized(world, &scenario, &mixture, outline(&scenario)?, 1.0)?;
+    fit::check_magnitudes(&domain, &balls)?;
+    laws::check(&scenario, domain, &Share(world, &balls))?;
+    fit::check_room(&domain, 1.0, &Share(world, &balls))?;
+    let wanted = scenario.start.is_some() || is_dense(&Room::all_of(domain), &Share(world, &balls));
+    if !(wanted && on_lattice(setup, &mut domain, &mut balls)) {
+        return Ok(None);
+    }
+    setup.scenario.start = Some(Start::Lattice);
+    Ok(Some(Placed { domain, balls, kinds: mixture.into_kinds(), moving: false, cloud: 0 }))
+}
+
+/// Whether the default start is a lattice.
+fn is_dense(room: &Room, balls: &impl Balls) -> bool {
+    scatter::crowding(room, balls) > limits(room.domain.dim).dilute * 1.001
 }
 
 /// The box, or if that is not given, one of its shape.
@@ -126,16 +152,22 @@ fn outline(scenario: &Scenario) -> Result<Domain> {
 
 /// Finds whichever of the count, the radius and the box the other two and the density decide. Obstacles leave the share
 /// `free` of the box.
-fn sized(scenario: &Scenario, mixture: &Mixture, domain: Domain, free: f64) -> Result<(Domain, Vec<Ball>)> {
+fn sized(
+    world: World,
+    scenario: &Scenario,
+    mixture: &Mixture,
+    domain: Domain,
+    free: f64,
+) -> Result<(Domain, Vec<Ball>)> {
     let Domain { dim, size: sides, periodic } = domain;
     let density = scenario.density.unwrap_or(limits(dim).jam);
     let count = match scenario.stated_count() {
         Some(count) => count,
         None => mixture.count_that_fills(density * free * domain.volume(), dim, domain.ball_volume(1.0))?,
     };
-    memory::check(scenario, count)?;
-    let mut balls = mixture.balls(count)?;
-    let excess = fit::root(fit::packing(&domain, &balls) / (density * free), dim);
+    memory::check(world, scenario, count)?;
+    let mut balls = mixture.balls(world, count)?;
+    let excess = fit::root(fit::packing(&domain, &Share(world, &balls)) / (density * free), dim);
 
     if scenario.lengths.is_none() {
         if excess == 0.0 && count > 0 {
@@ -146,7 +178,7 @@ fn sized(scenario: &Scenario, mixture: &Mixture, domain: Domain, free: f64) -> R
     }
     if scenario.density.is_some() && scenario.stated_count().is_some() {
         if scenario.states_radius() {
-            fit::check_agreement(&domain, free, &balls, density)?;
+            fit::check_agreement(&domain, free, &Share(world, &balls), density)?;
         } else {
             each(&mut balls, |ball| ball.radius /= excess);
         }
@@ -157,10 +189,22 @@ fn sized(scenario: &Scenario, mixture: &Mixture, domain: Domain, free: f64) -> R
 /// Fills the box as it is, or else one of the same volume that is shaped for the lattice, if no shape was asked for.
 fn on_lattice(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) -> bool {
     let (scenario, seed) = (&setup.scenario, setup.scenario.random_seed());
-    let mut note = Room::among(setup.site.as_ref(), *domain, |room| lattice::fill(room, balls, seed));
+    let world = setup.world;
+    let fill = |room: &Room, balls: &mut [Ball]| match world.is_alone() {
+        true => lattice::fill(room, balls, seed),
+        false => lattice::fill_evenly(world, room, balls, seed),
+    };
+    let mut note = Room::among(setup.site.as_ref(), *domain, |room| fill(room, balls));
+    if note.is_none() && !world.is_alone() && lattice::may_have_large(&Share(world, balls)) {
+        return false;
+    }
     if note.is_none() && setup.site.is_none() && scenario.lengths.is_none() && scenario.aspect.is_none() {
-        let shaped = sites::best_shape(domain, balls.len() as u64, 2.0 * fit::largest_radius(balls));
-        note = shaped.and_then(|shaped| lattice::fill(&Room::all_of(shaped), balls, seed));
+        let shaped = sites::best_shape(
+            domain,
+            Share(world, balls).count() as u64,
+            2.0 * fit::largest_radius(&Share(world, balls)),
+        );
+        note = shaped.and_then(|shaped| fill(&Room::all_of(shaped), balls));
         if let Some(shaped) = shaped.filter(|_| note.is_some()) {
             *domain = shaped;
             setup.notes.push(format!("no lattice fits a box with equal sides, so the box is {}", fit::sides(domain)));

@@ -7,7 +7,7 @@ use super::{Room, limits};
 use crate::physics::vector::square;
 use crate::physics::{Ball, Domain, Random, Stream, Vector};
 use crate::scenario::{GRAIN, fit};
-use crate::state::Sum;
+use crate::state::Balls;
 use rayon::prelude::*;
 use std::array::from_fn;
 use std::ops::Range;
@@ -26,11 +26,11 @@ const TRIES: usize = 300;
 const SPARE_TRIES: usize = 30_000;
 
 /// The most that any class fills of the room that the larger balls leave it.
-pub(super) fn crowding(room: &Room, balls: &[Ball]) -> f64 {
+pub(super) fn crowding(room: &Room, balls: &(impl Balls + ?Sized)) -> f64 {
     let (largest, mut free, mut most) = (fit::largest_radius(balls), room.volume, 0f64);
     for class in classes(balls) {
         let volume = |ball: &Ball| room.domain.ball_volume(ball.radius);
-        let filled = Sum::over(balls, |ball| if class_of(ball, largest) == class { volume(ball) } else { 0.0 });
+        let filled = balls.sum(|ball| if class_of(ball, largest) == class { volume(ball) } else { 0.0 });
         most = most.max(if free > 0.0 { filled / free } else { f64::INFINITY });
         free -= filled;
     }
@@ -62,9 +62,9 @@ fn class_of(ball: &Ball, largest: f64) -> u32 {
     ((largest / ball.radius) as u32).max(1).ilog2().min(CLASSES - 1)
 }
 
-fn classes(balls: &[Ball]) -> Range<u32> {
+fn classes(balls: &(impl Balls + ?Sized)) -> Range<u32> {
     let largest = fit::largest_radius(balls);
-    0..(fit::range(balls, |ball| class_of(ball, largest).into()).1 + 1.0) as u32
+    0..(balls.range(|ball| class_of(ball, largest).into()).1 + 1.0) as u32
 }
 
 /// Equal boxes that fill the domain.
@@ -172,7 +172,7 @@ impl Scatter<'_> {
         let (balls, domain) = (self.balls, &self.room.domain);
         let indices = (0..balls.len() as u32).into_par_iter().with_min_len(GRAIN);
         let mut members: Vec<(u32, u32)> = indices.filter(|&i| member(&balls[i as usize])).map(|i| (0, i)).collect();
-        let largest = self.size * fit::range(balls, |ball| if member(ball) { ball.radius } else { 0.0 }).1;
+        let largest = self.size * balls.range(|ball| if member(ball) { ball.radius } else { 0.0 }).1;
         let tiles = Grid::new(domain, members.len() / TILE, 2.5 * largest, 2);
         members.par_iter_mut().with_min_len(GRAIN).try_for_each(|(tile, ball)| {
             let (radius, mut tries) = (self.size * balls[*ball as usize].radius, SPARE_TRIES);

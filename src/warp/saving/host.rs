@@ -3,6 +3,7 @@
 use super::letter::{Label, Letter};
 use super::{Context, Model};
 use crate::warp::{Counters, Envelope, Outbox, Process, ProcessId};
+use crate::world::Wire;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::collections::{BinaryHeap, VecDeque};
@@ -10,6 +11,23 @@ use std::collections::{BinaryHeap, VecDeque};
 pub(in crate::warp) enum Message<E> {
     Event(Letter<E>),
     Cancel(Label),
+}
+
+impl<E: Wire> Wire for Message<E> {
+    fn put(&self, out: &mut Vec<u8>) {
+        let (label, event) = match self {
+            Message::Event(Letter { label, event }) => (label, Some(event)),
+            Message::Cancel(label) => (label, None),
+        };
+        label.put(out);
+        event.is_some().put(out);
+        event.iter().for_each(|event| event.put(out));
+    }
+
+    fn take(bytes: &mut &[u8]) -> Self {
+        let label = Label::take(bytes);
+        <Option<E> as Wire>::take(bytes).map_or(Message::Cancel(label), |event| Message::Event(Letter { label, event }))
+    }
 }
 
 #[derive(Clone)]

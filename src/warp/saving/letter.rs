@@ -1,5 +1,6 @@
 //! An event on its way to an entity, and the total order of events.
 
+use crate::world::wire_fields;
 use std::cmp::Ordering;
 
 /// All that an anti-message needs to name an event.
@@ -12,6 +13,8 @@ pub(in crate::warp) struct Label {
     /// Never reused, whereas an event that is undone and sent again has its old key, and perhaps new contents.
     pub serial: u64,
 }
+
+wire_fields!(Label { time, sequence, sender, to, serial });
 
 impl Label {
     /// Times are positive, so their bits are in the same order as they are.

@@ -6,6 +6,7 @@ mod letter;
 
 use super::crew::guarded;
 use super::{Kernel, KernelError, Profile, Settings};
+use crate::world::{Wire, World};
 pub(super) use host::Host;
 use letter::Letter;
 use std::collections::BinaryHeap;
@@ -92,11 +93,30 @@ pub struct Finish<S> {
 /// # Errors
 /// A setting is out of range, or the model panics.
 pub fn simulate<M: Model>(model: &M, until: f64, mut settings: Settings) -> Result<Finish<M::State>, KernelError> {
+    let hosts = count_hosts(World::ALONE, model.entities(), &mut settings)?;
+    finish(Kernel::new(settings, hosts as usize, |id| Host::new(model, id, hosts))?, until)
+}
+
+/// The same with `settings.threads` on each rank. A rank gets its own entities' states, and the root the rest.
+pub(crate) fn simulate_across<M: Model<Event: Wire>>(
+    world: World,
+    model: &M,
+    until: f64,
+    mut settings: Settings,
+) -> Result<Finish<M::State>, KernelError> {
+    let hosts = count_hosts(world, model.entities(), &mut settings)?;
+    finish(Kernel::across(world, settings, hosts as usize, |id| Host::new(model, id, hosts))?, until)
+}
+
+/// One for each thread, with no more threads than the entities need.
+fn count_hosts(world: World, entities: u32, settings: &mut Settings) -> Result<u32, KernelError> {
     settings.validate()?;
-    let entities = model.entities();
-    let hosts = (settings.threads as u32).min(entities).max(1);
-    settings.threads = hosts as usize;
-    let mut kernel = Kernel::new(settings, hosts as usize, |id| Host::new(model, id, hosts))?;
+    let hosts = (world.reduce(settings.threads, usize::min) * world.size()).min(entities as usize).max(1);
+    settings.threads = hosts.div_ceil(world.size());
+    Ok(hosts as u32)
+}
+
+fn finish<M: Model>(mut kernel: Kernel<Host<M>>, until: f64) -> Result<Finish<M::State>, KernelError> {
     kernel.run(until.min(f64::MAX), None)?;
     let (profile, states) = (kernel.profile(), kernel.processes().flat_map(Host::states).cloned().collect());
     Ok(Finish { states, committed: profile.total.committed, profile: Some(profile) })

@@ -3,12 +3,14 @@
 use super::log::{Log, Phase};
 use super::trace::Trace;
 use super::{Profile, Record, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
-use crate::warp::{Projection, Settings, available_threads};
+use crate::warp::{Projection, Settings, own_cores};
+use crate::world::World;
 use std::time::Instant;
 
 pub(in crate::warp) struct Archive {
     pub origin: f64,
     pub projection: Projection,
+    world: World,
     epoch: Instant,
     /// The least lateness that is told from none.
     time_unit: f64,
@@ -20,12 +22,13 @@ pub(in crate::warp) struct Archive {
 }
 
 impl Archive {
-    pub fn new(settings: &Settings) -> Archive {
+    pub fn new(settings: &Settings, world: World) -> Archive {
         let time_unit = time_unit(settings.widest_window);
         let retired = Record::new(time_unit);
         Archive {
             origin: 0.0,
             projection: Projection::default(),
+            world,
             epoch: Instant::now(),
             time_unit,
             retired,
@@ -43,7 +46,7 @@ impl Archive {
     }
 
     pub fn new_log(&self, settings: &Settings) -> Log {
-        Log::new(self.epoch, settings.trace.then(|| Trace::new(settings.threads)))
+        Log::new(self.epoch, settings.trace.then(|| Trace::new(settings.threads * self.world.size())))
     }
 
     /// Records for `count` new processes. Each goes on from its predecessor's, if there are as many as before.
@@ -62,11 +65,26 @@ impl Archive {
         self.span = Some((self.span.map_or(began, |(first, _)| first), now));
     }
 
-    /// `records` has each process's record and worker.
-    pub fn profile(&self, settings: &Settings, logs: &[&Log], records: &[(&Record, usize)]) -> Profile {
+    /// `records` has each process's record and worker. The root's profile covers all ranks, and the others' are empty.
+    pub fn profile(&self, settings: &Settings, logs: Vec<&Log>, records: Vec<(&Record, usize)>) -> Profile {
+        type Part = (Vec<Log>, Vec<(Record, usize)>, Record);
+        let others: Vec<Part> = self.world.tell_root(&(&logs, &records, &self.retired));
+        let cores = self.world.sum(own_cores(self.world) as u64) as usize;
+        if !self.world.is_root() {
+            return Profile::default();
+        }
+        let (mut logs, mut records, mut retired) = (logs, records, self.retired.clone());
+        for (its_logs, its_records, its_retired) in &others {
+            logs.extend(its_logs);
+            records.extend(its_records.iter().map(|(record, worker)| (record, *worker)));
+            retired.merge(its_retired);
+        }
+        Profile { cores, ..self.summed(settings, &logs, &records, retired) }
+    }
+
+    fn summed(&self, settings: &Settings, logs: &[&Log], records: &[(&Record, usize)], mut total: Record) -> Profile {
         let wall_seconds = self.span.map_or(0.0, |(first, last)| (last - first).as_secs_f64());
         let mut workers: Vec<_> = logs.iter().map(|log| self.worker_profile(log, wall_seconds)).collect();
-        let mut total = self.retired.clone();
         for &(record, worker) in records {
             total.merge(record);
             workers[worker].sectors += 1;
@@ -77,10 +95,11 @@ impl Archive {
         // Every worker sees every wave.
         let gvt_interval = logs.first().map(|log| log.gvt_interval.distribution()).unwrap_or_default();
         Profile {
-            threads: settings.threads,
+            ranks: self.world.size(),
+            threads: settings.threads * self.world.size(),
             sectors: records.len(),
             grid: None,
-            cores: available_threads(),
+            cores: 0,
             total: total.activity(),
             gvt_rounds: gvt_interval.count,
             gvt_waves: logs.first().map_or(0, |log| log.waves),

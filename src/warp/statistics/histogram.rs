@@ -1,9 +1,10 @@
 //! Distributions of real quantities, good to 6% at any scale.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Counts amounts as whole multiples of a unit.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "Bins", into = "Bins")]
 pub(super) struct Histogram {
     counts: hdrhistogram::Histogram<u64>,
     per_unit: f64,
@@ -40,6 +41,24 @@ impl Histogram {
         }
         let (p50, p90, p99, max) = (quantile(0.5), quantile(0.9), quantile(0.99), quantile(1.0));
         Distribution { count, mean: amount(self.counts.mean()), p50, p90, p99, max, octaves }
+    }
+}
+
+/// `per_unit`, and each recorded value with its count.
+type Bins = (f64, Vec<(u64, u64)>);
+
+impl From<Histogram> for Bins {
+    fn from(histogram: Histogram) -> Bins {
+        let bins = histogram.counts.iter_recorded().map(|bin| (bin.value_iterated_to(), bin.count_at_value()));
+        (histogram.per_unit, bins.collect())
+    }
+}
+
+impl From<Bins> for Histogram {
+    fn from((per_unit, bins): Bins) -> Histogram {
+        let mut counts = Histogram::new(1.0).counts;
+        bins.into_iter().for_each(|(units, count)| counts.record_n(units, count).expect("the histogram grows to fit"));
+        Histogram { counts, per_unit }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::histogram::Histogram;
 use super::trace::Trace;
 use crate::warp::{Counters, ProcessId};
+use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
 /// When a worker has this many samples it drops every other one.
@@ -21,7 +22,7 @@ pub(in crate::warp) enum Phase {
 pub(super) const PHASES: usize = 5;
 
 /// A worker's progress at one advance of GVT.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sample {
     /// Since the kernel was made.
     pub seconds: f64,
@@ -34,6 +35,8 @@ pub(crate) struct Sample {
     pub history_bytes: usize,
 }
 
+/// A copy on another rank is only for reading.
+#[derive(Serialize, Deserialize)]
 pub(in crate::warp) struct Log {
     pub totals: Counters,
     /// What time 0 of the processes is on the caller's clock.
@@ -44,8 +47,10 @@ pub(in crate::warp) struct Log {
     pub budget_stalls: u64,
     pub history_bytes: usize,
     pub(super) peak_history_bytes: usize,
+    #[serde(skip, default = "Instant::now")]
     epoch: Instant,
     /// When the last lap ended, also as seconds since `epoch`.
+    #[serde(skip, default = "no_lap")]
     last: (Instant, f64),
     pub(super) seconds: [f64; PHASES],
     /// The part of `Phase::Mail` that went on undoing.
@@ -57,6 +62,10 @@ pub(in crate::warp) struct Log {
     pub(super) samples: Vec<Sample>,
     sample_interval: f64,
     pub(super) trace: Option<Trace>,
+}
+
+fn no_lap() -> (Instant, f64) {
+    (Instant::now(), 0.0)
 }
 
 impl Log {

@@ -10,7 +10,9 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Profile {
-    /// Worker threads.
+    /// The MPI ranks that shared the run, or 1.
+    pub ranks: usize,
+    /// Worker threads, on all ranks together.
     pub threads: usize,
     /// Processes.
     pub sectors: usize,

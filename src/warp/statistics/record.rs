@@ -4,8 +4,9 @@ use super::histogram::Histogram;
 use super::profile::Activity;
 use crate::warp::{Counters, Outbox, ProcessId};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(in crate::warp) struct Record {
     pub counters: Counters,
     pub peak_history_bytes: usize,

@@ -6,6 +6,7 @@
 use super::Profile;
 use super::log::{PHASES, Phase};
 use crate::warp::ProcessId;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::io::{self, Write};
 
@@ -14,7 +15,7 @@ const MOST_SPANS: usize = 40_000;
 
 const NAMES: [&str; PHASES] = ["events", "messages", "GVT", "commit", "waiting"];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Span {
     start: f64,
     end: f64,
@@ -56,7 +57,7 @@ fn micros(seconds: f64) -> f64 {
 }
 
 /// The timeline of one worker.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Trace {
     spans: Vec<Span>,
     capacity: usize,

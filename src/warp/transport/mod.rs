@@ -3,10 +3,12 @@
 mod bell;
 mod board;
 mod post;
+mod ranks;
 mod threads;
 
 pub(super) use post::Post;
-pub(super) use threads::Exchange;
+pub(super) use ranks::{Gateway, RankLink};
+pub(super) use threads::{Exchange, ThreadLink};
 
 use super::Envelope;
 use super::gvt::{Bulletin, Report};

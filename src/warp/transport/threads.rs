@@ -2,7 +2,6 @@
 
 use super::board::Board;
 use super::{Batch, FAN, Link};
-use crate::warp::available_threads;
 use crate::warp::gvt::{Bulletin, Report};
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use crossbeam::utils::CachePadded;
@@ -25,12 +24,12 @@ pub(in crate::warp) struct Exchange<M> {
 }
 
 impl<M> Exchange<M> {
-    pub fn new(workers: usize) -> Self {
+    pub fn new(workers: usize, cores: usize) -> Self {
         Exchange {
             channels: (0..workers).map(|_| unbounded()).collect(),
             board: Board::new(workers, FAN),
             halted: CachePadded::default(),
-            crowded: workers > available_threads(),
+            crowded: workers > cores,
         }
     }
 
@@ -42,6 +41,18 @@ impl<M> Exchange<M> {
 
     pub fn link(&self, worker: usize) -> ThreadLink<'_, M> {
         ThreadLink { exchange: self, worker, known: Bulletin { wave: 0, colour: false, gvt: 0.0 }, spin: LONGEST_SPIN }
+    }
+
+    pub(super) fn deliver(&self, worker: usize, batch: Batch<M>) {
+        self.channels[worker].0.send(batch).expect("the exchange holds the receiver");
+        // In a crowd this would cost two context switches a batch. The next wave wakes the receiver anyway.
+        if !self.crowded {
+            self.board.bell(worker).ring();
+        }
+    }
+
+    pub(super) fn publish(&self, bulletin: Bulletin) {
+        self.board.publish(bulletin);
     }
 
     /// Asks every worker to return.
@@ -65,7 +76,12 @@ pub(in crate::warp) struct ThreadLink<'a, M> {
 }
 
 impl<M> ThreadLink<'_, M> {
-    fn has_news(&self) -> bool {
+    /// Gives the sum of the workers' reports to the one that completes it.
+    pub(super) fn add_report(&self, report: Report) -> Option<Report> {
+        self.exchange.board.report(self.worker, report)
+    }
+
+    pub(super) fn has_news(&self) -> bool {
         let exchange = self.exchange;
         exchange.board.wave() != self.known.wave || !exchange.channels[self.worker].1.is_empty() || exchange.is_halted()
     }
@@ -90,11 +106,7 @@ impl<M> ThreadLink<'_, M> {
 
 impl<M> Link<M> for ThreadLink<'_, M> {
     fn send(&mut self, worker: usize, batch: Batch<M>) {
-        self.exchange.channels[worker].0.send(batch).expect("the exchange holds the receiver");
-        // In a crowd this would cost two context switches a batch. The next wave wakes the receiver anyway.
-        if !self.exchange.crowded {
-            self.exchange.board.bell(worker).ring();
-        }
+        self.exchange.deliver(worker, batch);
     }
 
     fn try_receive(&mut self) -> Option<Batch<M>> {
@@ -107,8 +119,8 @@ impl<M> Link<M> for ThreadLink<'_, M> {
     }
 
     fn report(&mut self, report: Report) {
-        if let Some(total) = self.exchange.board.report(self.worker, report) {
-            self.exchange.board.publish(self.known.next(total));
+        if let Some(total) = self.add_report(report) {
+            self.exchange.publish(self.known.next(total));
         }
     }
 }

@@ -1,12 +1,15 @@
 //! The kernel as its client sees it: processes that are built, run to a time, looked at, and run again.
 
-use super::crew::{Crew, guarded};
+mod run;
+
+use super::crew::{Crew, own_cores};
 use super::hostile::Hostile;
 use super::slot::Slot;
-use super::statistics::{Archive, Log, Phase, Record};
-use super::transport::Exchange;
-use super::worker::{Place, Step, Worker};
-use super::{Costs, KernelError, Process, ProcessId, Profile, Settings, replay};
+use super::statistics::{Archive, Log, Record};
+use super::transport::{Exchange, Gateway};
+use super::worker::{Place, Worker};
+use super::{KernelError, Process, ProcessId, Profile, Settings};
+use crate::world::{Wire, World};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -31,6 +34,9 @@ pub struct Kernel<P: Process> {
     places: Arc<[Place]>,
     crew: Crew,
     exchange: Exchange<P::Message>,
+    world: World,
+    /// The way to the other ranks, if there are any.
+    gateway: Option<Gateway<P::Message>>,
     hostile: Option<Hostile>,
     gvt: f64,
     archive: Archive,
@@ -42,7 +48,28 @@ impl<P: Process> Kernel<P> {
     ///
     /// # Errors
     /// A setting is out of range, the threads cannot be started, or `make` panics.
-    pub fn new(
+    pub fn new(settings: Settings, count: usize, make: impl Fn(ProcessId) -> P + Sync) -> Result<Self, KernelError> {
+        Kernel::with(World::ALONE, None, settings, count, make)
+    }
+
+    /// One rank's part of a kernel that spans a world, with `settings.threads` workers on every rank. Workers are
+    /// numbered rank by rank, and the methods see this rank's processes alone. `run` and `profile` are collective.
+    pub(crate) fn across(
+        world: World,
+        settings: Settings,
+        count: usize,
+        make: impl Fn(ProcessId) -> P + Sync,
+    ) -> Result<Self, KernelError>
+    where
+        P::Message: Wire,
+    {
+        let gateway = (!world.is_alone()).then(|| Gateway::new(world, settings.threads));
+        Kernel::with(world, gateway, settings, count, make)
+    }
+
+    fn with(
+        world: World,
+        gateway: Option<Gateway<P::Message>>,
         mut settings: Settings,
         count: usize,
         make: impl Fn(ProcessId) -> P + Sync,
@@ -55,14 +82,16 @@ impl<P: Process> Kernel<P> {
             workers: Vec::new(),
             places: Arc::new([]),
             crew: if settings.replay.is_some() {
-                Crew::new(1, false)?
+                Crew::new(1, false, 0)?
             } else {
-                Crew::new(settings.threads, settings.pin)?
+                Crew::new(settings.threads, settings.pin, world.site().earlier_rivals * settings.threads)?
             },
-            exchange: Exchange::new(settings.threads),
+            exchange: Exchange::new(settings.threads, own_cores(world)),
+            world,
+            gateway,
             hostile: settings.hostile.map(Hostile::new),
             gvt: 0.0,
-            archive: Archive::new(&settings),
+            archive: Archive::new(&settings, world),
             failure: None,
             settings,
         };
@@ -81,28 +110,46 @@ impl<P: Process> Kernel<P> {
         owners: Option<&[usize]>,
         make: impl Fn(ProcessId) -> P + Sync,
     ) -> Result<(), KernelError> {
-        let threads = self.settings.threads;
-        let places = place(count, threads, owners.filter(|_| self.hostile.is_none()))?;
-        let (logs, records) = self.dismantle(count)?;
+        let (threads, first) = (self.settings.threads, self.first_worker());
+        let places = place(count, threads * self.world.size(), owners.filter(|_| self.hostile.is_none()))?;
+        let (logs, records) = self.dismantle(self.own(&places).count())?;
         let mut shares: Vec<Vec<(ProcessId, Record)>> = (0..threads).map(|_| Vec::new()).collect();
-        for (id, (place, record)) in places.iter().zip(records).enumerate() {
-            shares[place.worker as usize].push((id as ProcessId, record));
+        for ((id, worker, _), record) in self.own(&places).zip(records) {
+            shares[worker].push((id, record));
         }
         let settings = &self.settings;
         let built = self.crew.each(logs.into_iter().zip(shares).enumerate(), |(index, (log, share))| {
             let slots = share.into_iter().map(|(id, record)| Slot::new(id, make(id), record)).collect();
-            Ok(Box::new(Worker::new(index, slots, places.clone(), settings, log)))
+            Ok(Box::new(Worker::new(first + index, slots, places.clone(), settings, log)))
         });
         (self.gvt, self.failure) = (0.0, built.as_ref().err().cloned());
         (self.workers, self.places) = (built?, places);
         Ok(())
     }
 
+    fn first_worker(&self) -> usize {
+        self.world.rank() * self.settings.threads
+    }
+
+    /// Each of this rank's processes: its id, its worker here and its slot there.
+    fn own<'a>(&self, places: &'a [Place]) -> impl Iterator<Item = (ProcessId, usize, usize)> + use<'a, P> {
+        let (first, threads) = (self.first_worker(), self.settings.threads);
+        let here = move |(id, place): (ProcessId, &Place)| {
+            (id, (place.worker as usize).wrapping_sub(first), place.slot as usize)
+        };
+        (0..).zip(places).map(here).filter(move |&(_, worker, _)| worker < threads)
+    }
+
+    /// The rank that has a process, when no `owners` are given for the `count` of them.
+    pub(crate) fn rank_of(world: World, id: ProcessId, count: usize) -> usize {
+        world.holder_of(id.into(), count as u64)
+    }
+
     /// Drops the processes on their own threads. Gives the workers' logs, and a record for each of `count` successors.
     fn dismantle(&mut self, count: usize) -> Result<(Vec<Log>, Vec<Record>), KernelError> {
         let (workers, mut logs, mut records) = (std::mem::take(&mut self.workers), Vec::new(), Vec::new());
         self.places = Arc::new([]);
-        self.exchange = Exchange::new(self.settings.threads);
+        self.exchange = Exchange::new(self.settings.threads, own_cores(self.world));
         if !workers.is_empty() {
             let keep = |slot: Slot<P>| (slot.id, slot.record);
             let parts = self
@@ -137,62 +184,11 @@ impl<P: Process> Kernel<P> {
         self.workers.iter_mut().for_each(|worker| worker.log.origin = self.archive.origin);
         let outcome = match self.settings.replay {
             Some(costs) => self.run_replayed(costs, until),
-            None if self.workers.len() == 1 => self.run_alone(until, deadline),
+            None if self.workers.len() == 1 && self.world.is_alone() => self.run_alone(until, deadline),
             None => self.run_together(until, deadline),
         };
         self.archive.ran(began);
         outcome.inspect_err(|error| self.failure = Some(error.clone()))
-    }
-
-    fn run_replayed(&mut self, costs: Costs, until: f64) -> Result<Outcome, KernelError> {
-        guarded(|| replay::run(&mut self.workers, costs, (self.gvt, until), &mut self.archive.projection))?;
-        self.gvt = until;
-        Ok(Outcome::Reached)
-    }
-
-    fn run_alone(&mut self, until: f64, deadline: Option<Instant>) -> Result<Outcome, KernelError> {
-        let settings = &self.settings;
-        let everything = [(&mut self.workers[0], &mut self.hostile, &mut self.gvt)];
-        let outcomes = self.crew.each(everything, |(worker, hostile, gvt)| {
-            worker.begin(*gvt, until)?;
-            if let Some(hostile) = hostile {
-                return hostile.run(worker, settings, gvt, until, deadline);
-            }
-            while worker.step_alone()? != Step::Done {
-                if worker.log.is_past(deadline) {
-                    *gvt = worker.floor();
-                    return Ok(Outcome::Paused);
-                }
-            }
-            *gvt = until;
-            worker.finish().map(|()| Outcome::Reached)
-        });
-        Ok(outcomes?[0])
-    }
-
-    fn run_together(&mut self, until: f64, deadline: Option<Instant>) -> Result<Outcome, KernelError> {
-        self.exchange.restart(self.gvt);
-        let (exchange, gvt) = (&self.exchange, self.gvt);
-        let outcomes = self.crew.each(self.workers.iter_mut().enumerate(), |(index, worker)| {
-            let outcome = guarded(|| worker.begin(gvt, until).and_then(|()| work(worker, index, exchange, deadline)));
-            if outcome != Ok(Outcome::Reached) {
-                exchange.halt();
-            }
-            outcome
-        })?;
-        if outcomes.contains(&Outcome::Reached) {
-            // The deadline fell between one worker's learning of the end and another's.
-            for (worker, _) in self.workers.iter_mut().zip(outcomes).filter(|&(_, end)| end == Outcome::Paused) {
-                guarded(|| worker.finish())?;
-            }
-            self.gvt = until;
-            return Ok(Outcome::Reached);
-        }
-        for (index, worker) in self.workers.iter_mut().enumerate() {
-            worker.collect(&mut exchange.link(index));
-        }
-        self.gvt = self.workers.iter().map(|worker| worker.floor()).fold(until, f64::min);
-        Ok(Outcome::Paused)
     }
 
     /// Global virtual time: nothing before it will be undone.
@@ -220,7 +216,8 @@ impl<P: Process> Kernel<P> {
     }
 
     fn slots(&self) -> impl ExactSizeIterator<Item = &Slot<P>> {
-        self.places.iter().map(|place| &self.workers[place.worker as usize].slots[place.slot as usize])
+        let slots: Vec<_> = self.own(&self.places).map(|(_, worker, slot)| &self.workers[worker].slots[slot]).collect();
+        slots.into_iter()
     }
 
     /// The processes, in order of id.
@@ -248,7 +245,7 @@ impl<P: Process> Kernel<P> {
         });
         let shares = shares.inspect_err(|error| self.failure = Some(error.clone()))?;
         let mut shares: Vec<_> = shares.into_iter().map(Vec::into_iter).collect();
-        Ok(self.places.iter().filter_map(|place| shares[place.worker as usize].next()).collect())
+        Ok(self.own(&self.places).filter_map(|(_, worker, _)| shares[worker].next()).collect())
     }
 
     /// The seconds that each process has worked since it was made, in order of id.
@@ -259,32 +256,8 @@ impl<P: Process> Kernel<P> {
     /// What all runs so far have done, and where their time went. It takes some microseconds a process.
     pub fn profile(&self) -> Profile {
         let logs: Vec<_> = self.workers.iter().map(|worker| &worker.log).collect();
-        let records = self.slots().zip(self.places.iter()).map(|(slot, place)| (&slot.record, place.worker as usize));
-        self.archive.profile(&self.settings, &logs, &records.collect::<Vec<_>>())
-    }
-}
-
-/// One thread's part in a run.
-fn work<P: Process>(
-    worker: &mut Worker<P>,
-    index: usize,
-    exchange: &Exchange<P::Message>,
-    deadline: Option<Instant>,
-) -> Result<Outcome, KernelError> {
-    let mut link = exchange.link(index);
-    loop {
-        match worker.step(&mut link)? {
-            Step::Done => return worker.finish().map(|()| Outcome::Reached),
-            Step::Worked => {}
-            Step::Idle => {
-                link.wait();
-                worker.log.lap_between(Phase::Waiting);
-            }
-        }
-        if exchange.is_halted() || worker.log.is_past(deadline) {
-            worker.flush(&mut link);
-            return Ok(Outcome::Paused);
-        }
+        let records = self.slots().map(|slot| (&slot.record, self.places[slot.id as usize].worker as usize));
+        self.archive.profile(&self.settings, logs, records.collect())
     }
 }
 

@@ -1,0 +1,60 @@
+//! The balls of a state as pairs are sought among them: this rank's, and then copies of those near them.
+
+use super::add_counts;
+use crate::physics::{Ball, Vector};
+use crate::space::pairs::{Pair, Pairs, Reach};
+use crate::state::{Balls, State};
+
+pub struct Neighbourhood<'a> {
+    state: &'a State,
+    halo: Vec<Ball>,
+}
+
+impl<'a> Neighbourhood<'a> {
+    /// It holds every ball within `reach` of one of this rank's. It is collective.
+    pub fn of(state: &'a State, reach: Reach) -> Neighbourhood<'a> {
+        if state.world.is_alone() {
+            return Neighbourhood { state, halo: Vec::new() };
+        }
+        let largest = state.range(|ball| state.dynamics.grown(ball.radius, state.clock).0).1.max(0.0);
+        Neighbourhood { state, halo: state.halo(2.0 * largest * reach.stretch + reach.margin) }
+    }
+
+    #[inline]
+    pub fn ball(&self, index: usize) -> &Ball {
+        self.state.balls.get(index).unwrap_or_else(|| &self.halo[index - self.state.balls.len()])
+    }
+
+    /// An index of the balls where they are now.
+    pub fn pairs(&self) -> Pairs<impl Fn(usize) -> (Vector, f64) + Sync> {
+        let (dynamics, now) = (&self.state.dynamics, self.state.clock);
+        Pairs::new(&dynamics.domain, self.state.balls.len() + self.halo.len(), move |index| {
+            let ball = self.ball(index);
+            (dynamics.flight(ball, now).0, dynamics.grown(ball.radius, now).0)
+        })
+    }
+
+    /// Adds up `columns` counts over the pairs of all ranks. A pair belongs to the rank that holds its lower id.
+    pub fn count(&self, reach: Reach, columns: usize, count: impl Fn(&mut [u64], Pair) + Sync) -> Vec<u64> {
+        let own = self.state.balls.len();
+        let visit = |counts: &mut Vec<u64>, pair: Pair| {
+            if pair.b < own || (pair.a < own && self.ball(pair.a).id < self.ball(pair.b).id) {
+                count(counts, pair);
+            }
+        };
+        self.state.world.sum_each(self.pairs().fold(reach, || vec![0; columns], visit, add_counts))
+    }
+}
+
+/// The least distance / contact distance - 1 of any two balls, if there are two.
+pub fn min_gap(state: &State) -> Option<f64> {
+    let least = |near: Neighbourhood| {
+        state.world.min(near.pairs().closest().map_or(f64::INFINITY, |pair| pair.gap()).min(f64::INFINITY))
+    };
+    let mut gap = least(Neighbourhood { state, halo: Vec::new() });
+    if !state.world.is_alone() {
+        // Only a closer pair than the closest within a rank matters.
+        gap = least(Neighbourhood::of(state, Reach::contacts((1.0 + gap).min(f64::MAX))));
+    }
+    Some(gap).filter(|gap| gap.is_finite())
+}

@@ -1,0 +1,48 @@
+//! A scenario across ranks: what cannot be spread, and the first state of what can.
+
+use super::prepare::{Prepared, Progress, prepare, prepare_in_place};
+use super::{EngineName, Operations, Scenario, refuse};
+use crate::physics::Dynamics;
+use crate::state::{Balls, State};
+use crate::world::World;
+use crate::{Error, Result};
+
+impl Scenario {
+    /// Refuses what runs in one process only.
+    pub(crate) fn check_for_ranks(&self) -> Result<()> {
+        let engine = &self.engine;
+        let alone = match engine.name() {
+            _ if engine.geometry().is_some() => "--cells",
+            _ if engine.replay.is_some() => "engine.replay",
+            EngineName::Warp => return Ok(()),
+            other => &format!("--engine {other:?}").to_lowercase(),
+        };
+        refuse!("{alone} runs in one process, and --mpi spreads a run over several: leave one of them out")
+    }
+}
+
+/// As `prepare`, with the same bits, and each rank gets one stretch of the balls. It is collective.
+///
+/// Each rank makes its own part of a lattice. Any other start is made by the root, which needs room for all of it.
+pub(crate) fn prepare_across(world: World, scenario: &Scenario, progress: Progress) -> Result<Prepared> {
+    if world.is_alone() {
+        return prepare(scenario, progress);
+    }
+    if let Some(prepared) = prepare_in_place(world, scenario, progress)? {
+        return Ok(prepared);
+    }
+    let (mut balls, mut told) = (Vec::new(), Vec::new());
+    if world.is_root() {
+        let Prepared { state, resolved, species, notes, .. } = prepare(scenario, progress)?;
+        told = rmp_serde::to_vec_named(&(state.dynamics, state.period, resolved, species, notes))
+            .map_err(|error| Error::Input(format!("cannot tell the other ranks the scenario: {error}")))?;
+        balls = state.balls;
+    }
+    let (dynamics, period, resolved, species, notes): (Dynamics, f64, Scenario, Vec<String>, Vec<String>) =
+        rmp_serde::from_slice(&world.broadcast(|| told)).map_err(|error| Error::Failed(error.to_string()))?;
+    let mut state = State { dynamics, origin: 0.0, clock: 0.0, period, balls, world };
+    let count = state.count() as u64;
+    state.balls = world.deal(state.balls, |index, _| world.holder_of(index as u64, count));
+    state.balls.sort_unstable_by_key(|ball| ball.id);
+    Ok(Prepared { state, operations: Operations::of(&resolved), resolved, species, notes })
+}
