@@ -13,6 +13,8 @@
 
 #[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
+pub mod contacts;
 pub mod formats;
 pub mod measure;
 pub mod scenario;

@@ -1,4 +1,5 @@
-//! Fuzzes the reader of the format named in `FUZZ_FORMAT`, or the detection of formats if that is `auto`.
+//! Fuzzes the reader of the format named in `FUZZ_FORMAT`, or the detection of formats if that is `auto`, or all the
+//! readers of meshes if it is `mesh`.
 //!
 //! No input may panic, hang or exhaust memory, and whatever is read must survive being written and read again.
 
@@ -9,6 +10,17 @@
 mod error;
 #[path = "../../src/formats/mod.rs"]
 mod formats;
+#[path = "../../src/space/mesh/mod.rs"]
+pub mod mesh;
+#[path = "../../src/physics/vector.rs"]
+pub mod vector;
+
+mod physics {
+    pub use crate::vector;
+}
+mod space {
+    pub use crate::mesh;
+}
 
 use std::sync::LazyLock;
 
@@ -21,7 +33,20 @@ static FORMAT: LazyLock<Option<Format>> = LazyLock::new(|| {
     Some(Format::from_str(&name, true).expect("FUZZ_FORMAT names a format"))
 });
 
+static OF_MESHES: LazyLock<bool> = LazyLock::new(|| std::env::var("FUZZ_FORMAT").is_ok_and(|name| name == "mesh"));
+
+/// In a mesh that is read, a tree must find that each triangle meets itself.
+fn check_mesh(bytes: &[u8]) {
+    let Ok((mesh, _)) = formats::mesh::read_bytes(bytes, "input", &mut Vec::new()) else { return };
+    let (tree, mut pairs) = (mesh::Tree::<mesh::Obb>::new(&mesh), Vec::new());
+    tree.intersections(&tree, &mesh::Pose::new([0.0; 3], [0.0; 3]), None, &mut pairs);
+    assert_eq!(pairs.iter().filter(|[a, b]| a == b).count(), mesh.triangles.len());
+}
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if *OF_MESHES {
+        return check_mesh(bytes);
+    }
     let Ok(frame) = read_bytes(bytes, "input", ReadOptions { format: *FORMAT, frame: None }) else { return };
     let formats = Format::value_variants();
     let format = formats[bytes.len() % formats.len()];

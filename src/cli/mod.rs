@@ -1,5 +1,6 @@
 //! The command line: one file a command, each of which parses, calls the library and prints.
 
+mod contacts;
 mod convert;
 mod flags;
 mod launcher;
@@ -52,6 +53,8 @@ enum Command {
     Phold(Box<phold::Args>),
     /// Convert a state file or a trajectory to another format
     Convert(convert::Args),
+    /// Find the intersecting triangles of two meshes
+    Contacts(contacts::Args),
     /// Print a shell's completion script
     Completions(manual::CompletionArgs),
     /// Print the manual page, or write one for each command
@@ -87,6 +90,7 @@ impl Command {
             Command::Sweep(args) => sweep::sweep(args),
             Command::Phold(args) => phold::phold(*args, world),
             Command::Convert(args) => convert::convert(args).map(|()| Status::Done),
+            Command::Contacts(args) => contacts::contacts(&args).map(|()| Status::Done),
             Command::Completions(args) => manual::completions(args).map(|()| Status::Done),
             Command::Man(args) => manual::man(args).map(|()| Status::Done),
         }

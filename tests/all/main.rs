@@ -3,6 +3,7 @@
 mod binary;
 mod checkpoints;
 mod command;
+mod contacts;
 mod convert;
 mod library;
 mod outputs;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::MAX_COORDINATE;
+use super::{MAX_COORDINATE, Numbered};
 use crate::formats::fault::{Fault, Parsed};
 use crate::physics::vector::{by_axis, square, sub};
 use crate::space::mesh::{Mesh, Triangle, normal};
@@ -12,7 +12,7 @@ const CRACK: f64 = 1e-7;
 /// A triangle has no area if its height is less than this share of its longest side.
 const FLAT: f64 = 1e-12;
 
-pub(super) fn mesh(triangles: &[Triangle], notes: &mut Vec<String>) -> Parsed<Mesh> {
+pub(super) fn mesh(triangles: &[Triangle], notes: &mut Vec<String>) -> Parsed<Numbered> {
     let mut mesh = Mesh::from_triangles(triangles);
     if mesh.vertices.len() > 1 && mesh.size() < 1.0 / MAX_COORDINATE {
         return Err(Fault::new(format!("the mesh is smaller than {:e}; rescale it", 1.0 / MAX_COORDINATE)));
@@ -25,14 +25,17 @@ pub(super) fn mesh(triangles: &[Triangle], notes: &mut Vec<String>) -> Parsed<Me
     if flat.len() == triangles.len() {
         return Err(Fault::new("the file has no face with an area; export the shape as a surface of triangles"));
     }
+    let mut numbers: Vec<_> = (0..triangles.len() as u32).collect();
     if let Some(first) = flat.first() {
-        notes.push(format!("dropped {} triangle(s) without area, first triangle {first} (counted from 0)", flat.len()));
-        flip_away(&mut mesh, &flat);
+        notes.push(format!("dropped {} triangle(s) without area; the first is number {first}, from 0", flat.len()));
+        flip_away(&mut mesh, &flat, &mut numbers);
     }
     if moved > 0 || !flat.is_empty() {
-        mesh = Mesh::from_triangles(&mesh.faces().filter(|face| !is_flat(face)).collect::<Vec<_>>());
+        let kept: Vec<_>;
+        (kept, numbers) = mesh.faces().zip(numbers).filter(|(face, _)| !is_flat(face)).unzip();
+        mesh = Mesh::from_triangles(&kept);
     }
-    Ok(mesh)
+    Ok((mesh, numbers))
 }
 
 /// The squared length of the side that begins at each corner.
@@ -70,7 +73,7 @@ fn close_cracks(mesh: &mut Mesh) -> usize {
 
 /// Three vertices in a line join one long edge to two short ones, so to drop their triangle would open the mesh.
 /// The neighbour across the long edge is cut in two instead, and its halves take the places of both.
-fn flip_away(mesh: &mut Mesh, flat: &[usize]) {
+fn flip_away(mesh: &mut Mesh, flat: &[usize], numbers: &mut [u32]) {
     let edges = |[a, b, c]: [u32; 3]| [[a, b], [b, c], [c, a]].map(|[a, b]| [a.min(b), a.max(b)]);
     let sound = (0..mesh.triangles.len()).filter(|index| flat.binary_search(index).is_err());
     let mut owners: FxHashMap<_, _> = sound.flat_map(|i| edges(mesh.triangles[i]).map(|edge| (edge, i))).collect();
@@ -93,6 +96,7 @@ fn flip_away(mesh: &mut Mesh, flat: &[usize]) {
         if halves.iter().any(|half| is_flat(&half.map(|vertex| mesh.vertices[vertex as usize]))) {
             continue;
         }
+        numbers[index] = numbers[neighbour];
         for (place, half) in [index, neighbour].into_iter().zip(halves) {
             mesh.triangles[place] = half;
             for edge in edges(half) {

@@ -4,6 +4,8 @@ mod mend;
 mod obj;
 mod polygon;
 mod stl;
+#[cfg(test)]
+mod tests;
 mod tri;
 
 use std::path::Path;
@@ -22,6 +24,13 @@ const MAX_COORDINATE: f64 = 1e18;
 
 /// Reads a mesh, whose format is told from its content. It has at least one triangle, and none without area.
 pub fn read(path: &Path, notes: &mut Vec<String>) -> Result<Mesh> {
+    read_numbered(path, notes).map(|(mesh, _)| mesh)
+}
+
+/// A mesh, and for each of its triangles the number that it had in the file, before any was dropped.
+pub type Numbered = (Mesh, Vec<u32>);
+
+pub fn read_numbered(path: &Path, notes: &mut Vec<String>) -> Result<Numbered> {
     if path.is_dir() {
         return Err(Fault::new("this is a folder; name an OBJ, STL or .tri file").in_file(path));
     }
@@ -30,11 +39,11 @@ pub fn read(path: &Path, notes: &mut Vec<String>) -> Result<Mesh> {
 
 /// Reads the content of a file called `name`.
 #[cfg(any(test, fuzzing))]
-pub fn read_bytes(bytes: &[u8], name: &str, notes: &mut Vec<String>) -> Result<Mesh> {
+pub fn read_bytes(bytes: &[u8], name: &str, notes: &mut Vec<String>) -> Result<Numbered> {
     read_source(Ok(Source::Memory(bytes.into())), Path::new(name), notes)
 }
 
-fn read_source(source: Parsed<Source>, path: &Path, notes: &mut Vec<String>) -> Result<Mesh> {
+fn read_source(source: Parsed<Source>, path: &Path, notes: &mut Vec<String>) -> Result<Numbered> {
     let mut found = Vec::new();
     let triangles = source.and_then(|source| triangles(&source, &mut found));
     let mesh =
@@ -52,8 +61,9 @@ fn triangles(source: &Source, notes: &mut Vec<String>) -> Parsed<Vec<Triangle>> 
     for _ in 0..MAX_TITLE {
         let Some(line) = lines.content()? else { break };
         let is = |word: &str, keyword| word.eq_ignore_ascii_case(keyword);
+        let is_numeric = |word: &str| !word.starts_with(char::is_alphabetic) || word.parse::<f64>().is_ok();
         let read = match words(line.text)[..] {
-            [v, x, _, _, ..] if is(v, "v") && !x.starts_with(char::is_alphabetic) => obj::read,
+            [key, first, ..] if (is(key, "v") || is(key, "f")) && is_numeric(first) => obj::read,
             [facet, normal, ..] if is(facet, "facet") && is(normal, "normal") => stl::read_text,
             [facet] if is(facet, "facet") => stl::read_text,
             [tri, ref counts @ ..] if is(tri, "tri") && counts.iter().all(|n| as_count(n).is_some()) => tri::read,

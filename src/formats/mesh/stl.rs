@@ -36,7 +36,7 @@ pub(super) fn read_binary(input: Box<dyn Read>, notes: &mut Vec<String>) -> Pars
         })?;
         let numbers = record.as_chunks().0;
         let corner = |n: usize| in_range([0, 1, 2].map(|d| f32::from_le_bytes(numbers[3 * n + d]).into()));
-        let corner = |n| corner(n).map_err(|fault| fault.within(&format!("triangle {}", found + 1)));
+        let corner = |n| corner(n).map_err(|fault| fault.within(&format!("triangle {found}, counted from 0")));
         triangles.push([corner(1)?, corner(2)?, corner(3)?]);
     }
     match head(input, RECORD as u64)?.len() {

@@ -22,7 +22,7 @@ const SPLICES: [&[u8]; 14] = [
     b":",
 ];
 
-fn damage(bytes: &mut Vec<u8>, dice: &mut Dice) {
+pub fn damage(bytes: &mut Vec<u8>, dice: &mut Dice) {
     let at = dice.below(bytes.len() + 1);
     let end = (at + dice.below(12)).min(bytes.len());
     let splice = SPLICES[dice.below(SPLICES.len())];

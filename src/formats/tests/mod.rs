@@ -1,7 +1,7 @@
 //! The samples under tests/samples/formats all hold the same three balls, as each format's documentation spells
 //! them. The GSD sample was written by the `gsd` Python package.
 
-mod damage;
+pub(super) mod damage;
 mod quirks;
 mod round_trip;
 mod samples;
@@ -43,14 +43,14 @@ fn state(frame: Frame) -> Frame {
     Frame { precision: Precision::default(), lines: Vec::new(), notes: Vec::new(), ..frame }
 }
 
-struct Dice(Xoshiro256PlusPlus);
+pub(super) struct Dice(Xoshiro256PlusPlus);
 
 impl Dice {
-    fn new(seed: u64) -> Dice {
+    pub fn new(seed: u64) -> Dice {
         Dice(Xoshiro256PlusPlus::seed_from_u64(seed))
     }
 
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         (self.0.next_u64() % bound as u64) as usize
     }
 

@@ -154,7 +154,7 @@ impl Lines {
             bytes.extend_from_slice(block);
             self.input.consume(length);
         }
-        Err(Fault::new("the line is longer than 1 MiB; is this a state file?").at(self.number))
+        Err(Fault::new("the line is longer than 1 MiB; is this the right file?").at(self.number))
     }
 }
 

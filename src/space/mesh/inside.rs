@@ -4,7 +4,7 @@ use super::{Obb, Sweep, Tree, normal};
 use crate::physics::vector::{Vector, by_axis, cross, dot, sub, taxicab};
 
 /// Directions that no drawn edge is likely to follow.
-const RAYS: [Vector; 4] =
+pub(super) const RAYS: [Vector; 4] =
     [[0.5377, 0.8339, 0.1259], [-0.8622, 0.3188, 0.3937], [0.2077, -0.4336, 0.8769], [-0.3426, -0.5784, -0.7403]];
 
 impl Tree<Obb> {

@@ -1,7 +1,7 @@
 //! Oriented boxes, after Gottschalk, Lin and Manocha, "OBBTree".
 
 use super::tree::enclose;
-use super::{Triangle, Volume, normal};
+use super::{Pose, Triangle, Volume, normal};
 use crate::physics::vector::{Vector, add, add_scaled, by_axis, cross, dot, scale, square, sub};
 
 /// How far from orthonormal the axes may be, once rounded to single precision.
@@ -52,6 +52,8 @@ impl Obb {
 }
 
 impl Volume for Obb {
+    type Placement = (Pose, f64);
+
     fn around(triangles: &[Triangle]) -> Obb {
         if let [only] = triangles {
             return Obb::along(axes_of_one(only).unwrap_or(IDENTITY), triangles);
@@ -59,6 +61,44 @@ impl Volume for Obb {
         // A cube or a square has no principal axes, and is usually drawn upright.
         let [turned, upright] = [principal_axes(triangles), IDENTITY].map(|axes| Obb::along(axes, triangles));
         if turned.area() < upright.area() { turned } else { upright }
+    }
+
+    fn girth(&self) -> f32 {
+        self.half[0] + self.half[1] + self.half[2]
+    }
+
+    fn placement(pose: &Pose, margin: f64) -> (Pose, f64) {
+        (*pose, margin)
+    }
+
+    /// Tries the fifteen axes that can separate two boxes. The margin covers their skew, and edges that are parallel.
+    #[inline]
+    fn overlaps(&self, posed: &Obb, &(ref pose, margin): &(Pose, f64)) -> bool {
+        let (own_axes, its_axes, own, its) = (self.axes(), posed.axes(), self.half(), posed.half());
+        let (mut cosines, mut sizes, mut apart) = ([[0.0; 3]; 3], [[0.0; 3]; 3], [0.0; 3]);
+        for i in 0..3 {
+            let axis = pose.turned_back(own_axes[i]);
+            cosines[i] = by_axis(|j| dot(axis, its_axes[j]));
+            sizes[i] = by_axis(|j| cosines[i][j].abs());
+            apart[i] = dot(cosines[i], posed.middle()) + dot(own_axes[i], pose.translation) - self.middle()[i];
+            if apart[i].abs() > own[i] + dot(sizes[i], its) + margin {
+                return false;
+            }
+        }
+        let by_its_face = |j: usize| {
+            dot(apart, by_axis(|i| cosines[i][j])).abs() > its[j] + dot(own, by_axis(|i| sizes[i][j])) + margin
+        };
+        if by_axis(by_its_face).contains(&true) {
+            return false;
+        }
+        let mut by_edges = false;
+        for (i, p, q) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
+            for (j, r, s) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
+                let reach = own[p] * sizes[q][j] + own[q] * sizes[p][j] + its[r] * sizes[i][s] + its[s] * sizes[i][r];
+                by_edges |= (apart[q] * cosines[p][j] - apart[p] * cosines[q][j]).abs() > reach + margin;
+            }
+        }
+        !by_edges
     }
 }
 

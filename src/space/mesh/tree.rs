@@ -2,7 +2,7 @@
 //!
 //! Its shape depends on the mesh alone, so the kinds of volume can be compared on equal terms.
 
-use super::{Mesh, Triangle};
+use super::{Mesh, Pose, Triangle};
 use crate::physics::vector::{Vector, add, by_axis, scale, sub, taxicab};
 
 /// No leaf is deeper, since each split halves the triangles.
@@ -10,7 +10,19 @@ pub(super) const MAX_DEPTH: usize = 32;
 
 /// A convex shape around some triangles.
 pub trait Volume: Copy {
+    /// What all tests at one pose share.
+    type Placement;
+
     fn around(triangles: &[Triangle]) -> Self;
+
+    /// A measure of size. Of two volumes that overlap, the larger is split.
+    fn girth(&self) -> f32;
+
+    /// Volumes that are nearer than `margin` are to count as overlapping.
+    fn placement(pose: &Pose, margin: f64) -> Self::Placement;
+
+    /// False only if the two are apart.
+    fn overlaps(&self, posed: &Self, placement: &Self::Placement) -> bool;
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +59,8 @@ pub struct Tree<V> {
     pub(super) origin: Vector,
     /// No coordinate is larger, which bounds what rounding can do.
     pub(super) magnitude: f64,
+    /// Nor is any distance within the mesh larger than this.
+    pub(super) extent: f64,
     triangles: Vec<Triangle>,
 }
 
@@ -55,11 +69,9 @@ impl<V: Volume> Tree<V> {
         let [low, high] = mesh.bounds();
         let (origin, magnitude) = (scale(add(low, high), 0.5), taxicab(low) + taxicab(high));
         let triangles: Vec<_> = mesh.faces().collect();
-        let mut order: Vec<_> = (0..).zip(&triangles).map(|(index, &[a, b, c])| (add(add(a, b), c), index)).collect();
-        arrange(&mut order);
-        let order: Vec<u32> = order.into_iter().map(|(_, index)| index).collect();
+        let (order, extent) = (compact_order(&triangles), taxicab(sub(high, low)));
         let arranged: Vec<_> = order.iter().map(|&index| triangles[index as usize].map(|x| sub(x, origin))).collect();
-        let mut tree = Tree { nodes: Vec::with_capacity(2 * order.len()), origin, magnitude, triangles };
+        let mut tree = Tree { nodes: Vec::with_capacity(2 * order.len()), origin, magnitude, extent, triangles };
         if !order.is_empty() {
             tree.nodes.push(Node { volume: V::around(&arranged), link: 0 });
             tree.grow(0, &order, &arranged);
@@ -88,8 +100,14 @@ impl<V> Tree<V> {
     }
 }
 
-/// Orders triangles by their centres so that each half, and each half of a half, is compact: the cut goes across the
-/// axis along which the centres vary most.
+/// An order of the triangles in which each half, and each half of a half, is compact.
+pub fn compact_order(triangles: &[Triangle]) -> Vec<u32> {
+    let mut centres: Vec<_> = (0..).zip(triangles).map(|(index, &[a, b, c])| (add(add(a, b), c), index)).collect();
+    arrange(&mut centres);
+    centres.into_iter().map(|(_, index)| index).collect()
+}
+
+/// Cuts at the median, across the axis along which the centres vary most.
 fn arrange(centres: &mut [(Vector, u32)]) {
     if centres.len() < 3 {
         return;
