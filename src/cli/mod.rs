@@ -24,7 +24,7 @@ const EXAMPLES: &str = "\
 Examples:
   warpball run --balls 100000 --density 0.3 --time 10
   warpball run start.gsd --time 50 --output end.gsd --json
-  warpball run study.toml --checkpoint run.ckpt --wall-limit 2h --continue
+  warpball run scenario.toml --checkpoint run.ckpt --wall-limit 2h --continue
   warpball verify --balls 2000 --threads 4";
 
 const STATUSES: &str = "\

@@ -17,7 +17,7 @@ use std::time::Instant;
   warpball run --balls 100000 --density 0.3 --time 10
   warpball run --dim 2 --boundary wall --trajectory disks.gsd --every 0.1
   warpball run start.xyz --time 50 --warmup 10 --output end.xyz --json
-  warpball run study.toml --checkpoint run.ckpt --wall-limit 2h --continue")]
+  warpball run scenario.toml --checkpoint run.ckpt --wall-limit 2h --continue")]
 pub struct RunArgs {
     #[command(flatten)]
     scenario: ScenarioFlags,

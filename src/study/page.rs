@@ -3,6 +3,7 @@
 use super::fit::{Fit, HEADER};
 use super::table::{Row, same, text};
 use super::{Status, Study, Table};
+use crate::measure::Estimate;
 use crate::report::{Axis, Page, Plot, Series, number};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -30,7 +31,7 @@ pub struct PlotSpec {
     only: toml::Table,
 }
 
-/// The mean of y at one x, and its standard error.
+/// The y at one x of a run, or the mean of several, and its standard error or NaN.
 #[derive(Clone, Copy)]
 struct Mean {
     x: f64,
@@ -38,15 +39,17 @@ struct Mean {
     error: f64,
 }
 
-fn means(mut points: Vec<(f64, f64)>) -> Vec<Mean> {
-    points.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mean = |group: &[(f64, f64)]| {
+/// The error of a mean is from the scatter of its runs, or from their own errors if that gives more.
+fn means(mut runs: Vec<Mean>) -> Vec<Mean> {
+    runs.sort_by(|a, b| a.x.total_cmp(&b.x));
+    let mean = |group: &[Mean]| {
         let count = group.len() as f64;
-        let y = group.iter().map(|point| point.1).sum::<f64>() / count;
-        let variance = group.iter().map(|point| (point.1 - y) * (point.1 - y)).sum::<f64>() / (count - 1.0);
-        Mean { x: group[0].0, y, error: (variance / count).sqrt() }
+        let y = group.iter().map(|run| run.y).sum::<f64>() / count;
+        let scatter = group.iter().map(|run| (run.y - y) * (run.y - y)).sum::<f64>() / (count - 1.0);
+        let own = group.iter().map(|run| run.error * run.error).sum::<f64>() / count;
+        Mean { x: group[0].x, y, error: (scatter.max(own) / count).sqrt() }
     };
-    points.chunk_by(|a, b| is_near(a.0, b.0)).map(mean).collect()
+    runs.chunk_by(|a, b| is_near(a.x, b.x)).map(mean).collect()
 }
 
 /// A measured x, such as a packing fraction, may differ in its last digits between replicates.
@@ -74,15 +77,16 @@ impl PlotSpec {
 
     fn series(&self, table: &Table) -> Result<Vec<(Value, Vec<Mean>)>, String> {
         [&self.x, &self.y].into_iter().chain(&self.by).try_for_each(|name| table.require(name))?;
-        let mut groups: Vec<(Value, Vec<(f64, f64)>)> = Vec::new();
+        let mut groups: Vec<(Value, Vec<Mean>)> = Vec::new();
         for row in table.select(&self.only)? {
             let [Some(x), Some(y)] = [&self.x, &self.y].map(|name| row.get(name).and_then(Value::as_f64)) else {
                 continue;
             };
+            let error = row.get(&format!("{}_error", self.y)).and_then(Value::as_f64).unwrap_or(f64::NAN);
             let level = self.by.as_ref().and_then(|by| row.get(by)).unwrap_or(&Value::Null);
             match groups.iter_mut().find(|(other, _)| same(level, other)) {
-                Some((_, points)) => points.push((x, y)),
-                None => groups.push((level.clone(), vec![(x, y)])),
+                Some((_, points)) => points.push(Mean { x, y, error }),
+                None => groups.push((level.clone(), vec![Mean { x, y, error }])),
             }
         }
         if groups.is_empty() {
@@ -98,6 +102,17 @@ impl PlotSpec {
             }
         }
         Ok(series)
+    }
+
+    fn add_values(&self, page: &mut Page, table: &Table) {
+        let Ok(series) = self.series(table) else { return };
+        let header: Vec<&str> = self.by.iter().chain([&self.x, &self.y]).map(String::as_str).collect();
+        let rows = series.iter().flat_map(|(level, means)| means.iter().map(move |mean| (level, mean)));
+        let cells = |(level, mean): (&Value, &Mean)| {
+            let y = Estimate { value: mean.y, error: mean.error.is_finite().then_some(mean.error) };
+            self.by.iter().map(|_| text(level)).chain([number(mean.x), y.to_string()]).collect::<Vec<_>>()
+        };
+        page.table(&header, rows.take(MAX_ROWS).map(cells));
     }
 
     fn add(&self, page: &mut Page, table: &Table) -> Result<(), String> {
@@ -154,6 +169,10 @@ pub fn html(study: &Study, table: &Table, fits: &[(usize, Fit)], faults: &mut Ve
         faults.extend(plot.add(&mut page, table).err().map(|why| format!("plot {number}: {why}")));
     }
     faults.iter().for_each(|fault| _ = page.callout(fault));
+    if !plots.is_empty() {
+        page.heading("The plotted values");
+        plots.iter().for_each(|plot| plot.add_values(&mut page, table));
+    }
     fits.iter().for_each(|(_, fit)| add_fit(&mut page, fit));
 
     let settings = || ["row"].into_iter().chain(study.keys.iter().map(String::as_str));
@@ -168,4 +187,19 @@ pub fn html(study: &Study, table: &Table, fits: &[(usize, Fit)], faults: &mut Ve
     page.heading("Runs").paragraph(&format!("Up to {MAX_ROWS} are listed. `results.csv` has every run and column."));
     add_runs(&mut page, &columns, table.with(Status::Done));
     page.html()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_means_error_is_the_larger_of_its_scatter_and_its_runs_own() {
+        let error = |runs: &[(f64, f64)]| means(runs.iter().map(|&(y, error)| Mean { x: 1.0, y, error }).collect())[0].error;
+        assert_eq!(error(&[(3.0, 0.5)]), 0.5);
+        assert_eq!(error(&[(3.0, 0.5), (5.0, 0.5)]), 1.0);
+        assert_eq!(error(&[(3.0, 4.0); 4]), 2.0);
+        assert_eq!(error(&[(3.0, f64::NAN), (5.0, f64::NAN)]), 1.0);
+        assert!(error(&[(3.0, f64::NAN)]).is_nan());
+    }
 }
