@@ -198,6 +198,8 @@ table! {
         pub simd: Option<Simd>,
         /// Replays the run on `threads` virtual cores with these costs, to project its time on a larger machine.
         pub replay: Option<crate::warp::Costs>,
+        /// Runs Time Warp on one thread under the worst schedule that this seed can think of, as a test.
+        pub hostile: Option<u64>,
         /// The step of the stepped engine.
         pub dt: Option<f64>,
     }
@@ -271,6 +273,7 @@ impl Scenario {
             history_bytes: table.history_memory.map(|bytes| usize::try_from(bytes.0).unwrap_or(usize::MAX)),
             pin: table.pin,
             replay: table.replay,
+            hostile: table.hostile,
             fixed_borders: table.balance == Some(false),
             rollback: match table.rollback {
                 Some(Rollback::Sector) => engine::Rollback::Sector,

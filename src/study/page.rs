@@ -195,7 +195,8 @@ mod tests {
 
     #[test]
     fn a_means_error_is_the_larger_of_its_scatter_and_its_runs_own() {
-        let error = |runs: &[(f64, f64)]| means(runs.iter().map(|&(y, error)| Mean { x: 1.0, y, error }).collect())[0].error;
+        let error =
+            |runs: &[(f64, f64)]| means(runs.iter().map(|&(y, error)| Mean { x: 1.0, y, error }).collect())[0].error;
         assert_eq!(error(&[(3.0, 0.5)]), 0.5);
         assert_eq!(error(&[(3.0, 0.5), (5.0, 0.5)]), 1.0);
         assert_eq!(error(&[(3.0, 4.0); 4]), 2.0);

@@ -5,6 +5,7 @@ mod checkpoints;
 mod command;
 mod contacts;
 mod convert;
+mod layout;
 mod library;
 mod outputs;
 mod phold;

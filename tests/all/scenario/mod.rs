@@ -1,5 +1,6 @@
 //! Scenarios, their starts and their rules, through the library.
 
+mod combinations;
 mod decisions;
 mod files;
 mod inputs;
