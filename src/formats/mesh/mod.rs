@@ -61,9 +61,11 @@ fn triangles(source: &Source, notes: &mut Vec<String>) -> Parsed<Vec<Triangle>> 
     for _ in 0..MAX_TITLE {
         let Some(line) = lines.content()? else { break };
         let is = |word: &str, keyword| word.eq_ignore_ascii_case(keyword);
-        let is_numeric = |word: &str| !word.starts_with(char::is_alphabetic) || word.parse::<f64>().is_ok();
+        let has_number = |words: &[&str]| words.iter().any(|word| number(word).is_ok() || word.contains('/'));
+        // A damaged first vertex or facet must not pass for a title, and so be lost.
         let read = match words(line.text)[..] {
-            [key, first, ..] if (is(key, "v") || is(key, "f")) && is_numeric(first) => obj::read,
+            [key, ref rest @ ..] if (is(key, "v") || is(key, "f")) && has_number(rest) => obj::read,
+            [vertex, ref rest @ ..] if is(vertex, "vertex") && rest.len() == 3 && has_number(rest) => stl::read_text,
             [facet, normal, ..] if is(facet, "facet") && is(normal, "normal") => stl::read_text,
             [facet] if is(facet, "facet") => stl::read_text,
             [tri, ref counts @ ..] if is(tri, "tri") && counts.iter().all(|n| as_count(n).is_some()) => tri::read,

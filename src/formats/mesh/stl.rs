@@ -39,13 +39,15 @@ pub(super) fn read_binary(input: Box<dyn Read>, notes: &mut Vec<String>) -> Pars
         let corner = |n| corner(n).map_err(|fault| fault.within(&format!("triangle {found}, counted from 0")));
         triangles.push([corner(1)?, corner(2)?, corner(3)?]);
     }
-    match head(input, RECORD as u64)?.len() {
-        0 => {}
-        RECORD => {
-            let message = format!("as binary STL, the file goes on after its {count} triangles; export it again");
-            return Err(Fault::new(message));
-        }
-        spare => notes.push(format!("skipped {spare} byte(s) after the last triangle")),
+    // Some programs pad the file. Anything else that could hold a triangle means that the count is wrong.
+    let rest = head(input, 1 << 16)?;
+    if rest.len() >= RECORD && rest.iter().any(|byte| !b"\0\x1a \r\n".contains(byte)) {
+        return Err(Fault::new(format!(
+            "as binary STL, the file goes on after its {count} triangles; export it again"
+        )));
+    }
+    if !rest.is_empty() {
+        notes.push("skipped some bytes after the last triangle".into());
     }
     Ok(triangles)
 }

@@ -111,6 +111,8 @@ fn a_bad_index_or_number_is_refused_with_its_line() {
     refuses(obj.replace("f 2 1 5", "f 2 1"), &["line 10", "three vertices"]);
     refuses(obj.replace("v 0 0 0", "v 0 0"), &["line 3", "three coordinates"]);
     refuses(obj.replace("v 0 0 0", "v nan 0 0"), &["line 3", "finite"]);
+    refuses(obj.replace("v 0 0 0", "v O 0 0"), &["line 3", "not a number"]);
+    refuses(stl.replacen("facet", "fcet", 1), &["line 4", "`facet`"]);
     refuses(obj.replace("-2.5", "1e300"), &["line 7", "rescale"]);
     refuses(obj + "surf 0 1 0 1 1 2 3 4", &["line 14", "polygons"]);
     refuses(tri.replace("0 3 4", "0 3 5"), &["line 14", "vertex 5", "from 0"]);
@@ -126,6 +128,7 @@ fn a_bad_index_or_number_is_refused_with_its_line() {
 fn a_binary_stl_must_be_as_long_as_it_says() {
     let clean = sample("pyramid-binary.stl");
     let with = |at: usize, bytes: [u8; 4]| [&clean[..at], &bytes, &clean[at + 4..]].concat();
+    assert_eq!(parse([&clean[..], &[0; 128]].concat()).0, parse(&clean).0);
     refuses(&clean[..clean.len() - 3], &["after 5 of 6 triangles"]);
     refuses(with(80, 4u32.to_le_bytes()), &["goes on after its 4 triangles"]);
     refuses(with(80, u32::MAX.to_le_bytes()), &["4294967295", "at most"]);
