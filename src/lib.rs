@@ -20,6 +20,8 @@ pub mod measure;
 pub mod scenario;
 pub mod warp;
 
+mod bodies;
+mod cage;
 mod engine;
 mod error;
 mod physics;

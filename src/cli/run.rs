@@ -56,6 +56,9 @@ pub struct ResumeArgs {
 pub fn run(args: RunArgs, world: World) -> Result<Status> {
     let source = args.scenario.input.clone();
     let scenario = args.scenario.scenario(args.output.table())?;
+    if scenario.has_bodies() {
+        return super::bodies::run(world, args.print, &scenario, source.as_deref(), args.carry_on);
+    }
     sit(world, args.print, &scenario, scenario.output.checkpoint.is_some(), |mut opening| {
         opening.source = source;
         if args.carry_on { opening.start_or_resume(&scenario) } else { opening.start(&scenario) }
@@ -65,6 +68,9 @@ pub fn run(args: RunArgs, world: World) -> Result<Status> {
 pub fn resume(args: ResumeArgs, world: World) -> Result<Status> {
     let changes =
         Scenario { time: args.time, engine: args.engine.table(), output: args.output.table(), ..Scenario::default() };
+    if crate::cage::is_checkpoint(&args.from) {
+        return super::bodies::resume(world, args.print, &args.from, &changes);
+    }
     sit(world, args.print, &changes, true, |opening| opening.resume(&args.from, &changes))
 }
 
@@ -112,14 +118,18 @@ fn sit(
     if summary.finished {
         return Ok(Status::Done);
     }
-    let cause = signal.as_deref().unwrap_or("the wall limit");
-    let remedy = match &summary.scenario.output.checkpoint {
+    console.notes([early_stop(signal.as_deref(), summary.time, &summary.scenario)]);
+    Ok(Status::StoppedEarly)
+}
+
+/// Why a run has stopped short at `time`, and how to go on.
+pub fn early_stop(signal: Option<&str>, time: f64, scenario: &Scenario) -> String {
+    let remedy = match &scenario.output.checkpoint {
         Some(path) => format!("Go on with `warpball resume {}`", print::shell_word(path)),
         None => "With --checkpoint FILE a run can be resumed".to_owned(),
     };
-    let [time, end] = [summary.time, summary.scenario.end_time()].map(figure);
-    console.notes([format!("stopped by {cause} at time {time} of {end}. {remedy}")]);
-    Ok(Status::StoppedEarly)
+    let [time, end] = [time, scenario.end_time()].map(figure);
+    format!("stopped by {} at time {time} of {end}. {remedy}", signal.unwrap_or("the wall limit"))
 }
 
 /// Gives the name of the signal that has stopped the run, whichever rank it reached.
@@ -149,6 +159,6 @@ fn limit_threads(world: World, scenario: &Scenario) {
     }
 }
 
-fn flag_on_stdout(scenario: &Scenario) -> Option<&'static str> {
+pub fn flag_on_stdout(scenario: &Scenario) -> Option<&'static str> {
     files(scenario).into_iter().find(|(_, path)| print::is_stdout(path)).map(|(flag, _)| flag)
 }

@@ -25,6 +25,9 @@ pub struct Args {
 pub fn verify(args: Args) -> Result<Status> {
     let mut scenario = args.scenario.scenario(Output::default())?;
     scenario.output = Output::default();
+    if scenario.has_bodies() {
+        return super::bodies::verify(args.print, &scenario);
+    }
     if scenario.engine.kind == Some(EngineName::Stepped) {
         let why = "--engine stepped is inexact, so it would differ at the first event: verify an exact engine";
         return Err(crate::Error::Input(why.into()));

@@ -14,6 +14,7 @@ mod tests;
 pub use crate::sector::Work;
 pub use cells::{Geometry, MAX_CELLS, Thresholds};
 pub use options::{EngineKind, EngineOptions, Rollback, Simd, Split};
+pub use partition::Partition;
 
 use crate::measure::Tally;
 use crate::physics::{Ball, Obstacles};
@@ -22,7 +23,6 @@ use crate::space::Grid;
 use crate::state::{Balls, Event, Scales, State};
 use crate::warp::Profile;
 use crate::{Error, Result};
-use partition::Partition;
 use sectors::Sectors;
 use std::time::Instant;
 

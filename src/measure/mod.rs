@@ -28,6 +28,7 @@ mod tests;
 mod theory;
 mod thermo;
 
+pub(crate) use blocks::Blocks;
 pub use blocks::Estimate;
 pub use estimates::{Estimates, Tensor, Walls};
 pub(crate) use log::LOG_HEADER;

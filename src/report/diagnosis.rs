@@ -14,6 +14,7 @@ const CRIPPLING: f64 = 0.4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Workload {
     Balls { balanced: bool, by_sector: bool },
+    Bodies,
     Phold,
 }
 
@@ -123,14 +124,14 @@ fn explain(loss: Loss, share: f64, profile: &Profile, workload: Workload) -> (&'
             let narrower = window.mean.map(|width| format!("Try `--window {}`", significant(width / 2.0, 2)));
             ("work that is undone", narrower.unwrap_or_else(|| "Try a narrower `--window`".into()))
         }
-        (Loss::Borders, Workload::Balls { .. }) if sectors > threads => {
+        (Loss::Borders, Workload::Balls { .. } | Workload::Bodies) if sectors > threads => {
             ("sectors that are too thin, with many ghosts and messages", format!("Try `--sectors {threads}`"))
         }
-        (Loss::Borders, Workload::Balls { .. }) if is_sliced(profile) => (
+        (Loss::Borders, Workload::Balls { .. } | Workload::Bodies) if is_sliced(profile) => (
             "sectors that are too thin, with many ghosts and messages",
             format!("Try `--sectors {sectors}`, which picks a compact shape"),
         ),
-        (Loss::Borders, Workload::Balls { .. }) => {
+        (Loss::Borders, Workload::Balls { .. } | Workload::Bodies) => {
             ("the borders of sectors, with their ghosts and messages", fewer_threads)
         }
         (Loss::Borders, Workload::Phold) => ("messages between threads", fewer_threads),
@@ -138,7 +139,9 @@ fn explain(loss: Loss, share: f64, profile: &Profile, workload: Workload) -> (&'
         (Loss::Imbalance, Workload::Balls { .. }) => {
             ("an uneven load", format!("Try `--sectors {}`, which gives balancing more to move", 4 * sectors))
         }
-        (Loss::Imbalance, Workload::Phold) => ("cores of uneven speed", "Try `--pin` on an idle machine".into()),
+        (Loss::Imbalance, Workload::Phold | Workload::Bodies) => {
+            ("cores of uneven speed", "Try `--pin` on an idle machine".into())
+        }
         (Loss::Synchronising, _) if !window.tuned => {
             ("a window that is too narrow", "Leave out `--window`, so that it tunes itself".into())
         }

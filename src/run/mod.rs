@@ -23,7 +23,11 @@ pub(crate) use checkpoint::is_checkpoint;
 pub(crate) use digits::{abridged, figure};
 pub(crate) use open::Opening;
 pub(crate) use output::{Claim, Lock, check as check_outputs, check_claims, files, format_of, paths::same_file};
+pub(crate) use output::{TextFile, TextMark, paths};
+pub(crate) use pace::next_frame;
+pub(crate) use record::Origin;
 pub use summary::Summary;
+pub(crate) use summary::{describe as describe_warp, peak_memory_bytes};
 
 use crate::engine::Engine;
 use crate::formats::Frame;

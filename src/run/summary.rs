@@ -174,14 +174,14 @@ impl std::fmt::Display for Summary {
     }
 }
 
-fn describe(warp: &Profile) -> String {
+pub fn describe(warp: &Profile) -> String {
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let kept = warp.total.efficiency.map_or(String::new(), |share| format!(", {:.2}% of events kept", 100.0 * share));
     let ranks = if warp.ranks > 1 { format!(" in {} ranks", warp.ranks) } else { String::new() };
     format!("{} on {}{ranks}{kept}", counted(warp.sectors, "sector"), counted(warp.threads, "thread"))
 }
 
-pub(super) fn peak_memory_bytes() -> Option<u64> {
+pub fn peak_memory_bytes() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(1024 * line.split_whitespace().next()?.parse::<u64>().ok()?)

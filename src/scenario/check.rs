@@ -56,12 +56,13 @@ impl Scenario {
     /// Checks all that can be checked without the balls.
     pub(crate) fn check_settings(&self) -> Result<()> {
         check_version(self.version.map(i64::from))?;
+        self.check_bodies()?;
         self.check_system()?;
         self.check_species()?;
         self.check_start()?;
         self.check_obstacles()?;
         self.check_rules()?;
-        self.decisions().try_for_each(|(key, decision)| decision.check(&key))?;
+        self.decisions().filter(|_| !self.has_bodies()).try_for_each(|(key, decision)| decision.check(&key))?;
         self.check_run()
     }
 
@@ -213,7 +214,7 @@ impl Scenario {
         Ok(())
     }
 
-    fn check_interval(&self, key: &str, interval: Option<f64>) -> Result<()> {
+    pub(super) fn check_interval(&self, key: &str, interval: Option<f64>) -> Result<()> {
         positive(key, interval)?;
         match interval {
             Some(interval) if self.end_time() / interval > MAX_STOPS && self.end_time().is_finite() => {

@@ -34,6 +34,12 @@ table! {
         pub radius: Option<f64>,
         /// The mass of an added ball. That of its species' first ball by default.
         pub mass: Option<f64>,
+        /// The id of the rigid body to remove or kick.
+        pub body: Option<u32>,
+        /// The shape of an added rigid body, in place of `species`.
+        pub shape: Option<super::BodyShape>,
+        /// Its size. That of the first `[[body]]` by default.
+        pub size: Option<PerAxis<f64>>,
     }
 }
 

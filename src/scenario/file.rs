@@ -83,7 +83,8 @@ impl Scenario {
     /// Makes relative paths count from `folder`.
     pub(crate) fn anchor_paths(&mut self, folder: &Path) {
         let meshes = self.obstacle.iter_mut().map(|obstacle| &mut obstacle.file).filter(|file| *file != Path::new(""));
-        for path in self.input.iter_mut().chain(meshes).chain(self.output.paths_mut()) {
+        let hulls = self.body.iter_mut().filter_map(|body| body.mesh.as_mut());
+        for path in self.input.iter_mut().chain(meshes).chain(hulls).chain(self.output.paths_mut()) {
             *path = folder.join(&path);
         }
     }
@@ -110,6 +111,7 @@ impl Scenario {
     fn drop_rivals(&mut self, old: &Scenario, given: impl Fn(&str) -> bool) {
         let displaces = |key: &str, rival: &str| given(key) && !given(rival);
         let counted = old.balls.is_some() || old.input.is_some() || old.species.iter().any(|kind| kind.count.is_some());
+        let counted = counted || old.has_bodies();
         if displaces("speed", "temperature") {
             self.temperature = None;
         }
@@ -185,7 +187,7 @@ fn full_key(key: &str) -> &str {
 fn slot<'a>(root: &'a mut Value, key: &str) -> Result<&'a mut Value> {
     key.split('.').try_fold(root, |value, name| match value {
         Value::Table(table) => {
-            let is_list = matches!(name, "species" | "obstacle" | "decision");
+            let is_list = matches!(name, "species" | "body" | "obstacle" | "decision");
             let empty = if is_list { Value::Array(Vec::new()) } else { Value::Table(Table::new()) };
             Ok(table.entry(name).or_insert(empty))
         }

@@ -78,6 +78,10 @@ table! {
 
         /// The kinds of ball in a mixture.
         pub species: Vec<Species>,
+        /// The kinds of rigid body. With any, the box is a cage of bodies and holds no balls.
+        pub body: Vec<super::Body>,
+        /// The gap within which rigid bodies collide.
+        pub tolerance: Option<f64>,
         /// Fixed meshes that the balls bounce off.
         pub obstacle: Vec<super::Obstacle>,
         /// The part of the box in which the balls start.

@@ -1,5 +1,6 @@
 //! What to simulate: the settings, their validation, and the first state.
 
+mod bodies;
 mod check;
 mod decisions;
 mod defaults;
@@ -23,6 +24,7 @@ mod values;
 mod velocities;
 
 pub use crate::measure::Settings as Measure;
+pub use bodies::{Body, BodyShape, BroadPhase};
 pub use decisions::{Action, Decision};
 pub use keys::{Scenario, VERSION};
 pub use obstacles::{Obstacle, Region};

@@ -66,6 +66,9 @@ pub(super) fn prepare_in_place(world: World, scenario: &Scenario, progress: Prog
 }
 
 fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Result<Setup<'a>> {
+    if scenario.has_bodies() {
+        refuse!("[[body]] does not work here: give rigid bodies to `warpball run`, `verify` or `view`");
+    }
     scenario.check_settings()?;
     let setup = Setup { scenario: scenario.with_defaults(), world, notes: Vec::new(), progress, site: None };
     if setup.scenario.time.is_some() {

@@ -192,6 +192,8 @@ table! {
         pub sync: Option<Sync>,
         /// The collision search.
         pub cells: Option<Cells>,
+        /// The same for rigid bodies.
+        pub broad_phase: Option<super::BroadPhase>,
         /// When adaptive cells split and merge.
         pub adaptive: Adaptive,
         /// The instruction set.

@@ -1,6 +1,7 @@
 //! The integration tests, as one binary.
 
 mod binary;
+mod bodies;
 mod checkpoints;
 mod command;
 mod contacts;

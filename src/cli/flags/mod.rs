@@ -187,6 +187,9 @@ pub struct EngineFlags {
     /// A serial study of the collision search: a fixed grid of N or AxBxC cells, none, adaptive or shells [default: auto]
     #[arg(long, value_name = "CELLS")]
     cells: Option<Cells>,
+    /// The collision search of rigid bodies [default: grid]
+    #[arg(long, value_name = "METHOD", ignore_case = true)]
+    broad_phase: Option<crate::scenario::BroadPhase>,
     /// The time step of --engine stepped, whose trajectory is inexact
     #[arg(long, value_name = "T")]
     dt: Option<f64>,
@@ -196,7 +199,9 @@ impl ScenarioFlags {
     /// The input's scenario under these flags and `output`, and then under each `--set`.
     pub fn scenario(self, output: Output) -> Result<Scenario> {
         let ScenarioFlags { input, time, seed, set, balls, file, laws, measure, engine } = self;
-        if let Some(name) = input.as_deref().filter(|path| is_checkpoint(path)).map(shell_word) {
+        if let Some(name) =
+            input.as_deref().filter(|path| is_checkpoint(path) || crate::cage::is_checkpoint(path)).map(shell_word)
+        {
             return Err(Error::Input(format!(
                 "{name} is a checkpoint: go on with `warpball resume {name}`, whose --output gives a state file"
             )));
@@ -272,6 +277,7 @@ impl EngineFlags {
             sync,
             simd,
             cells: self.cells,
+            broad_phase: self.broad_phase,
             dt: self.dt,
             ..Engine::default()
         }

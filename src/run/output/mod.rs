@@ -12,6 +12,7 @@ pub use claim::{Claim, check as check_claims};
 pub use frame::{frame_of, write_frame};
 pub use lock::Lock;
 pub use streams::{Job, Marks, Streams};
+pub use text::{TextFile, TextMark};
 
 use crate::formats::{self, Format, TrajectoryWriter};
 use crate::scenario::{EngineName, Output, Scenario};

@@ -129,6 +129,9 @@ fn every_example_starts() {
     assert!(paths.len() >= 20);
     for path in paths {
         let mut example = Scenario::from_file(&path).unwrap();
+        if example.has_bodies() {
+            continue;
+        }
         if path.ends_with("jamming.toml") || path.ends_with("glass.toml") {
             (example.balls, example.growth.pressure) = (Some(100), Some(1e3));
         }

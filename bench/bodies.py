@@ -1,0 +1,129 @@
+"""Rigid bodies: conservation and equipartition, two threads against one, and sweep-and-prune against the grid."""
+
+import functools
+import math
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import harness
+from harness import Summary
+
+CUBES = Path(__file__).resolve().parent.parent / "examples" / "cubes.toml"
+
+
+class Bench:
+    def __init__(self, binary: Path, folder: Path, repeats: int) -> None:
+        self.binary, self.folder, self.repeats = binary, folder, repeats
+
+    def run(self, scenario: str, *flags: object) -> Summary:
+        path = self.folder / "scenario.toml"
+        path.write_text(scenario)
+        return harness.warpball(self.binary, "run", path, *flags)
+
+    def compare(self, scenario: str, *choices: tuple[object, ...]) -> list[list[Summary]]:
+        """The runs of one scenario under each choice of flags, which must not change it."""
+        cases = {flags: functools.partial(self.run, scenario, *flags) for flags in choices}
+        runs = list(harness.interleave(cases, self.repeats).values())
+        harness.require_same("digest", *runs)
+        return runs
+
+    def row(self, label: str, scenario: str) -> None:
+        grid, sweep = self.compare(scenario, ("--engine", "serial"), ("--broad-phase", "sweep"))
+        first = grid[0]
+        body_time = first["bodies"] * first["time"]
+        costs = " | ".join(f"{1e6 * harness.median(runs, 'run_seconds') / body_time:.1f}" for runs in (grid, sweep))
+        rate = 2 * first["collisions"] / body_time
+        print(f"| {label} | {rate:.2g} | {costs} | {harness.ratio(sweep, grid):.2f} |", flush=True)
+
+    def ball_mesh(self, rings: int) -> tuple[Path, int]:
+        """A sphere of diameter 1 cut along parallels and meridians, and its number of faces."""
+        around = 2 * rings
+        lines = ["v 0 0 0.5", "v 0 0 -0.5"]
+        for ring in range(1, rings):
+            across, height = 0.5 * math.sin(math.pi * ring / rings), 0.5 * math.cos(math.pi * ring / rings)
+            angles = (2 * math.pi * step / around for step in range(around))
+            lines += [f"v {across * math.cos(angle)} {across * math.sin(angle)} {height}" for angle in angles]
+
+        def corner(ring: int, step: int) -> int:
+            return 1 if ring == 0 else 2 if ring == rings else 3 + (ring - 1) * around + step % around
+
+        halves = (((0, 0), (1, 0), (1, 1)), ((0, 0), (1, 1), (0, 1)))
+        faces = [
+            [corner(r + i, s + j) for i, j in half] for r in range(rings) for s in range(around) for half in halves
+        ]
+        faces = [face for face in faces if len(set(face)) == 3]
+        path = self.folder / f"ball{rings}.obj"
+        path.write_text("\n".join(lines + ["f {} {} {}".format(*face) for face in faces]) + "\n")
+        return path, len(faces)
+
+
+def accuracy(bench: Bench) -> bool:
+    run = harness.warpball(bench.binary, "run", CUBES)
+    shares = run["translational_temperature"] + run["rotational_temperature"]
+    # Each run's spins and velocities share one fixed energy, so the mean of the six is known exactly.
+    even = run["kinetic_energy"] / (3 * run["bodies"])
+    listed = ", ".join(f"{share['value']:.4f} ± {share['error']:.4f}" for share in shares)
+    checks = [
+        (run["collisions"] >= 100_000, f"{run['collisions']:,} collisions of {run['bodies']} cubes"),
+        (run["min_distance"] > 0, f"least distance at the end {run['min_distance']:.1e}"),
+        (abs(run["energy_drift"]) < 1e-9, f"energy drift {run['energy_drift']:.1e}, against 1e-9"),
+        (all(abs(share["value"] - even) < 4 * share["error"] for share in shares), f"kT {listed}, against {even:.4f}"),
+    ]
+    verdicts = [harness.verdict(met, text) for met, text in checks]
+    return all(verdicts)
+
+
+def speed(bench: Bench) -> bool:
+    serial, parallel = bench.compare(
+        "density = 0.2\ntime = 4\n[[body]]\ncount = 5000", ("--engine", "serial"), ("--threads", 2)
+    )
+    rates = " and ".join(f"{harness.median(runs, 'collisions_per_second'):,.0f}" for runs in (serial, parallel))
+    gain, kept = harness.ratio(serial, parallel), parallel[0]["warp"]["efficiency"]
+    text = f"5,000 cubes: {rates} collisions/s, {kept:.1%} kept; two threads are {gain:.2f} times serial, against 1.5"
+    return harness.verdict(gain >= 1.5, text)
+
+
+def heading(name: str) -> None:
+    print(f"\n| {name} | collisions | grid, µs | sweep, µs | sweep / grid |\n|---|---|---|---|---|")
+
+
+def count(bench: Bench) -> bool:
+    heading("cubes")
+    for bodies in (30, 100, 1_000, 10_000, 30_000):
+        bench.row(f"{bodies:,}", f"density = 0.1\ntime = {max(8000 / bodies, 0.5)}\n[[body]]\ncount = {bodies}")
+    return True
+
+
+def size(bench: Bench) -> bool:
+    heading("shape, size")
+    for shape in ("cube", "triangle", "sphere"):
+        for side, time in ((0.25, 30), (0.5, 15), (1, 5), (1.5, 1)):
+            body = f"shape = '{shape}'\nsize = {side}\ncount = 1000"
+            bench.row(f"{shape}, {side}", f"box = 20\ntime = {time}\n[[body]]\n{body}")
+    return True
+
+
+def complexity(bench: Bench) -> bool:
+    heading("faces")
+    for rings in (3, 8, 24, 72):
+        path, faces = bench.ball_mesh(rings)
+        bench.row(f"{faces:,}", f"box = 20\ntime = 5\n[[body]]\nmesh = '{path}'\ncount = 1000")
+    return True
+
+
+PARTS: dict[str, Callable[[Bench], bool]] = {part.__name__: part for part in (accuracy, speed, count, size, complexity)}
+
+
+def main() -> int:
+    parser = harness.parser(__doc__, repeats=3)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.binary, Path(scratch), options.repeats)
+        met = [PARTS[name](bench) for name in options.only]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

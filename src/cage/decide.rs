@@ -1,0 +1,126 @@
+//! Adding, removing and kicking bodies at a stop. Only the bodies concerned get new segments.
+
+use super::place::Room;
+use super::{Record, Run, kinds, setup};
+use crate::bodies::{Body, Solid, State, Vector};
+use crate::scenario::{self, Action, Decision, PerAxis};
+use crate::{Error, Result};
+use std::sync::Arc;
+
+impl Run {
+    /// Adds a decision to the scenario. One with a later time waits for it. Any other is made now, and if it cannot
+    /// be, changes nothing.
+    pub fn decide(&mut self, decision: Decision) -> Result<()> {
+        self.guarded(|_| Ok(()))?;
+        let (now, record) = (self.time(), &mut self.record);
+        let decision = Decision { time: Some(decision.time.map_or(now, |time| time.max(now))), ..decision };
+        record.scenario.check_body_decision(&decision, "decision")?;
+        let place = record.scenario.decision.partition_point(|other| other.time <= decision.time);
+        if decision.time > Some(now) {
+            record.scenario.decision.insert(place, decision);
+            return Ok(());
+        }
+        let state = record.apply(&decision, self.engine.state())?;
+        record.scenario.decision.insert(place, decision);
+        record.decided += 1;
+        self.guarded(|run| run.engine.load(&state))
+    }
+}
+
+impl Record {
+    pub(super) fn next_decision(&self) -> f64 {
+        self.scenario.decision.get(self.decided).and_then(|decision| decision.time).unwrap_or(f64::INFINITY)
+    }
+
+    /// One that cannot be made is no reason to lose a run, and gets a note.
+    pub(super) fn make_due_decisions(&mut self, state: &mut State, notes: &mut Vec<String>) {
+        while self.next_decision() <= state.time {
+            match self.apply(&self.scenario.decision[self.decided].clone(), state.clone()) {
+                Ok(next) => *state = next,
+                Err(error) => notes.push(format!("the decision at time {} is skipped, since {error}", state.time)),
+            }
+            self.decided += 1;
+        }
+    }
+
+    /// The record changes only if this succeeds.
+    fn apply(&mut self, decision: &Decision, mut state: State) -> Result<State> {
+        let (energy, count) = (state.energy(), state.bodies.len());
+        let mut name = String::new();
+        match (decision.action, vector(&decision.velocity)) {
+            (Some(Action::Add), _) => name = self.add(decision, &mut state)?,
+            (_, Some(change)) => {
+                for row in chosen(decision, &state)? {
+                    let now = state.present(&state.bodies[row]);
+                    state.bodies[row] = Body { v: now.v + Vector::from(change), stalls: 0, ..now };
+                }
+            }
+            (_, None) => {
+                let (doomed, mut rows) = (chosen(decision, &state)?, 0..);
+                state.bodies.retain(|_| rows.next().is_some_and(|row| doomed.binary_search(&row).is_err()));
+            }
+        }
+        setup::check_clock(&state, self.scenario.end_time())?;
+        self.names.resize(state.cage.solids.len(), name);
+        self.next_id += state.bodies.len().saturating_sub(count) as u32;
+        self.energy += state.energy() - energy;
+        Ok(state)
+    }
+
+    /// Gives the name of the bodies' kind, which may be new.
+    fn add(&self, decision: &Decision, state: &mut State) -> Result<String> {
+        let (solid, name) = self.solid(decision, state)?;
+        let solids = &mut state.cage.solids;
+        let is_same =
+            |(known, its): (&Arc<Solid>, &String)| (&known.form, known.mass, its) == (&solid.form, solid.mass, &name);
+        let kind = solids.iter().zip(&self.names).position(is_same).unwrap_or(solids.len());
+        if kind == solids.len() {
+            solids.push(solid);
+        }
+        let ids = self.next_id..self.next_id + decision.count.unwrap_or(1);
+        let mut added: Vec<Body> = ids.map(|id| Body::new(id, kind as u32, state.time)).collect();
+        let mut room = Room::new(&state.cage, &[&state.bodies[..], &added].concat());
+        state.bodies.iter().for_each(|body| room.occupy(&state.present(body)));
+        let [position, velocity] = [&decision.position, &decision.velocity].map(vector);
+        let table = scenario::Body { position, velocity, ..scenario::Body::default() };
+        let (seed, temperature) = (self.scenario.random_seed(), self.scenario.temperature.unwrap_or(1.0));
+        for body in &mut added {
+            room.scatter(body, &table, seed).map_err(|met| Error::Input(met.explain("the new body")))?;
+            kinds::set_moving(body, &table, &state.cage.solids[kind], seed, temperature);
+        }
+        state.bodies.extend(added);
+        Ok(name)
+    }
+
+    /// What is added: one of the scenario's kinds, or else a shape that is by default as large and heavy as the first.
+    fn solid(&self, decision: &Decision, state: &State) -> Result<(Arc<Solid>, String)> {
+        let Decision { shape, size, mass, species, .. } = decision.clone();
+        if shape.is_none() {
+            let kind = self.names.iter().position(|name| Some(name) == species.as_ref()).unwrap_or(0);
+            return Ok((state.cage.solids[kind].clone(), self.names[kind].clone()));
+        }
+        let (mut table, first) = (scenario::Body { shape, size, mass, ..Default::default() }, &self.scenario.body[0]);
+        let solid = kinds::resolve(&mut table, kinds::size_of(first), state.cage.solids[0].mass, &mut Vec::new())?;
+        setup::check_tolerance(&state.cage, kinds::size_of(&table), "the new body")?;
+        Ok((Arc::new(solid), table.label()))
+    }
+}
+
+fn vector(values: &Option<PerAxis<f64>>) -> Option<[f64; 3]> {
+    values.as_ref()?.0[..].try_into().ok()
+}
+
+/// The rows of the bodies that a removal or a kick means, in order.
+fn chosen(decision: &Decision, state: &State) -> Result<Vec<usize>> {
+    let (rows, point) = (0..state.bodies.len(), Vector::from(vector(&decision.position).unwrap_or_default()));
+    let distance = |&row: &usize| {
+        let Body { x, v, t0, .. } = state.bodies[row];
+        point.distance(x + v * (state.time - t0))
+    };
+    let found: Vec<usize> = match (decision.body, decision.within) {
+        (Some(id), _) => rows.filter(|&row| state.bodies[row].id == id).collect(),
+        (None, Some(within)) => rows.filter(|row| distance(row) <= within).collect(),
+        (None, None) => rows.min_by(|a, b| distance(a).total_cmp(&distance(b))).into_iter().collect(),
+    };
+    if found.is_empty() { Err(Error::Input("there is no such body in the cage".into())) } else { Ok(found) }
+}

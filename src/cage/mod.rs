@@ -1,0 +1,216 @@
+//! A whole run of rigid bodies: its first state, stops, decisions, outputs and checkpoints.
+//!
+//! As for balls, only scheduled stops (a sample, a frame, a decision, the end) may show in what the user gets.
+
+mod checkpoint;
+mod decide;
+mod files;
+mod kinds;
+mod meter;
+mod open;
+mod options;
+mod place;
+mod setup;
+mod sight;
+mod summary;
+#[cfg(test)]
+mod tests;
+pub mod verify;
+
+pub use checkpoint::is_checkpoint;
+pub use sight::Pose;
+pub use summary::Summary;
+
+use crate::bodies::{Engine, Work};
+use crate::formats::replace;
+use crate::report::{Page, Workload, add_profile};
+use crate::run::{Lock, Origin, next_frame};
+use crate::scenario::Scenario;
+use crate::{Error, Result};
+use files::{Marks, Streams};
+use meter::Meter;
+use serde::{Deserialize, Serialize};
+use std::time::{Duration, Instant};
+
+const LEG: Duration = Duration::from_millis(200);
+const CHECKPOINT_EVERY: Duration = Duration::from_secs(600);
+
+/// All that a run knows besides its state. A field that is added needs `#[serde(default)]`, for old checkpoints.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    /// Resolved, with this sitting's end time, engine and outputs.
+    scenario: Scenario,
+    origin: Origin,
+    /// By kind.
+    names: Vec<String>,
+    /// Ids are never used again.
+    next_id: u32,
+    /// How many of the scenario's decisions, which are in order of time, have been made.
+    decided: usize,
+    /// At time 0, plus what decisions have brought.
+    energy: f64,
+    collisions: u64,
+    wall_hits: u64,
+    /// Of earlier sittings, while running.
+    work: Work,
+    setup_seconds: f64,
+    run_seconds: f64,
+    meter: Meter,
+    marks: Marks,
+}
+
+/// Rigid bodies in motion, with the outputs that their scenario asks for.
+pub struct Run {
+    record: Record,
+    engine: Engine,
+    streams: Streams,
+    notes: Vec<String>,
+    /// Up to when `Record::run_seconds` has been counted.
+    timed_to: Instant,
+    last_checkpoint: Instant,
+    checkpoint_lock: Option<Lock>,
+    wall_limit: Option<Instant>,
+    /// A run that has failed may have lost output, so it must not go on and be saved as if it were whole.
+    failed: bool,
+}
+
+impl Run {
+    /// Runs for a fraction of a second. Returns false once the end time or the wall limit is reached.
+    pub fn step(&mut self) -> Result<bool> {
+        let deadline = self.wall_limit.into_iter().fold(Instant::now() + LEG, Instant::min);
+        self.advance(self.end_time(), deadline)?;
+        Ok(self.time() < self.end_time() && self.wall_limit.is_none_or(|limit| Instant::now() < limit))
+    }
+
+    /// Runs to `time` or the end time, or to a stop soon after the deadline. It always gets somewhere.
+    pub fn advance(&mut self, time: f64, deadline: Instant) -> Result<()> {
+        let goal = time.min(self.end_time());
+        while self.time() < goal {
+            self.guarded(|run| run.leg(goal, deadline))?;
+            if Instant::now() >= deadline {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs to exactly `time`, or to the end time if that comes first.
+    pub fn advance_to(&mut self, time: f64) -> Result<()> {
+        while self.time() < time && self.time() < self.end_time() {
+            self.advance(time, Instant::now() + LEG)?;
+        }
+        Ok(())
+    }
+
+    pub fn time(&self) -> f64 {
+        self.engine.time()
+    }
+
+    pub fn end_time(&self) -> f64 {
+        self.record.scenario.end_time()
+    }
+
+    pub fn collisions(&self) -> u64 {
+        self.record.collisions
+    }
+
+    /// With its defaults written out, and the decisions that were made while running. It gives the same run again.
+    pub fn scenario(&self) -> &Scenario {
+        &self.record.scenario
+    }
+
+    /// What the user should be told. Each note is given once.
+    pub fn take_notes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notes)
+    }
+
+    fn guarded(&mut self, work: impl FnOnce(&mut Run) -> Result<()>) -> Result<()> {
+        if self.failed {
+            return Err(Error::Failed("this run has failed already: resume its last checkpoint".into()));
+        }
+        work(self).inspect_err(|_| self.failed = true)
+    }
+
+    /// The time of the first frame after `time`.
+    fn frame_after(&self, time: f64) -> f64 {
+        let output = &self.scenario().output;
+        output.every.filter(|_| output.trajectory.is_some()).map_or(f64::INFINITY, |every| next_frame(every, time))
+    }
+
+    /// Advances to the next scheduled stop and attends to it, unless `goal` or `deadline` comes first.
+    fn leg(&mut self, goal: f64, deadline: Instant) -> Result<()> {
+        let (frame, sample) = (self.frame_after(self.time()), self.record.meter.next_stop());
+        let decision = self.record.next_decision();
+        let harvest = self.engine.advance(goal.min(frame).min(sample).min(decision), Some(deadline))?;
+        self.record.collisions += harvest.collisions;
+        self.record.wall_hits += harvest.wall_hits;
+        self.record.meter.add(&harvest);
+        self.streams.write_events(self.engine.cage(), &harvest.events)?;
+        if self.time() == sample {
+            self.record.meter.observe(&self.engine.state());
+        }
+        if self.time() == frame {
+            self.write_frame()?;
+        }
+        if self.time() == decision {
+            let mut state = self.engine.state();
+            self.record.make_due_decisions(&mut state, &mut self.notes);
+            self.engine.load(&state)?;
+        }
+        let every = self.scenario().output.checkpoint_every;
+        if self.last_checkpoint.elapsed() >= every.map_or(CHECKPOINT_EVERY, |every| Duration::from_secs_f64(every.0)) {
+            self.save()?;
+        }
+        Ok(())
+    }
+
+    fn write_frame(&mut self) -> Result<()> {
+        let poses = self.poses();
+        let frame = files::Frame { time: self.time(), size: self.lengths(), names: &self.record.names, poses: &poses };
+        self.streams.write_frame(&frame)
+    }
+
+    /// Writes the checkpoint, if there is one, after the outputs that it vouches for are on the disk.
+    fn save(&mut self) -> Result<()> {
+        let now = Instant::now();
+        self.record.run_seconds += (now - std::mem::replace(&mut self.timed_to, now)).as_secs_f64();
+        if let Some(path) = self.scenario().output.checkpoint.clone() {
+            self.record.marks = self.streams.sync()?;
+            checkpoint::write(&path, &mut self.record, &self.engine)?;
+            self.checkpoint_lock = Lock::hold(&path);
+        }
+        self.last_checkpoint = Instant::now();
+        Ok(())
+    }
+
+    /// Ends here. The summary comes with the outcome of writing, so that a full disk does not take it too.
+    pub fn conclude(mut self) -> Result<(Summary, Result<()>)> {
+        self.guarded(|_| Ok(()))?;
+        let saved = self.save();
+        let summary = Summary::of(&self.record, &self.engine);
+        let (output, poses) = (&summary.scenario.output, self.poses());
+        let frame = files::Frame { time: self.time(), size: self.lengths(), names: &self.record.names, poses: &poses };
+        // A file called the final state must not pass for it while the run can still get there.
+        let is_last = summary.finished || output.checkpoint.is_none() || saved.is_err();
+        let trace = output.trace.as_deref().zip(summary.warp.as_ref());
+        let written = [
+            saved,
+            if is_last { files::write_state(output, &frame) } else { Ok(()) },
+            output
+                .report
+                .as_deref()
+                .map_or(Ok(()), |path| replace(path, |out| out.write_all(page(&summary).as_bytes()))),
+            trace.map_or(Ok(()), |(path, warp)| replace(path, |out| warp.write_trace(out))),
+        ];
+        Ok((summary, written.into_iter().collect()))
+    }
+}
+
+fn page(summary: &Summary) -> String {
+    let mut page = Page::new("warpball run");
+    page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label.to_owned(), value]));
+    if let Some(warp) = &summary.warp {
+        add_profile(&mut page, warp, Workload::Bodies);
+    }
+    page.html()
+}

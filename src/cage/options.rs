@@ -1,0 +1,67 @@
+//! Which engine a scenario gets, and with how many threads and sectors.
+
+use crate::bodies::{Method, Options, State};
+use crate::engine::{EngineOptions, Partition};
+use crate::physics::{Domain, Dynamics};
+use crate::scenario::{BroadPhase, EngineName, Scenario};
+use crate::warp::{Settings, Synchronisation, available_threads};
+use crate::world::World;
+use crate::{Error, Result};
+
+/// With fewer bodies than this for each, a thread costs more in ghosts and waiting than it brings.
+const BODIES_A_THREAD: usize = 250;
+
+/// Sweep-and-prune is serial, and so chooses that engine unless another is named.
+pub fn engine_name(scenario: &Scenario) -> EngineName {
+    let sweeps = scenario.engine.broad_phase == Some(BroadPhase::Sweep);
+    scenario.engine.kind.unwrap_or(if sweeps { EngineName::Serial } else { EngineName::Warp })
+}
+
+pub fn options(scenario: &Scenario, state: &State, notes: &mut Vec<String>) -> Result<Options> {
+    let (table, name, given) = (&scenario.engine, engine_name(scenario), scenario.engine_options());
+    let refuse = |why: String| Err(Error::Input(why));
+    let parallel = [
+        ("--threads", table.threads.is_some_and(|threads| threads > 1)),
+        ("--sectors", table.sectors.is_some()),
+        ("--window", table.window.is_some()),
+        ("--history-memory", table.history_memory.is_some()),
+        ("--sync", table.sync.is_some()),
+        ("--trace", given.trace),
+    ];
+    if let Some((flag, _)) = parallel.into_iter().find(|&(_, is_given)| is_given && name != EngineName::Warp) {
+        let serial = if table.kind.is_some() { "this --engine" } else { "--broad-phase sweep" };
+        return refuse(format!("{flag} is for Time Warp, and {serial} is serial: leave one of them out"));
+    }
+    let mut kernel = Settings {
+        window: given.window,
+        sync: if given.conservative { Synchronisation::Conservative } else { Synchronisation::Optimistic },
+        history_bytes: given.history_bytes,
+        pin: given.pin,
+        trace: given.trace,
+        ..Settings::default()
+    };
+    let method = match (name, table.broad_phase) {
+        (EngineName::Serial, Some(BroadPhase::Sweep)) => Method::Sweep,
+        (EngineName::Serial, _) => Method::Serial,
+        (EngineName::Oracle, None) => Method::Oracle,
+        (EngineName::Oracle, _) => return refuse("--engine oracle tries all pairs: leave out --broad-phase".into()),
+        (_, Some(BroadPhase::Sweep)) => {
+            return refuse("--broad-phase sweep is serial: give --engine serial, or --broad-phase grid".into());
+        }
+        _ => {
+            let (cage, count) = (&state.cage, state.bodies.len());
+            let dynamics = Dynamics::new(Domain::new(3, cage.size.into(), [false; 3]), 0);
+            let diameter = state.bodies.iter().map(|body| 2.0 * cage.solid(body).radius()).fold(0.0, f64::max);
+            let threads = given.threads.unwrap_or(available_threads().min(count / BODIES_A_THREAD));
+            let mut told = Vec::new();
+            let wanted = EngineOptions { threads: Some(threads), ..given };
+            let partition = Partition::choose(World::ALONE, &wanted, &dynamics, count, diameter, &mut told);
+            if table.threads.is_some() || table.sectors.is_some() {
+                notes.extend(told.iter().map(|note| note.replace("largest ball", "largest body")));
+            }
+            kernel.threads = partition.threads;
+            Method::Warp(partition.shape)
+        }
+    };
+    Ok(Options { method, kernel, records_events: scenario.output.events.is_some() })
+}
