@@ -30,6 +30,7 @@ mod run;
 mod sector;
 mod space;
 mod state;
+mod stream;
 mod study;
 mod world;
 

@@ -75,10 +75,11 @@ pub struct Run {
 }
 
 impl Run {
-    /// Runs for a fraction of a second. Returns false once the end time or the wall limit is reached.
-    pub fn step(&mut self) -> Result<bool> {
-        let deadline = self.wall_limit.into_iter().fold(Instant::now() + LEG, Instant::min);
-        self.advance(self.end_time(), deadline)?;
+    /// Runs for a fraction of a second, no further than `goal` and no longer than to `deadline`. Returns false once the
+    /// end time or the wall limit is reached.
+    pub fn step_toward(&mut self, goal: f64, deadline: Option<Instant>) -> Result<bool> {
+        let deadline = self.wall_limit.into_iter().chain(deadline).fold(Instant::now() + LEG, Instant::min);
+        self.advance(goal, deadline)?;
         Ok(self.time() < self.end_time() && self.wall_limit.is_none_or(|limit| Instant::now() < limit))
     }
 

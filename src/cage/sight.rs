@@ -46,6 +46,11 @@ impl Run {
         self.engine.cage().solids.iter().zip(&self.record.names).map(surface).collect()
     }
 
+    /// Of each kind's bounding sphere.
+    pub fn radii(&self) -> Vec<f64> {
+        self.engine.cage().solids.iter().map(|solid| solid.radius()).collect()
+    }
+
     /// In id order.
     pub fn poses(&self) -> Vec<Pose> {
         let state = self.engine.state();

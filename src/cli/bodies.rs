@@ -3,6 +3,7 @@
 use super::flags::PrintFlags;
 use super::progress::{Console, say};
 use super::signals::Signals;
+use super::watch::Watch;
 use super::{Status, print, run};
 use crate::cage::{self, Run};
 use crate::run::figure;
@@ -11,13 +12,20 @@ use crate::world::World;
 use crate::{Error, Result, Scenario};
 use std::path::Path;
 
-pub fn run(world: World, flags: PrintFlags, given: &Scenario, source: Option<&Path>, carry_on: bool) -> Result<Status> {
+pub fn run(
+    world: World,
+    flags: PrintFlags,
+    watch: Watch,
+    given: &Scenario,
+    source: Option<&Path>,
+    carry_on: bool,
+) -> Result<Status> {
     let open = if carry_on { Run::start_or_resume } else { Run::start };
-    sit(world, flags, given, &|progress| open(given, source, progress))
+    sit(world, flags, watch, given, &|progress| open(given, source, progress))
 }
 
-pub fn resume(world: World, flags: PrintFlags, checkpoint: &Path, changes: &Scenario) -> Result<Status> {
-    sit(world, flags, changes, &|_| Run::resume(checkpoint, changes))
+pub fn resume(world: World, flags: PrintFlags, watch: Watch, checkpoint: &Path, changes: &Scenario) -> Result<Status> {
+    sit(world, flags, watch, changes, &|_| Run::resume(checkpoint, changes))
 }
 
 /// Shows the progress of `work`.
@@ -28,7 +36,13 @@ fn showing<T>(console: &mut Console, work: impl FnOnce(Progress) -> Result<T>) -
     })
 }
 
-fn sit(world: World, flags: PrintFlags, given: &Scenario, open: &dyn Fn(Progress) -> Result<Run>) -> Result<Status> {
+fn sit(
+    world: World,
+    flags: PrintFlags,
+    mut watch: Watch,
+    given: &Scenario,
+    open: &dyn Fn(Progress) -> Result<Run>,
+) -> Result<Status> {
     if !world.is_alone() {
         return Err(Error::Input("--mpi does not work with rigid bodies: run them on one machine's threads".into()));
     }
@@ -39,19 +53,20 @@ fn sit(world: World, flags: PrintFlags, given: &Scenario, open: &dyn Fn(Progress
     let mut run = showing(&mut console, open)?;
     signals.defer();
     console.notes(run.take_notes());
-    while signals.received().is_none() && run.step()? {
+    while signals.received().is_none() && watch.step(&mut run, &mut console)? {
         console.notes(run.take_notes());
         let detail =
             || format!("time {} of {}, {} collisions", figure(run.time()), figure(run.end_time()), run.collisions());
         console.progress("running", run.time() / run.end_time(), detail);
     }
     console.notes(run.take_notes());
+    let recorded = watch.close(&run, &mut console);
     console.clear();
     let (summary, written) = run.conclude()?;
     summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}\n")));
     let text = if flags.json { print::json(&summary)? } else { summary.to_string() };
     let printed = if run::flag_on_stdout(&summary.scenario).is_some() { Ok(say(&text)) } else { print::result(&text) };
-    written.and(printed)?;
+    written.and(recorded).and(printed)?;
     if summary.finished {
         return Ok(Status::Done);
     }

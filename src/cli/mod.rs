@@ -14,6 +14,8 @@ mod signals;
 mod sweep;
 mod values;
 mod verify;
+mod view;
+mod watch;
 
 use crate::world::World;
 use crate::{Error, Result};
@@ -26,6 +28,7 @@ Examples:
   warpball run --balls 100000 --density 0.3 --time 10
   warpball run start.gsd --time 50 --output end.gsd --json
   warpball run scenario.toml --checkpoint run.ckpt --wall-limit 2h --continue
+  warpball view --balls 2000 --density 0.2
   warpball verify --balls 2000 --threads 4";
 
 const STATUSES: &str = "\
@@ -48,6 +51,8 @@ enum Command {
     Resume(Box<run::ResumeArgs>),
     /// Run serial and parallel, and name the first event that differs
     Verify(Box<verify::Args>),
+    /// Watch a run, or replay a trajectory, in a browser
+    View(Box<view::Args>),
     /// Run a grid of scenarios, one CSV row each, with regressions and plots
     Sweep(sweep::Args),
     /// Run PHOLD, the standard Time Warp benchmark, on the bare kernel
@@ -88,6 +93,7 @@ impl Command {
             Command::Run(args) => run::run(*args, world),
             Command::Resume(args) => run::resume(*args, world),
             Command::Verify(args) => verify::verify(*args),
+            Command::View(args) => view::view(*args),
             Command::Sweep(args) => sweep::sweep(args),
             Command::Phold(args) => phold::phold(*args, world),
             Command::Convert(args) => convert::convert(args).map(|()| Status::Done),

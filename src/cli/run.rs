@@ -1,9 +1,10 @@
 //! `warpball run` and `warpball resume`.
 
-use super::flags::{EngineFlags, OutputFlags, PrintFlags, ScenarioFlags};
+use super::flags::{EngineFlags, OutputFlags, PrintFlags, ScenarioFlags, ServeFlags};
 use super::launcher::MpiFlag;
 use super::progress::{Console, say};
 use super::signals::{ABANDONED, Signals};
+use super::watch::Watch;
 use super::{Status, print};
 use crate::run::{Opening, Run, abridged, figure, files};
 use crate::warp::{available_threads, own_cores};
@@ -29,6 +30,8 @@ pub struct RunArgs {
     #[arg(long = "continue", help_heading = "Checkpoints")]
     carry_on: bool,
     #[command(flatten)]
+    serve: ServeFlags,
+    #[command(flatten)]
     pub ranks: MpiFlag,
 }
 
@@ -50,34 +53,50 @@ pub struct ResumeArgs {
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
+    serve: ServeFlags,
+    #[command(flatten)]
     pub ranks: MpiFlag,
 }
 
 pub fn run(args: RunArgs, world: World) -> Result<Status> {
     let source = args.scenario.input.clone();
     let scenario = args.scenario.scenario(args.output.table())?;
+    start(world, args.print, &scenario, source, args.carry_on, Watch::of(args.serve, world)?)
+}
+
+/// `source` is the file that the scenario came from.
+pub fn start(
+    world: World,
+    flags: PrintFlags,
+    scenario: &Scenario,
+    source: Option<PathBuf>,
+    carry_on: bool,
+    watch: Watch,
+) -> Result<Status> {
     if scenario.has_bodies() {
-        return super::bodies::run(world, args.print, &scenario, source.as_deref(), args.carry_on);
+        return super::bodies::run(world, flags, watch, scenario, source.as_deref(), carry_on);
     }
-    sit(world, args.print, &scenario, scenario.output.checkpoint.is_some(), |mut opening| {
+    sit(world, flags, watch, scenario, scenario.output.checkpoint.is_some(), |mut opening| {
         opening.source = source;
-        if args.carry_on { opening.start_or_resume(&scenario) } else { opening.start(&scenario) }
+        if carry_on { opening.start_or_resume(scenario) } else { opening.start(scenario) }
     })
 }
 
 pub fn resume(args: ResumeArgs, world: World) -> Result<Status> {
     let changes =
         Scenario { time: args.time, engine: args.engine.table(), output: args.output.table(), ..Scenario::default() };
+    let watch = Watch::of(args.serve, world)?;
     if crate::cage::is_checkpoint(&args.from) {
-        return super::bodies::resume(world, args.print, &args.from, &changes);
+        return super::bodies::resume(world, args.print, watch, &args.from, &changes);
     }
-    sit(world, args.print, &changes, true, |opening| opening.resume(&args.from, &changes))
+    sit(world, args.print, watch, &changes, true, |opening| opening.resume(&args.from, &changes))
 }
 
 /// One sitting of a run, from its set-up to its summary.
 fn sit(
     world: World,
     flags: PrintFlags,
+    mut watch: Watch,
     given: &Scenario,
     saves: bool,
     open: impl FnOnce(Opening) -> Result<Run>,
@@ -102,9 +121,12 @@ fn sit(
     }
     let mut run = opened?;
     signals.defer();
-    let signal = drive(world, &mut run, &signals, &mut console)?;
+    let driven = drive(world, &mut run, &mut watch, &signals, &mut console);
+    let recorded = watch.close(&run, &mut console);
+    let signal = driven?;
 
     let (summary, written) = run.conclude()?;
+    let written = written.and(recorded);
     console.notes(summary.notes.iter().cloned());
     console.clear();
     summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}\n")));
@@ -133,7 +155,13 @@ pub fn early_stop(signal: Option<&str>, time: f64, scenario: &Scenario) -> Strin
 }
 
 /// Gives the name of the signal that has stopped the run, whichever rank it reached.
-fn drive(world: World, run: &mut Run, signals: &Signals, console: &mut Console) -> Result<Option<String>> {
+fn drive(
+    world: World,
+    run: &mut Run,
+    watch: &mut Watch,
+    signals: &Signals,
+    console: &mut Console,
+) -> Result<Option<String>> {
     let (began, before) = (Instant::now(), run.collisions());
     let mut more = true;
     loop {
@@ -147,7 +175,7 @@ fn drive(world: World, run: &mut Run, signals: &Signals, console: &mut Console) 
             let [time, end] = [run.time(), run.end_time()].map(figure);
             format!("time {time} of {end}, {} collisions/s", abridged(rate))
         });
-        more = run.step()?;
+        more = watch.step(run, console)?;
     }
 }
 

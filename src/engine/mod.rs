@@ -66,6 +66,10 @@ trait Core {
     fn profile(&self) -> Option<Profile> {
         None
     }
+
+    fn borders(&self) -> [Vec<f64>; 3] {
+        Default::default()
+    }
 }
 
 /// A trajectory in progress. Between calls it rests at a *stop*: all before `time` is committed, and nothing after it
@@ -182,6 +186,11 @@ impl Engine {
     /// What Time Warp has done, and where its time went. The other engines have none.
     pub fn profile(&self) -> Option<Profile> {
         self.core.profile()
+    }
+
+    /// The planes between sectors along each axis.
+    pub fn borders(&self) -> [Vec<f64>; 3] {
+        self.core.borders()
     }
 
     /// What the user should be told about how the options were met, each note once.

@@ -31,6 +31,7 @@ pub struct Sectors<const HISTORY: bool> {
     balls: usize,
     balancer: Balancer,
     outgrown: bool,
+    borders: [Vec<f64>; 3],
 }
 
 impl<const HISTORY: bool> Sectors<HISTORY> {
@@ -63,6 +64,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
             balls: 0,
             balancer: Balancer::new(),
             outgrown: false,
+            borders: Default::default(),
         })
     }
 
@@ -85,7 +87,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         let domain = &state.dynamics.domain;
         let reach = Grid::ghost_reach(self.world, &state.dynamics, &state.balls, scales.spacing);
         let worth_it = self.balls >= FEWEST_BALLS || (self.options.hostile.is_some() && self.outgrown);
-        let borders = if HISTORY && worth_it && !self.options.fixed_borders {
+        self.borders = if HISTORY && worth_it && !self.options.fixed_borders {
             let sample = (!self.world.is_alone()).then(|| state.thinned(SAMPLE));
             let state = sample.as_ref().unwrap_or(state);
             self.partition.follow(state);
@@ -93,7 +95,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         } else {
             even_borders(domain, self.partition.shape)
         };
-        Layout::new(domain, &borders, reach)
+        Layout::new(domain, &self.borders, reach)
     }
 
     fn sector_loads(&self) -> Vec<Load> {
@@ -229,6 +231,10 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         }
         order.par_sort_unstable_by_key(|&(id, ..)| id);
         order.par_iter().with_min_len(GRAIN).map(ball).collect()
+    }
+
+    fn borders(&self) -> [Vec<f64>; 3] {
+        self.borders.clone()
     }
 
     fn profile(&self) -> Option<Profile> {

@@ -93,7 +93,7 @@ impl Frame {
     }
 
     /// This frame if it has a box, else a copy with walls a little outside its balls.
-    pub(super) fn enclosed(&self) -> Cow<'_, Frame> {
+    pub(crate) fn enclosed(&self) -> Cow<'_, Frame> {
         if self.lengths.is_some() {
             return Cow::Borrowed(self);
         }

@@ -32,13 +32,14 @@ pub fn read_bytes(bytes: &[u8], name: &str, options: ReadOptions) -> Result<Fram
 }
 
 /// Every frame of a file, one at a time.
-pub fn read_all(path: &Path, format: Option<Format>) -> Result<impl Iterator<Item = Result<Frame>>> {
+pub fn read_all(path: &Path, format: Option<Format>) -> Result<impl Iterator<Item = Result<Frame>> + use<>> {
     let opened = Source::new(path).and_then(|source| open(&source, choose_format(&source, path, format)?));
     let mut frames = Some(opened.map_err(|fault| fault.in_file(path))?);
+    let path = path.to_owned();
     Ok(std::iter::from_fn(move || {
         let next = frames.as_mut()?(Want::Parse).and_then(|frame| frame.map(checked).transpose());
         frames.take_if(|_| next.is_err());
-        next.map_err(|fault| fault.in_file(path)).transpose()
+        next.map_err(|fault| fault.in_file(&path)).transpose()
     }))
 }
 

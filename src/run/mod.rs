@@ -18,6 +18,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 pub(crate) mod verify;
+mod watch;
 
 pub(crate) use checkpoint::is_checkpoint;
 pub(crate) use digits::{abridged, figure};
@@ -82,10 +83,7 @@ pub struct Run {
 impl Run {
     /// Runs for a fraction of a second. Returns false once the end time or the scenario's wall limit is reached.
     pub fn step(&mut self) -> Result<bool> {
-        let (end, deadline) = (self.end_time(), self.deadline());
-        self.guarded(|run| run.leg(end, deadline))?;
-        self.out_of_time = self.wall_limit.is_some_and(|limit| self.has_passed(limit));
-        Ok(self.time() < end && !self.out_of_time)
+        self.step_toward(f64::INFINITY, None)
     }
 
     /// Runs to exactly `time`, or to the end time if that comes first. A time that has passed does nothing.

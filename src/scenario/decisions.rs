@@ -1,7 +1,8 @@
 //! An operator's decisions, as a scenario scripts them: add, remove or kick balls at a given time.
 
-use super::check::{not_negative, positive, signed};
+use super::check::{LEAST, not_negative, positive, signed};
 use super::fit::{self, AXES};
+use super::obstacles::Site;
 use super::{PerAxis, Scenario, refuse, table};
 use crate::Result;
 use crate::physics::{Rule, Vector};
@@ -114,7 +115,8 @@ impl Decision {
         }
         if let Some(radius) = self.radius {
             let ball = vec![crate::physics::Ball::new(0, position, [0.0; 3], radius, 1.0)];
-            if let Err(error) = fit::check_width(domain, &ball).and_then(|()| fit::check_magnitudes(domain, &ball)) {
+            let meshes = Site::during(&state.dynamics, &[]).map_or(Ok(()), |site| site.check_radii(&ball));
+            if let Err(error) = fit::check_width(domain, &ball).and(fit::check_magnitudes(domain, &ball)).and(meshes) {
                 refuse!("{key}.radius does not suit the box: {error}");
             }
         }
@@ -137,6 +139,16 @@ pub(super) fn vector(values: &Option<PerAxis<f64>>) -> Option<Vector> {
 }
 
 impl Scenario {
+    /// What repeats a run of this resolved scenario up to `now`, from any folder, with no outputs.
+    pub(crate) fn up_to(&self, now: f64) -> Scenario {
+        // The instant after 0, at which the decisions of time 0 are made, is too small for an end time.
+        let time = Some(if now > 0.0 { now.max(LEAST) } else { now });
+        let warmup = self.warmup.map(|warmup| warmup.min(now));
+        let mut scenario = Scenario { time, warmup, output: Default::default(), ..self.clone() };
+        scenario.anchor_paths(&std::env::current_dir().unwrap_or_default());
+        scenario
+    }
+
     /// Each decision, with the key that names it.
     pub(super) fn decisions(&self) -> impl Iterator<Item = (String, &Decision)> {
         self.decision.iter().enumerate().map(|(index, decision)| (format!("decision.{index}"), decision))

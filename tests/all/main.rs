@@ -12,3 +12,4 @@ mod outputs;
 mod phold;
 mod scenario;
 mod sweep;
+mod view;

@@ -1,8 +1,10 @@
 //! The flags that commands share. Each group fills in its part of a scenario, which is then laid over the input's.
 
 mod output;
+mod watch;
 
 pub use output::{OutputFlags, PrintFlags};
+pub use watch::{ServeFlags, WatchFlags};
 
 use super::print::shell_word;
 use super::values;

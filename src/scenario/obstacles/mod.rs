@@ -80,6 +80,19 @@ impl Site {
         Ok(Some(site))
     }
 
+    /// The obstacles of a run that is under way. `inside` says which of them hold the balls.
+    pub fn during(dynamics: &crate::physics::Dynamics, inside: &[bool]) -> Option<Site> {
+        let (obstacles, domain) = (dynamics.obstacles.clone()?, dynamics.domain);
+        let (surfaces, notes) = (obstacles.surfaces.clone(), Vec::new());
+        let mut site = Site { domain, solids: Vec::new(), containers: Vec::new(), obstacles, notes };
+        for ((&start, &end), &inside) in [0].iter().chain(&surfaces.ends).zip(&surfaces.ends).zip(inside) {
+            let (solid, _) = Solid::of(&surfaces.triangles[start as usize..end as usize], domain.dim);
+            if inside { &mut site.containers } else { &mut site.solids }.extend(solid);
+        }
+        site.obstacles.index();
+        Some(site)
+    }
+
     fn add(&mut self, scenario: &Scenario, index: usize, mesh: &Mesh) -> Result<Vec<Triangle>> {
         let (obstacle, dim, mut notes) = (&scenario.obstacle[index], self.domain.dim, Vec::new());
         obstacle.check_dimensions(&format!("obstacle.{index}"), dim)?;

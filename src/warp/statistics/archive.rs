@@ -142,6 +142,7 @@ impl Archive {
             rolled_back: totals.rolled_back,
             steps: totals.steps,
             seconds,
+            lead: log.lead,
             samples: log.samples.clone(),
             trace: log.trace.clone(),
         }

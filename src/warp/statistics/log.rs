@@ -61,6 +61,8 @@ pub(in crate::warp) struct Log {
     pub(super) window_integral: (f64, f64),
     pub(super) samples: Vec<Sample>,
     sample_interval: f64,
+    /// A running mean of how far the local clock is ahead of GVT.
+    pub(super) lead: f64,
     pub(super) trace: Option<Trace>,
 }
 
@@ -88,6 +90,7 @@ impl Log {
             window_integral: (0.0, 0.0),
             samples: Vec::new(),
             sample_interval: 1e-5,
+            lead: 0.0,
             trace,
         }
     }
@@ -150,6 +153,7 @@ impl Log {
         }
         self.window_integral.0 += gvt - from;
         self.window_integral.1 += (gvt - from) * window;
+        self.lead += 0.05 * (if clock.is_finite() { (clock - from).max(0.0) } else { 0.0 } - self.lead);
         if self.samples.last().is_some_and(|last| seconds < last.seconds + self.sample_interval) {
             return;
         }

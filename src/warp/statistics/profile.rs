@@ -168,6 +168,8 @@ pub struct WorkerProfile {
     #[serde(skip)]
     pub(crate) samples: Vec<Sample>,
     #[serde(skip)]
+    pub(crate) lead: f64,
+    #[serde(skip)]
     pub(super) trace: Option<Trace>,
 }
 

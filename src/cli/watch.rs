@@ -1,0 +1,84 @@
+//! A command's observers, if it has any: it tells the user where they connect, and starts a browser.
+
+use super::flags::ServeFlags;
+use super::progress::{Console, say};
+use crate::stream::{Options, Session, Source};
+use crate::world::World;
+use crate::{Error, Result};
+use std::process::{Command, Stdio};
+
+pub struct Watch {
+    session: Option<Session>,
+    opens_browser: bool,
+    is_recorded: bool,
+    has_begun: bool,
+}
+
+impl Watch {
+    pub fn new(options: Option<Options>, opens_browser: bool) -> Result<Watch> {
+        let is_recorded = options.as_ref().is_some_and(|options| options.record.is_some());
+        Ok(Watch { session: options.map(Session::open).transpose()?, opens_browser, is_recorded, has_begun: false })
+    }
+
+    pub fn of(ServeFlags { serve, watch }: ServeFlags, world: World) -> Result<Watch> {
+        let opens_browser = !watch.no_open;
+        let options = watch.options(serve)?;
+        if let Some(options) = options.as_ref().filter(|_| !world.is_alone()) {
+            let flag = if serve {
+                "--serve"
+            } else if options.dis.is_some() {
+                "--dis"
+            } else {
+                "--pace"
+            };
+            return Err(Error::Input(format!(
+                "{flag} runs in one process, and --mpi spreads a run over several: leave one of them out"
+            )));
+        }
+        Watch::new(options, opens_browser)
+    }
+
+    /// Runs for a fraction of a second. Returns false once there is nothing more to do.
+    pub fn step(&mut self, source: &mut dyn Source, console: &mut Console) -> Result<bool> {
+        let Some(session) = &mut self.session else { return source.advance(f64::INFINITY, None) };
+        if !std::mem::replace(&mut self.has_begun, true) {
+            session.check(source)?;
+        }
+        console.notes(session.notes.drain(..));
+        if let Some(url) = session.url.take() {
+            console.clear();
+            say(&format!("viewer: {url}\n"));
+            if self.opens_browser {
+                open_browser(&url);
+            }
+        }
+        session.step(source)
+    }
+
+    pub fn close(self, source: &dyn Source, console: &mut Console) -> Result<()> {
+        let Some(mut session) = self.session else { return Ok(()) };
+        let closed = session.close(source);
+        console.notes(session.notes.drain(..));
+        if let Some(script) = source.script().ok().filter(|_| session.steered && !(self.is_recorded && closed.is_ok()))
+        {
+            console.notes([format!("this scenario repeats the run; --record FILE.toml would have kept it:\n{script}")]);
+        }
+        closed
+    }
+}
+
+/// Where there is no screen, as on a cluster, nothing is started. The address has been printed in any case.
+fn open_browser(url: &str) {
+    let has_screen = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+    let program = match std::env::consts::OS {
+        "macos" => "open",
+        "windows" => "explorer",
+        _ if has_screen => "xdg-open",
+        _ => return,
+    };
+    let mut command = Command::new(program);
+    // Ctrl-C ends the run, and must not end the browser with it.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let _ = command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+}

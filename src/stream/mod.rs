@@ -1,0 +1,28 @@
+//! Live observers: the viewer's page and DIS listeners, after Orłowski and Wiszniewski, "Tracing of Dynamic Objects in
+//! Distributed Interactive Simulation Systems".
+//!
+//! The run's thread (`session`) copies committed state from a `Source` into the `hub`, and never waits for anyone. Each
+//! observer has a thread that takes the latest copy when it is ready for one, and sends what differs from what the
+//! observer can work out by itself (`reckoning`) and could see (`relevance`).
+
+mod balls;
+mod bodies;
+mod dis;
+mod field;
+mod gate;
+mod hub;
+mod observer;
+mod reckoning;
+mod relevance;
+mod replay;
+mod server;
+mod session;
+mod source;
+#[cfg(test)]
+mod tests;
+mod viewer;
+
+pub(crate) use dis::Dis;
+pub(crate) use replay::Replay;
+pub(crate) use session::{Options, Session};
+pub(crate) use source::Source;

@@ -1,0 +1,140 @@
+//! What can be watched, and the form in which it is shown.
+
+use crate::physics::{Domain, Vector};
+use crate::warp::Profile;
+use crate::{Error, Result};
+use serde::Serialize;
+use std::time::Instant;
+
+/// A unit quaternion, with its real part first.
+pub type Quaternion = [f64; 4];
+
+/// A run or a recording, which rests at a stop between calls. All that it shows is committed.
+pub trait Source {
+    /// The time reached.
+    fn time(&self) -> f64;
+
+    fn end_time(&self) -> f64;
+
+    /// Goes toward `goal` for a fraction of a second, and no longer than to `deadline`. Returns false once it is at its
+    /// end or has used up its real time.
+    fn advance(&mut self, goal: f64, deadline: Option<Instant>) -> Result<bool>;
+
+    /// Where one step of the viewer leads, if a frame lasts `frame`.
+    fn next_step(&self, frame: f64) -> f64 {
+        self.time() + frame
+    }
+
+    fn count(&self) -> usize;
+
+    /// Asked for again only when `scene_version` has changed.
+    fn scene(&self) -> Scene;
+
+    fn scene_version(&self) -> u64 {
+        0
+    }
+
+    fn snapshot(&self) -> Snapshot;
+
+    fn gauges(&self) -> Gauges {
+        Gauges::default()
+    }
+
+    /// Carries out an order from the page, and says what came of it. `Error::Input` is a refusal that changed nothing.
+    fn decide(&mut self, order: serde_json::Value) -> Result<String>;
+
+    /// A scenario file that repeats the run up to now.
+    fn script(&self) -> Result<String> {
+        Err(Error::Input("only a live run has a script".into()))
+    }
+}
+
+/// The state of one moving object.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entity {
+    pub id: u32,
+    /// An index into `Scene::shapes`.
+    pub shape: u16,
+    pub species: u16,
+    /// The radius of the least sphere about `position` that holds it.
+    pub radius: f64,
+    pub position: Vector,
+    pub velocity: Vector,
+    pub acceleration: Vector,
+    /// Plain balls have none.
+    pub spin: Option<Box<Spin>>,
+}
+
+/// The rates are about the body's own axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spin {
+    /// From the body's axes to the box's.
+    pub orientation: Quaternion,
+    pub velocity: Vector,
+    pub acceleration: Vector,
+}
+
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    pub time: f64,
+    /// In id order, and wrapped into a periodic box.
+    pub entities: Vec<Entity>,
+}
+
+/// What seldom changes. The page gets it as JSON.
+#[derive(Clone, Debug, Serialize)]
+pub struct Scene {
+    /// What the entities are called.
+    pub noun: &'static str,
+    pub domain: Domain,
+    /// Each is a list of triangles within the unit sphere, or empty for that sphere itself.
+    pub shapes: Vec<Vec<[Vector; 3]>>,
+    /// Static triangles. In two dimensions only their first edges count.
+    pub obstacles: Vec<[Vector; 3]>,
+    pub species: Vec<String>,
+    /// A typical radius and speed, both above 0.
+    pub radius: f64,
+    pub speed: f64,
+    /// The simulated time in a second at which motion is easy to follow.
+    pub pace: f64,
+    /// What `Source::decide` takes as an `action`.
+    pub actions: &'static [&'static str],
+    /// What it takes as the `shape` to add, if there is a choice.
+    pub addable: &'static [&'static str],
+}
+
+impl Scene {
+    /// The longest side of the box.
+    pub fn length(&self) -> f64 {
+        self.domain.size[..self.domain.dim].iter().copied().fold(0.0, f64::max)
+    }
+}
+
+/// How the engine is doing.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Gauges {
+    pub collisions: u64,
+    /// The planes between sectors along each axis, as `Layout::new` takes them.
+    pub borders: [Vec<f64>; 3],
+    pub workers: Vec<WorkerGauge>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct WorkerGauge {
+    /// How far its local clock has lately been ahead of GVT.
+    lead: f64,
+    processed: u64,
+    rolled_back: u64,
+}
+
+impl WorkerGauge {
+    pub fn all(profile: Option<Profile>) -> Vec<WorkerGauge> {
+        let workers = profile.into_iter().flat_map(|profile| profile.workers);
+        workers.map(|it| WorkerGauge { lead: it.lead, processed: it.processed, rolled_back: it.rolled_back }).collect()
+    }
+}
+
+/// The first of `values` that can serve as a scale, or 1.
+pub fn usable(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().find(|value| value.is_normal() && *value > 0.0).unwrap_or(1.0)
+}
