@@ -88,7 +88,8 @@ impl Engine {
             layout.each_watcher(layout.zone(body.x.into()), |sector| seen[sector as usize].push(*body));
         }
         let (sweeps, records_events) = (options.method == Method::Sweep, options.records_events);
-        let plan = Plan { state, cage: cage.clone(), layout: layout.clone(), sweeps, records_events };
+        let free_time = state.free_time();
+        let plan = Plan { state, cage: cage.clone(), layout: layout.clone(), free_time, sweeps, records_events };
         let as_vector = |counts: [usize; 3]| Vector::from(counts.map(|count| count as f64));
         let (side, reach) = (cage.size / as_vector(options.shape()), cage.reach());
         let make = |id: ProcessId| {
@@ -96,9 +97,9 @@ impl Engine {
             let region = Bounds { low: (low - reach).max(Vector::ZERO), high: (low + side + reach).min(cage.size) };
             Sector::new(&plan, id, &seen[id as usize], region)
         };
-        // An error spreads by one body in each free time, so within half of one little is undone.
-        let share = if options.kernel.hostile.is_some() { 2.0 } else { 0.5 };
-        kernel.set_time_scale(share * state.free_time(), f64::INFINITY)?;
+        // An error spreads by one body in each free time, so within a quarter of one little is undone.
+        let share = if options.kernel.hostile.is_some() { 2.0 } else { 0.25 };
+        kernel.set_time_scale(share * free_time, f64::INFINITY)?;
         Ok(kernel.rebuild(seen.len(), None, make)?)
     }
 

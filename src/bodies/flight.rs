@@ -1,6 +1,6 @@
 //! A body's segment, and its free flight along it.
 
-use super::turning::Turning;
+use super::turning::{Turning, coupling, cycled};
 use super::{Bounds, Cage, Rotation, Solid, Vector};
 use crate::physics::{Key, Kind, after};
 use serde::{Deserialize, Serialize};
@@ -90,18 +90,22 @@ pub struct Flight {
 impl Flight {
     pub fn new(cage: &Cage, body: Body) -> Flight {
         let solid = cage.solid(&body);
-        let (inertia, least) = (solid.inertia, solid.inertia.min_element());
-        let fastest = (2.0 * body.energies(solid)[1].element_sum() / least).sqrt();
+        // The energy bounds the spin about each principal axis.
+        let (inertia, energy) = (solid.inertia, body.energies(solid)[1].element_sum());
+        let spins = (2.0 * energy / inertia).map(f64::sqrt);
+        let fastest = spins.max_element();
         let (turning, span) = Turning::new(body.orientation, body.momentum, inertia, fastest);
-        // By Euler's equations the angular acceleration is at most `unevenness / sqrt(3)` of the speed's square.
-        let unevenness = ((inertia.max_element() - least) / least).min(1.0);
+        // A needle spins fastest about its length, where its corners hardly move.
+        let whirl = (fastest * solid.arm).min((spins * solid.girth).length());
+        // By Euler's equations, each spin changes as the product of the other two.
+        let changes = 0.5 * coupling(inertia).abs() * cycled(spins) * cycled(cycled(spins));
         let life = (cage.leash / body.v.length()).min(if solid.is_round() { f64::INFINITY } else { span });
         Flight {
             body,
             expiry: after(body.t0, life),
             radius: solid.radius(),
-            whirl: fastest * solid.arm,
-            sway: (1.0 + 0.58 * unevenness) * fastest * fastest * solid.arm,
+            whirl,
+            sway: fastest * whirl + changes.dot(solid.girth),
             turning,
         }
     }

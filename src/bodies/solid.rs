@@ -43,6 +43,8 @@ pub struct Solid {
     pub rounding: f64,
     /// From the centre of mass to the core's furthest point.
     pub arm: f64,
+    /// For each principal axis, a bound on how far from it the core reaches.
+    pub girth: Vector,
     pub volume: f64,
     /// The principal moments.
     pub inertia: Vector,
@@ -92,7 +94,9 @@ impl Solid {
                 (Core::Hull(hull), arm, moments.volume, moments.per_mass)
             }
         };
-        Some(Solid { form, mass, core, rounding, arm, volume, inertia: per_mass * mass, frame })
+        let [x, y, z] = Vector::AXES.map(|axis| core.support(axis).dot(axis).max(-core.support(-axis).dot(axis)));
+        let girth = Vector::new(y * y + z * z, x * x + z * z, x * x + y * y).map(f64::sqrt).min(Vector::splat(arm));
+        Some(Solid { form, mass, core, rounding, arm, girth, volume, inertia: per_mass * mass, frame })
     }
 
     /// Of the least sphere about the centre of mass that holds the body.

@@ -77,19 +77,28 @@ impl Turning {
     }
 }
 
+#[inline]
+pub fn cycled(vector: Vector) -> Vector {
+    Vector::new(vector.y, vector.z, vector.x)
+}
+
+/// The coefficients of Euler's equations: the rate of each spin, over the product of the other two.
+#[inline]
+pub fn coupling(inertia: Vector) -> Vector {
+    (cycled(inertia) - cycled(cycled(inertia))) / inertia
+}
+
 /// Solves `I dw/dt = I w × w` and `dq/dt = q w / 2` term by term, from the angular velocity in the body's own axes.
 fn series(start: Rotation, spin: Vector, inertia: Vector) -> Box<[Rotation; TERMS]> {
-    let next = |v: Vector| Vector::new(v.y, v.z, v.x);
-    let coupling = (next(inertia) - next(next(inertia))) / inertia;
     let (mut spins, mut terms) = ([spin; TERMS], Box::new([start; TERMS]));
     for order in 1..TERMS {
         let (mut products, mut turn) = (Vector::ZERO, quaternion(Vector::ZERO, 0.0));
         for k in 0..order {
             let other = spins[order - 1 - k];
-            products += next(spins[k]) * next(next(other));
+            products += cycled(spins[k]) * cycled(cycled(other));
             turn = turn + terms[k] * quaternion(other, 0.0);
         }
-        (spins[order], terms[order]) = (coupling * products / order as f64, turn * (0.5 / order as f64));
+        (spins[order], terms[order]) = (coupling(inertia) * products / order as f64, turn * (0.5 / order as f64));
     }
     terms
 }

@@ -44,7 +44,7 @@ impl Sector {
         self.broad.neighbours(handle.slot, &flight.bounds(cage), &mut self.neighbours);
         for &slot in &self.neighbours {
             let other = &self.segments[slot as usize];
-            let (id, its) = (other.flight.body.id, Handle { slot, generation: other.generation });
+            let (id, its) = (other.flight.body.id, Handle { slot, generation: self.generations[slot as usize] });
             if !other.is_live || !(segment.is_owned || other.is_owned) || id == flight.body.id || Some(its) == struck {
                 continue;
             }
@@ -60,8 +60,8 @@ impl Sector {
 
     /// Brings the searches of a loaded state up to its time. By the meaning of a stop, none finds a contact before it.
     pub(super) fn catch_up(&mut self, time: f64) {
-        while let Some(&probe) = self.queue.peek().filter(|probe| probe.key.time() < time) {
-            self.queue.pop();
+        while self.queue.earliest(|_| true) < time {
+            let probe = self.queue.pop();
             self.search(probe);
         }
     }
@@ -162,7 +162,8 @@ impl Sector {
         if let Some(Err(failure)) = event.map(|event| self.harvest.count(&event, self.records_events)) {
             // With nothing left to do, the kernel comes straight to the commit that reports it.
             self.failure = Some(failure);
-            return self.queue.clear();
+            self.queue = Default::default();
+            return;
         }
         if probe.b != probe.a {
             self.release(probe.b.slot);

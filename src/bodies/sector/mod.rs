@@ -9,6 +9,7 @@
 //! parked, or has proved that they do not. No distance is ever computed twice for the sake of a rollback.
 
 mod execute;
+mod queue;
 mod undo;
 
 use super::broad::{Broad, Sweep};
@@ -16,10 +17,14 @@ use super::{Body, Bounds, Cage, Event, Flight, Grid, Harvest, State, Work};
 use crate::physics::Key;
 use crate::space::Layout;
 use crate::warp::{Counters, Envelope, Outbox, Process, ProcessId};
+use queue::{Probe, Queue};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
+
+/// About this many bodies have an event in each bucket of the queue.
+const BODIES_A_BUCKET: f64 = 16.0;
 
 /// A segment of one sector. It is stale once its slot's generation has moved on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,31 +51,7 @@ pub enum Message {
     End(Name, Key),
 }
 
-/// A probe of two segments, or with `a` twice a probe of a wall or a renewal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Probe {
-    key: Key,
-    a: Handle,
-    b: Handle,
-}
-
-/// The earliest is the greatest.
-impl Ord for Probe {
-    #[inline]
-    fn cmp(&self, other: &Probe) -> std::cmp::Ordering {
-        other.key.cmp(&self.key)
-    }
-}
-
-impl PartialOrd for Probe {
-    #[inline]
-    fn partial_cmp(&self, other: &Probe) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
 struct Segment {
-    generation: u32,
     is_live: bool,
     is_owned: bool,
     /// The key of its last event, or while it is open that of its renewal.
@@ -103,6 +84,7 @@ pub struct Plan<'a> {
     pub state: &'a State,
     pub cage: Arc<Cage>,
     pub layout: Arc<Layout>,
+    pub free_time: f64,
     pub sweeps: bool,
     pub records_events: bool,
 }
@@ -115,9 +97,11 @@ pub struct Sector {
     is_alone: bool,
     records_events: bool,
     segments: Vec<Segment>,
+    /// By slot, and apart from the segments so that a stale probe is known without fetching them.
+    generations: Vec<u32>,
     free: Vec<u32>,
     broad: Broad,
-    queue: BinaryHeap<Probe>,
+    queue: Queue,
     received: FxHashMap<(ProcessId, Name), Handle>,
     /// Segments by the key at which they end. An entry counts only if that is still so.
     fossils: BinaryHeap<Reverse<(Key, Handle)>>,
@@ -144,9 +128,10 @@ impl Sector {
             is_alone: plan.layout.sectors() == 1,
             records_events: plan.records_events,
             segments: Vec::with_capacity(bodies.len() + bodies.len() / 4),
+            generations: Vec::new(),
             free: Vec::new(),
             broad: Broad::Grid(Grid::new(cage, region, radii)),
-            queue: BinaryHeap::new(),
+            queue: Queue::new(plan.free_time * BODIES_A_BUCKET / bodies.len() as f64),
             received: FxHashMap::default(),
             fossils: BinaryHeap::new(),
             uncommitted: 0,
@@ -183,11 +168,11 @@ impl Sector {
 
     #[inline]
     fn get(&self, handle: Handle) -> Option<&Segment> {
-        Some(&self.segments[handle.slot as usize]).filter(|segment| segment.generation == handle.generation)
+        (self.handle(handle.slot) == handle).then(|| &self.segments[handle.slot as usize])
     }
 
     fn handle(&self, slot: u32) -> Handle {
-        Handle { slot, generation: self.segments[slot as usize].generation }
+        Handle { slot, generation: self.generations[slot as usize] }
     }
 
     /// Stores an open segment.
@@ -196,11 +181,14 @@ impl Sector {
         let (end, bounds) = (flight.renewal(), flight.bounds(&self.cage));
         let next = Handle { slot: self.segments.len() as u32, generation: 0 };
         let handle = self.free.pop().map_or(next, |slot| self.handle(slot));
-        let (generation, name, parked) = (handle.generation, Name::Owned(handle), Vec::new());
-        let segment = Segment { generation, is_live: true, is_owned, end, flight, source, name, ending: None, parked };
+        let (name, parked) = (Name::Owned(handle), Vec::new());
+        let segment = Segment { is_live: true, is_owned, end, flight, source, name, ending: None, parked };
         match self.segments.get_mut(handle.slot as usize) {
             Some(slot) => *slot = segment,
-            None => self.segments.push(segment),
+            None => {
+                self.segments.push(segment);
+                self.generations.push(0);
+            }
         }
         self.broad.insert(handle.slot, bounds);
         self.received.extend(source.map(|source| (source, handle)));
@@ -212,7 +200,7 @@ impl Sector {
 
     fn release(&mut self, slot: u32) {
         let segment = &mut self.segments[slot as usize];
-        (segment.generation, segment.is_live) = (segment.generation.wrapping_add(1), false);
+        (self.generations[slot as usize], segment.is_live) = (self.generations[slot as usize].wrapping_add(1), false);
         self.broad.remove(slot, &segment.flight.bounds(&self.cage));
         segment.source.and_then(|source| self.received.remove(&source));
         self.free.push(slot);
@@ -243,7 +231,7 @@ impl Process for Sector {
     fn advance(&mut self, before: f64, quota: u32, out: &mut Outbox<Message>) -> u32 {
         let mut steps = 0;
         while steps < quota && self.earliest() < before {
-            let probe = self.queue.pop().expect("there is an earliest probe");
+            let probe = self.queue.pop();
             self.clock = self.clock.max(probe.key.time());
             self.step(probe, out);
             steps += 1;
@@ -253,7 +241,8 @@ impl Process for Sector {
     }
 
     fn earliest(&mut self) -> f64 {
-        self.queue.peek().map_or(f64::INFINITY, |probe| probe.key.time())
+        let is_current = |handle: Handle| self.generations[handle.slot as usize] == handle.generation;
+        self.queue.earliest(|probe| is_current(probe.a) & is_current(probe.b))
     }
 
     fn commit(&mut self, gvt: f64) -> Result<(), String> {
