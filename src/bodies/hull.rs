@@ -4,8 +4,8 @@ use super::{Rotation, Vector};
 use parry3d_f64::mass_properties::MassProperties;
 use parry3d_f64::transformation::try_convex_hull;
 
-/// Directions are binned on the faces of a cube, with this many bins along an edge.
-const BINS: usize = 12;
+/// Directions are binned on the faces of a cube, with at most this many bins along an edge.
+const MOST_BINS: usize = 64;
 /// Moments that agree this well differ only by the rounding of a file's digits.
 const SAME_MOMENT: f64 = 1e-6;
 
@@ -14,9 +14,10 @@ pub struct Hull {
     /// About the centre of mass, along the principal axes.
     pub corners: Vec<Vector>,
     pub faces: Vec<[u32; 3]>,
-    neighbours: Vec<Vec<u32>>,
-    /// For each bin of directions, the corner furthest along its middle.
-    starts: Vec<u32>,
+    bins: usize,
+    /// For each bin of directions, the points that may be furthest along one of them. Climbing from corner to corner
+    /// is not safe: among the slivers that rounding makes of a flat face, it stops short.
+    candidates: Vec<Vec<Vector>>,
 }
 
 pub struct Moments {
@@ -48,45 +49,44 @@ impl Hull {
                 per_mass[j] = per_mass[i];
             }
         }
-        let corners = corners.iter().map(|&corner| frame.inverse() * (corner - found.local_com) * unit).collect();
-        Some((Hull::linked(corners, faces), Moments { volume: volume * unit * unit * unit, per_mass, frame }))
-    }
-
-    fn linked(corners: Vec<Vector>, faces: Vec<[u32; 3]>) -> Hull {
-        let mut neighbours = vec![Vec::new(); corners.len()];
-        for &[a, b, c] in &faces {
-            [(a, b), (b, c), (c, a)].into_iter().for_each(|(from, to)| neighbours[from as usize].push(to));
+        let centred =
+            |points: &[Vector]| Vec::from_iter(points.iter().map(|&p| frame.inverse() * (p - found.local_com) * unit));
+        let (mut bins, mut candidates) = (1, vec![centred(&scaled); 6]);
+        while bins < 8 || (bins < MOST_BINS && 3 * bins * bins < corners.len()) {
+            let finer = |bin: usize| {
+                let (face, row, column) = (bin / (4 * bins * bins), bin / (2 * bins) % (2 * bins), bin % (2 * bins));
+                contenders(&candidates[(face * bins + row / 2) * bins + column / 2], face, [row, column], 2 * bins)
+            };
+            (bins, candidates) = (2 * bins, (0..24 * bins * bins).map(finer).collect());
         }
-        let furthest = |bin: usize| {
-            let (face, mut middle) = (bin / (BINS * BINS), Vector::ZERO);
-            let across = |index: usize| (2 * (index % BINS) + 1) as f64 / BINS as f64 - 1.0;
-            middle[face / 2] = if face % 2 == 1 { 1.0 } else { -1.0 };
-            (middle[(face / 2 + 1) % 3], middle[(face / 2 + 2) % 3]) = (across(bin / BINS), across(bin));
-            let height = |corner: &u32| corners[*corner as usize].dot(middle);
-            (0..corners.len() as u32).max_by(|a, b| height(a).total_cmp(&height(b))).unwrap_or(0)
-        };
-        Hull { starts: (0..6 * BINS * BINS).map(furthest).collect(), corners, faces, neighbours }
+        let hull = Hull { corners: centred(&corners), faces, bins, candidates };
+        Some((hull, Moments { volume: volume * unit * unit * unit, per_mass, frame }))
     }
 
-    /// Climbs from corner to corner. On a convex surface the first summit is the highest.
     pub fn support(&self, direction: Vector) -> Vector {
-        let axis = direction.abs().max_position();
-        let half = 0.5 * BINS as f64;
-        let across = |d: usize| (((direction[d % 3] / direction[axis].abs() + 1.0) * half) as usize).min(BINS - 1);
+        let (axis, bins) = (direction.abs().max_position(), self.bins);
+        let slope = |d: usize| direction[d % 3] / direction[axis].abs();
+        let across = |d: usize| (((slope(d) + 1.0) * 0.5 * bins as f64) as usize).min(bins - 1);
         let face = 2 * axis + usize::from(direction[axis] > 0.0);
-        let mut best = self.starts[(face * BINS + across(axis + 1)) * BINS + across(axis + 2)] as usize;
-        let mut top = self.corners[best].dot(direction);
-        loop {
-            let from = best;
-            for &next in &self.neighbours[from] {
-                let height = self.corners[next as usize].dot(direction);
-                if height > top {
-                    (best, top) = (next as usize, height);
-                }
-            }
-            if best == from {
-                return self.corners[best];
-            }
-        }
+        furthest(&self.candidates[(face * bins + across(axis + 1)) * bins + across(axis + 2)], direction)
     }
+}
+
+#[inline]
+pub fn furthest(points: &[Vector], direction: Vector) -> Vector {
+    let heights = points.iter().map(|&point| (point, point.dot(direction)));
+    heights.reduce(|best, next| if next.1 > best.1 { next } else { best }).map_or(Vector::ZERO, |best| best.0)
+}
+
+/// Those of `points` that are not behind the leader along all four edges of a bin, and so throughout it.
+fn contenders(points: &[Vector], face: usize, [row, column]: [usize; 2], bins: usize) -> Vec<Vector> {
+    let edges = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(down, right)| {
+        let (mut edge, slope) = (Vector::ZERO, |line: usize| 2.0 * line as f64 / bins as f64 - 1.0);
+        edge[face / 2] = if face % 2 == 1 { 1.0 } else { -1.0 };
+        (edge[(face / 2 + 1) % 3], edge[(face / 2 + 2) % 3]) = (slope(row + down), slope(column + right));
+        edge
+    });
+    let leader = furthest(points, edges.iter().sum());
+    let rivals = points.iter().copied().filter(|&point| edges.iter().any(|&edge| (point - leader).dot(edge) > 0.0));
+    rivals.chain([leader]).collect()
 }

@@ -1,6 +1,6 @@
 //! A kind of body: its shape, mass and inertia.
 
-use super::hull::Hull;
+use super::hull::{Hull, furthest};
 use super::{Rotation, Vector};
 use serde::{Deserialize, Serialize};
 use std::f64::consts::PI;
@@ -59,10 +59,7 @@ impl Core {
         match self {
             Core::Point => Vector::ZERO,
             Core::Box(half) => half.copysign(direction),
-            Core::Triangle([a, b, c]) => {
-                let further = |p: Vector, q: Vector| if q.dot(direction) > p.dot(direction) { q } else { p };
-                further(further(*a, *b), *c)
-            }
+            Core::Triangle(corners) => furthest(corners, direction),
             Core::Hull(hull) => hull.support(direction),
         }
     }

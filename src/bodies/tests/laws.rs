@@ -46,14 +46,30 @@ fn a_hull_has_the_volume_inertia_and_corners_of_the_box_that_it_is() {
     assert!(Solid::new(Form::Hull { points: flat }, 1.0).is_none());
 }
 
+/// Drawn parts have many vertices in one plane or on one line, which a file's single precision leaves just off it.
 #[test]
-fn climbing_a_hull_finds_the_furthest_corner() {
-    let solid = Solid::new(forms().remove(5), 1.0).unwrap();
-    let (corners, mut random) = (solid.surface().0, Random::new(1, Stream::Size, 0, 0));
-    for _ in 0..2000 {
-        let direction = vector(&mut random);
-        let top = corners.iter().map(|corner| corner.dot(solid.frame * direction)).fold(0.0, f64::max);
-        assert!((solid.core.support(direction).dot(direction) - top).abs() < 1e-14);
+fn a_hull_finds_its_furthest_point_even_among_flat_faces() {
+    let grid = (0..729).map(|i| Vector::from([i % 9, i / 9 % 9, i / 81].map(f64::from)) * Vector::new(0.1, 0.2, 0.05));
+    let ring = |i: u32| libm::sincos(f64::from(i % 90) * std::f64::consts::TAU / 90.0);
+    let drum = (0..900).map(|i| Vector::new(ring(i).0, ring(i).1, f64::from(i / 90) / 9.0));
+    let cone = drum.clone().map(|p| Vector::new(p.x * p.z, p.y * p.z, p.z));
+    let (parts, mut random) =
+        ([grid.collect::<Vec<_>>(), drum.collect(), cone.collect()], Random::new(1, Stream::Size, 0, 0));
+    for (index, part) in parts.iter().cycle().take(18).enumerate() {
+        let turn = Rotation::from_scaled_axis(vector(&mut random) * (index / 6) as f64);
+        let stored = |&p: &Vector| if index % 2 == 0 { turn * p } else { (turn * p).map(|x| f64::from(x as f32)) };
+        let points: Vec<Vector> = part.iter().map(stored).collect();
+        let solid = Solid::new(Form::Hull { points: points.iter().map(|&p| p.into()).collect() }, 1.0).unwrap();
+        let (corners, faces) = solid.surface();
+        for (_, face) in (0..1000).zip(faces.iter().cycle()) {
+            let [a, b, c] = face.map(|corner| corners[corner as usize]);
+            let tilt = vector(&mut random) * libm::exp10(-9.0 * random.uniform());
+            let direction = ((b - a).cross(c - a).normalize_or_zero() + tilt).normalize();
+            let top = |sign: f64| points.iter().map(|p| sign * p.dot(direction)).fold(f64::MIN, f64::max);
+            let own = solid.frame.inverse() * direction;
+            let width = (solid.core.support(own) - solid.core.support(-own)).dot(own);
+            assert!((top(1.0) + top(-1.0) - width).abs() < 1e-13, "part {index}: {:e}", top(1.0) + top(-1.0) - width);
+        }
     }
 }
 
