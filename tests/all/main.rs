@@ -8,6 +8,7 @@ mod contacts;
 mod convert;
 mod layout;
 mod library;
+mod obstacles;
 mod outputs;
 mod phold;
 mod scenario;

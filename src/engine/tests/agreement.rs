@@ -34,21 +34,22 @@ fn reference(state: &State, kind: EngineKind, time: f64, events: usize) -> (f64,
 
 /// What Time Warp did on the way, added up over runs.
 #[derive(Debug, Default)]
-struct Incidents([u64; 5]);
+struct Incidents([u64; 6]);
 
 impl Incidents {
     fn of(outcome: &Outcome) -> Incidents {
         let total = outcome.engine.profile().expect("Time Warp has a profile").total;
         assert_eq!(total.committed, outcome.events.len() as u64);
         let work = outcome.engine.work();
-        Incidents([total.stragglers, total.rolled_back, total.anti_messages, work.sector_crossings, work.rebuilds])
+        let (undone, hits) = (total.rolled_back, outcome.tally.obstacle_hits);
+        Incidents([total.stragglers, undone, total.anti_messages, work.sector_crossings, work.rebuilds, hits])
     }
 
     fn plus(self, other: Incidents) -> Incidents {
         Incidents(std::array::from_fn(|index| self.0[index] + other.0[index]))
     }
 
-    /// Of stragglers, rollbacks, anti-messages, migrations and moves of the borders.
+    /// Of stragglers, rollbacks, anti-messages, migrations, moves of the borders and hits on obstacles.
     fn assert_first_occurred(&self, kinds: usize) {
         assert!(self.0[..kinds].iter().all(|&count| count > 0), "{self:?}");
     }
@@ -118,8 +119,8 @@ fn hostile(seeds: std::ops::Range<u64>, most: usize) -> Incidents {
 
 #[test]
 fn hostile_schedules_commit_the_oracles_events() {
-    hostile(1000..1600, 40).assert_first_occurred(5);
-    hostile(2000..2020, 600).assert_first_occurred(5);
+    hostile(1000..1600, 40).assert_first_occurred(6);
+    hostile(2000..2020, 600).assert_first_occurred(6);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Seeded states of every kind, made without the scenario code.
 
-use crate::physics::vector::square;
-use crate::physics::{Andersen, Ball, Domain, Dynamics, Growth, Random, Rule, Stream, Vector};
+use crate::physics::triangle::{Triangle, distance};
+use crate::physics::vector::{add, square, sub};
+use crate::physics::{Andersen, Ball, Domain, Dynamics, Growth, Obstacles, Random, Rule, Stream, Surfaces, Vector};
+use crate::space::mesh::{Mesh, shapes};
 use crate::state::{Scales, State};
 use std::array::from_fn;
 
@@ -60,7 +62,59 @@ pub fn state(dice: &mut Dice, most: usize) -> (State, f64) {
     if dice.one_in(8) {
         state.period = f64::from_bits((time / 2.0).to_bits() >> 52 << 52);
     }
+    let mut own = Dice::new(seed);
+    if own.one_in(3) {
+        obstruct(&mut own, &mut state);
+    }
     (state, time)
+}
+
+/// Each list of triangles as one obstacle, with no solid.
+pub fn obstacles(domain: &Domain, each: &[Vec<Triangle>], restitution: f64) -> Obstacles {
+    let meshes = || each.iter().map(|triangles| Mesh::from_triangles(triangles));
+    let surfaces = Surfaces {
+        triangles: each.concat(),
+        ends: (1..=each.len()).map(|count| each[..count].concat().len() as u32).collect(),
+        bounds: Mesh::from_triangles(&each.concat()).bounds(),
+        areas: meshes().map(|mesh| mesh.area()).collect(),
+        free_volume: domain.volume(),
+    };
+    Obstacles { surfaces: surfaces.into(), restitution: vec![restitution; each.len()], search: None }
+}
+
+/// Adds loose triangles, and blocks at whole-number places so that hits tie, across any borders and faces of the box. The
+/// balls in their way are taken out.
+fn obstruct(dice: &mut Dice, state: &mut State) {
+    let (domain, grows) = (state.dynamics.domain, state.dynamics.growth.is_some());
+    let point = |dice: &mut Dice, low: f64, high: f64| -> Vector {
+        from_fn(|d| if d < domain.dim { dice.between(low, high) * domain.size[d] } else { 0.0 })
+    };
+    let shape = |_| -> Vec<Triangle> {
+        let corner = point(dice, 0.0, 1.0);
+        // Between a block and a wall a growing ball could be wedged.
+        if dice.one_in(2) && !grows {
+            let low = corner.map(f64::floor);
+            return shapes::cuboid(low, add(low, point(dice, 0.1, 0.4).map(|side| side.ceil().max(1.0))))
+                .faces()
+                .collect();
+        }
+        let mut sheet = || from_fn(|_| add(corner, point(dice, -0.4, 0.4)));
+        let upright = |[a, b, c]: Triangle| [a, b, if domain.dim == 2 { [a[0], a[1], 1.0] } else { c }];
+        vec![upright(sheet()), upright(sheet())]
+    };
+    let each: Vec<_> = (0..1 + state.dynamics.seed % 3).map(shape).collect();
+    let obstacles = obstacles(&domain, &each, state.dynamics.wall_restitution);
+    let is_clear = |ball: &&Ball| {
+        let (room, surfaces, mut clear) = (1.05 * ball.radius, &obstacles.surfaces, true);
+        domain.each_image(&surfaces.bounds, &[sub(ball.x, [room; 3]), add(ball.x, [room; 3])], |shift| {
+            clear &= surfaces.triangles.iter().all(|triangle| distance(triangle, sub(ball.x, shift)) > room);
+        });
+        clear
+    };
+    let clear: Vec<Ball> = state.balls.iter().filter(is_clear).copied().collect();
+    if clear.len() >= 2 {
+        (state.balls, state.dynamics.obstacles) = (clear, Some(obstacles));
+    }
 }
 
 fn vary_laws(dice: &mut Dice, dynamics: &mut Dynamics, equal_masses: bool) {

@@ -3,6 +3,7 @@
 mod agreement;
 mod cases;
 mod draw;
+mod obstacles;
 mod studies;
 
 use super::{Engine, EngineKind, EngineOptions, Geometry, Split};

@@ -73,7 +73,8 @@ fn a_stepped_point_turns_at_the_first_step_beyond_the_wall() {
 fn short_steps_find_the_first_exact_event_within_one_step() {
     let mut compared = 0;
     for seed in 3200..3260 {
-        let (state, time) = draw::state(&mut Dice::new(seed), 30);
+        let (mut state, time) = draw::state(&mut Dice::new(seed), 30);
+        state.dynamics.obstacles = None;
         let exact = run(&state, options(EngineKind::Oracle), time).unwrap().events;
         let [first, second, ..] = exact[..] else { continue };
         let dt = first.time / 300.5;
@@ -91,7 +92,8 @@ fn short_steps_find_the_first_exact_event_within_one_step() {
 fn stops_do_not_change_a_stepped_run() {
     for seed in 3300..3360 {
         let mut dice = Dice::new(seed);
-        let (state, time) = draw::state(&mut dice, 120);
+        let (mut state, time) = draw::state(&mut dice, 120);
+        state.dynamics.obstacles = None;
         let options = stepped(time / dice.pick(&[7.0, 64.0, 300.0]));
         let whole = run(&state, options.clone(), time).unwrap();
         assert_eq!(in_pieces(&state, &options, time, &mut dice).digest(), whole.state.digest(), "seed {seed}");
