@@ -32,6 +32,8 @@ pub struct Surfaces {
     pub triangles: Vec<Triangle>,
     /// Where each obstacle's triangles end.
     pub ends: Vec<u32>,
+    /// Whether the balls are inside each.
+    pub inside: Vec<bool>,
     /// The lowest and the highest coordinates.
     pub bounds: [Vector; 2],
     /// Of each obstacle, what faces the free part of the box.
@@ -56,10 +58,15 @@ impl Search for Surfaces {
 }
 
 impl Surfaces {
+    /// The triangles of each obstacle.
+    pub fn each(&self) -> impl Iterator<Item = &[Triangle]> {
+        [0].iter().chain(&self.ends).zip(&self.ends).map(|(&start, &end)| &self.triangles[start as usize..end as usize])
+    }
+
     /// Whether the parts agree, as they might not in a file.
     pub fn is_sound(&self, obstacles: usize) -> bool {
         let numbers = self.triangles.as_flattened().iter().chain(&self.bounds).flatten();
-        (self.ends.len(), self.areas.len()) == (obstacles, obstacles)
+        [self.ends.len(), self.inside.len(), self.areas.len()] == [obstacles; 3]
             && obstacles <= super::MAX_OBSTACLES
             && self.ends.last().is_some_and(|&end| end as usize == self.triangles.len())
             && self.ends.is_sorted()

@@ -2,7 +2,6 @@
 
 use super::check::{LEAST, not_negative, positive, signed};
 use super::fit::{self, AXES};
-use super::obstacles::Site;
 use super::{PerAxis, Scenario, refuse, table};
 use crate::Result;
 use crate::physics::{Rule, Vector};
@@ -115,10 +114,10 @@ impl Decision {
         }
         if let Some(radius) = self.radius {
             let ball = vec![crate::physics::Ball::new(0, position, [0.0; 3], radius, 1.0)];
-            let meshes = Site::during(&state.dynamics, &[]).map_or(Ok(()), |site| site.check_radii(&ball));
-            if let Err(error) = fit::check_width(domain, &ball).and(fit::check_magnitudes(domain, &ball)).and(meshes) {
+            if let Err(error) = fit::check_width(domain, &ball).and(fit::check_magnitudes(domain, &ball)) {
                 refuse!("{key}.radius does not suit the box: {error}");
             }
+            super::obstacles::check_radius(domain, state.dynamics.obstacles.as_ref(), radius)?;
         }
         let other_mass = self.mass.zip(state.balls.first()).is_some_and(|(mass, ball)| mass != ball.mass);
         if other_mass && matches!(state.dynamics.rule, Rule::Swap) {

@@ -12,8 +12,6 @@ pub(crate) struct Operations {
     kicks: Option<Kicks>,
     /// By time, and at one time in the order of the script.
     decisions: Vec<Decision>,
-    /// Which obstacles hold the balls.
-    inside: Vec<bool>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,8 +39,7 @@ impl Operations {
         });
         let mut decisions = resolved.decision.clone();
         decisions.sort_by(|a, b| a.due().total_cmp(&b.due()));
-        let inside = resolved.obstacle.iter().map(|obstacle| obstacle.inside).collect();
-        Operations { rescaling, kicks, decisions, inside }
+        Operations { rescaling, kicks, decisions }
     }
 
     /// Whether velocities are changed again and again.
@@ -61,7 +58,7 @@ impl Operations {
     /// Makes the decisions that are due at `time`, after `apply`. Returns notes on what could not be done.
     pub fn decide(&self, time: f64, state: &mut State, species: &[String], next_id: &mut BallId) -> Vec<String> {
         let due = self.decisions_after(time.next_down()).iter().take_while(|decision| decision.due() == time);
-        due.filter_map(|decision| decision.make(state, species, &self.inside, next_id)).collect()
+        due.filter_map(|decision| decision.make(state, species, next_id)).collect()
     }
 
     /// The first time strictly after `after` at which something is due, or infinity.

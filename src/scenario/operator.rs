@@ -19,18 +19,12 @@ const CLEARANCE: f64 = 1e-6;
 
 impl Decision {
     /// The state's segments must all start now. `next_id` is above the id of every ball that has been removed.
-    /// `inside` says which obstacles hold the balls. Returns what the user should be told.
-    pub(super) fn make(
-        &self,
-        state: &mut State,
-        species: &[String],
-        inside: &[bool],
-        next_id: &mut BallId,
-    ) -> Option<String> {
+    /// Returns what the user should be told.
+    pub(super) fn make(&self, state: &mut State, species: &[String], next_id: &mut BallId) -> Option<String> {
         *next_id = (*next_id).max(state.balls.last().map_or(0, |ball| ball.id + 1));
         let time = self.time.unwrap_or(0.0);
         if self.action == Some(Action::Add) {
-            let (wanted, added) = (self.count.unwrap_or(1) as usize, self.add(state, species, inside, next_id));
+            let (wanted, added) = (self.count.unwrap_or(1) as usize, self.add(state, species, next_id));
             return (added < wanted)
                 .then(|| format!("the decision at time {time} found room for {added} of its {wanted} balls"));
         }
@@ -60,14 +54,14 @@ impl Decision {
     }
 
     /// Returns how many balls found room.
-    fn add(&self, state: &mut State, species: &[String], inside: &[bool], next_id: &mut BallId) -> usize {
+    fn add(&self, state: &mut State, species: &[String], next_id: &mut BallId) -> usize {
         let kind = species.iter().position(|name| Some(name) == self.species.as_ref()).unwrap_or(0) as u16;
         let like = state.balls.iter().find(|ball| ball.species == kind).or(state.balls.first());
         let radius = self.radius.or(like.map(|ball| ball.radius)).unwrap_or(0.5);
         let mass = self.mass.or(like.map(|ball| ball.mass)).unwrap_or(1.0);
         let velocity = vector(&self.velocity).unwrap_or_default();
         let (domain, before) = (state.dynamics.domain, state.balls.len());
-        let site = Site::during(&state.dynamics, inside);
+        let site = Site::of(&state.dynamics);
         let mut left = self.count.unwrap_or(1).min(MAX_BALLS - *next_id) as usize;
         while left > 0 {
             let old = Pairs::new(&domain, state.balls.len(), |index| (state.balls[index].x, state.balls[index].radius));

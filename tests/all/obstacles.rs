@@ -98,6 +98,19 @@ fn every_start_keeps_out_of_the_solid_even_across_a_periodic_face() {
 }
 
 #[test]
+fn balls_that_are_added_later_keep_out_of_the_solid() {
+    let (folder, add) = (folder(), "[[decision]]\ntime = 0.1\naction = 'add'\ncount = 20");
+    for (sides, middle) in [("10, 10, 10", "5, 5, 5"), ("20, 20", "10, 10")] {
+        folder.write("s.toml", format!("box = [{sides}]\nballs = 2\n{add}\nposition = [{middle}]"));
+        let summary =
+            folder.json("run s.toml --obstacle cube.obj --set obstacle.0.fit=0.6 --time 0.2 --output end.csv --force");
+        let (side, balls) = (number(&summary["box"][0]), positions(&folder.text("end.csv")));
+        assert_eq!(balls.len(), 22);
+        assert!(balls.iter().all(|x| x.iter().any(|x| (x / side - 0.5).abs() > 0.3)), "{balls:?}");
+    }
+}
+
+#[test]
 fn the_free_volume_allows_for_meshes_that_cross_each_other_and_the_walls() {
     let (folder, block) = (folder(), "[[obstacle]]\nfile = 'cube.obj'\nscale = 4\ntranslation");
     folder.write("s.toml", format!("box = 10\nboundary = 'wall'\n{block} = [-2, 3, 3]\n{block} = [0, 5, 3]"));

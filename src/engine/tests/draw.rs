@@ -75,6 +75,7 @@ pub fn obstacles(domain: &Domain, each: &[Vec<Triangle>], restitution: f64) -> O
     let surfaces = Surfaces {
         triangles: each.concat(),
         ends: (1..=each.len()).map(|count| each[..count].concat().len() as u32).collect(),
+        inside: vec![false; each.len()],
         bounds: Mesh::from_triangles(&each.concat()).bounds(),
         areas: meshes().map(|mesh| mesh.area()).collect(),
         free_volume: domain.volume(),

@@ -52,7 +52,7 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
         overlaps::repair(setup, &overlaps::Source { frame: &frame, sized, domain }, &mut balls)?;
         fit::check_width(&domain, &balls)?;
     }
-    setup.site = Site::new(&setup.scenario, &obstacles::read(&setup.scenario, &mut setup.notes)?, domain)?;
+    setup.site = Site::new(&setup.scenario, &obstacles::read(&setup.scenario, &mut setup.notes)?, domain, None)?;
     if let Some(site) = &setup.site {
         site.check_radii(&balls)?;
         site.check_clear(&balls)?;

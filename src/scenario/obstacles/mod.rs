@@ -11,13 +11,12 @@ pub use keys::{Obstacle, Region};
 use super::{Scenario, fit, refuse, rounded};
 use crate::physics::triangle::{self, Path, Triangle};
 use crate::physics::vector::{add, scale, square, sub};
-use crate::physics::{Ball, Domain, Obstacles, Surfaces, Vector};
+use crate::physics::{Ball, Domain, Dynamics, Obstacles, Surfaces, Vector};
 use crate::space::mesh::Mesh;
 use crate::state::Balls;
 use crate::{Error, Result, formats};
 use rayon::prelude::*;
-use solid::Solid;
-use std::sync::Arc;
+use solid::Matter;
 
 /// The largest coordinate over a radius. The rounding of a normal lets a ball sink by 1e-16 of the square of this.
 const MAX_SPAN: f64 = 1e6;
@@ -31,35 +30,37 @@ pub(super) fn read(scenario: &Scenario, notes: &mut Vec<String>) -> Result<Vec<M
 
 /// The obstacles of a scenario in one box.
 pub(super) struct Site {
-    domain: Domain,
-    /// What balls stay out of, and what they stay in.
-    solids: Vec<Solid>,
-    containers: Vec<Solid>,
-    /// Elastic, whatever the scenario says.
+    matter: Matter,
+    /// Elastic, until the laws are imposed.
     pub obstacles: Obstacles,
     pub notes: Vec<String>,
 }
 
 impl Site {
-    /// `None` if there are no meshes.
-    pub fn new(scenario: &Scenario, meshes: &[Mesh], domain: Domain) -> Result<Option<Site>> {
+    /// `None` if there are no meshes. `like` is the same obstacles fitted to a box of this shape, if that has been done.
+    pub fn new(scenario: &Scenario, meshes: &[Mesh], domain: Domain, like: Option<&Site>) -> Result<Option<Site>> {
         if meshes.is_empty() {
             return Ok(None);
         }
-        let blank =
-            Surfaces { triangles: vec![], ends: vec![], bounds: [[0.0; 3]; 2], areas: vec![], free_volume: 0.0 };
-        let obstacles = Obstacles { surfaces: Arc::new(blank), restitution: vec![1.0; meshes.len()], search: None };
-        let mut site = Site { domain, solids: Vec::new(), containers: Vec::new(), obstacles, notes: Vec::new() };
-        let (mut triangles, mut ends) = (Vec::new(), Vec::new());
+        let (mut matter, mut notes, mut triangles, mut ends) = (Matter::new(domain), vec![], vec![], vec![]);
         for (index, mesh) in meshes.iter().enumerate() {
-            triangles.extend(site.add(scenario, index, mesh)?);
+            triangles.extend(place(scenario, index, mesh, &mut matter, &mut notes)?);
             if triangles.len() > pose::MAX_TRIANGLES {
                 refuse!("the obstacles have over {} triangles: give fewer or coarser meshes", pose::MAX_TRIANGLES);
             }
             ends.push(triangles.len() as u32);
         }
-        let (free_volume, bounds) = (site.find_free_volume(), pose::bounds(&triangles));
-        if free_volume <= 0.0 {
+        let (inside, bounds) = (scenario.obstacle.iter().map(|given| given.inside).collect(), pose::bounds(&triangles));
+        let mut surfaces = Surfaces { triangles, ends, inside, bounds, areas: Vec::new(), free_volume: 0.0 };
+        (surfaces.free_volume, surfaces.areas) = match like {
+            Some(like) => {
+                let stretch = libm::pow(domain.size[0] / like.matter.domain.size[0], domain.dim as f64 - 1.0);
+                let areas = like.obstacles.surfaces.areas.iter().map(|area| area * stretch);
+                (like.free_share() * domain.volume(), areas.collect())
+            }
+            None => (matter.free_volume(), surfaces.each().map(|own| matter.area(own, meshes.len())).collect()),
+        };
+        if surfaces.free_volume <= 0.0 {
             refuse!(
                 "the obstacles, which run {}, leave no room in a box of {}: change their `scale` or `translation`. The \
                  key `inside`, or --inside, puts the balls inside a mesh",
@@ -67,93 +68,48 @@ impl Site {
                 fit::sides(&domain)
             );
         }
-        let area = |(start, &end): (&u32, &u32)| site.find_area(&triangles[*start as usize..end as usize], ends.len());
-        let areas: Vec<f64> = [0].iter().chain(&ends).zip(&ends).map(area).collect();
-        for index in (0..areas.len()).filter(|&index| areas[index] == 0.0) {
-            site.notes.push(format!("no ball can reach obstacle {index}: change its `scale` or `translation`"));
+        for index in (0..meshes.len()).filter(|&index| surfaces.areas[index] == 0.0) {
+            notes.push(format!("no ball can reach obstacle {index}: change its `scale` or `translation`"));
         }
         if domain.dim == 2 {
-            triangles.iter_mut().for_each(stand_upright);
+            surfaces.triangles.iter_mut().for_each(stand_upright);
         }
-        site.obstacles.surfaces = Arc::new(Surfaces { triangles, ends, bounds, areas, free_volume });
-        site.obstacles.index();
-        Ok(Some(site))
+        let mut obstacles = Obstacles { surfaces: surfaces.into(), restitution: vec![1.0; meshes.len()], search: None };
+        obstacles.index();
+        Ok(Some(Site { matter, obstacles, notes }))
     }
 
-    /// The obstacles of a run that is under way. `inside` says which of them hold the balls.
-    pub fn during(dynamics: &crate::physics::Dynamics, inside: &[bool]) -> Option<Site> {
-        let (obstacles, domain) = (dynamics.obstacles.clone()?, dynamics.domain);
-        let (surfaces, notes) = (obstacles.surfaces.clone(), Vec::new());
-        let mut site = Site { domain, solids: Vec::new(), containers: Vec::new(), obstacles, notes };
-        for ((&start, &end), &inside) in [0].iter().chain(&surfaces.ends).zip(&surfaces.ends).zip(inside) {
-            let (solid, _) = Solid::of(&surfaces.triangles[start as usize..end as usize], domain.dim);
-            if inside { &mut site.containers } else { &mut site.solids }.extend(solid);
+    /// That of a run under way, if it has obstacles.
+    pub fn of(dynamics: &Dynamics) -> Option<Site> {
+        let (obstacles, mut matter) = (dynamics.obstacles.clone()?, Matter::new(dynamics.domain));
+        for (triangles, &inside) in obstacles.surfaces.each().zip(&obstacles.surfaces.inside) {
+            let laid = |&[a, b, c]: &Triangle| [a, b, if dynamics.domain.dim == 2 { b } else { c }];
+            matter.add(&triangles.iter().map(laid).collect::<Vec<_>>(), inside);
         }
-        site.obstacles.index();
-        Some(site)
-    }
-
-    fn add(&mut self, scenario: &Scenario, index: usize, mesh: &Mesh) -> Result<Vec<Triangle>> {
-        let (obstacle, dim, mut notes) = (&scenario.obstacle[index], self.domain.dim, Vec::new());
-        obstacle.check_dimensions(&format!("obstacle.{index}"), dim)?;
-        let name = format!("obstacle {index} ({})", obstacle.file.file_name().unwrap_or_default().display());
-        let fixed = scenario.lengths.is_some() || scenario.input.is_some();
-        let triangles = obstacle
-            .pose(mesh, &self.domain, fixed, &mut notes)
-            .map_err(|error| Error::Input(format!("{name}: {error}")))?;
-        let (solid, open) = Solid::of(&triangles, dim);
-        let open = (open > 0).then(|| format!("it has {open} {}", if dim == 2 { "loose ends" } else { "open edges" }));
-        if obstacle.inside && solid.is_none() {
-            refuse!(
-                "{name}: {}, and so no inside to fill: close the mesh, or give it as a plain obstacle and start the balls \
-                 in a [region]",
-                open.unwrap_or_default()
-            );
-        }
-        notes.extend(open.map(|open| format!("{open}; what is open is a sheet, with balls on both sides")));
-        if obstacle.inside { &mut self.containers } else { &mut self.solids }.extend(solid);
-        self.notes.extend(notes.into_iter().map(|note| format!("{name}: {note}")));
-        Ok(triangles)
+        Some(Site { matter, obstacles, notes: Vec::new() })
     }
 
     /// Of the box's volume.
     pub fn free_share(&self) -> f64 {
-        self.obstacles.surfaces.free_volume / self.domain.volume()
-    }
-
-    fn is_free(&self, x: Vector) -> bool {
-        let holds = |solid: &Solid| solid.contains(&self.domain, x);
-        (self.containers.is_empty() || self.containers.iter().any(holds)) && !self.solids.iter().any(holds)
+        self.obstacles.surfaces.free_volume / self.matter.domain.volume()
     }
 
     /// Whether a ball is clear of every triangle, and on the right side of them.
     pub fn allows(&self, x: Vector, radius: f64) -> bool {
         let (surfaces, mut clear) = (&*self.obstacles.surfaces, true);
         let search = self.obstacles.search.as_deref().unwrap_or(surfaces);
-        self.domain.each_image(&surfaces.bounds, &[sub(x, [radius; 3]), add(x, [radius; 3])], |shift| {
+        self.matter.domain.each_image(&surfaces.bounds, &[sub(x, [radius; 3]), add(x, [radius; 3])], |shift| {
             let ball = Path { x: sub(x, shift), v: [0.0; 3], acceleration: [0.0; 3], radius, growth: 0.0 };
             search.along(&ball, 0.0, 0.0, &mut |_, corners| {
                 clear &= triangle::distance(corners, ball.x) > radius;
                 if clear { 0.0 } else { -1.0 }
             });
         });
-        clear && self.is_free(x)
+        clear && self.matter.is_free(x)
     }
 
-    /// Refuses balls so small that rounding could let them through.
     pub fn check_radii(&self, balls: &[Ball]) -> Result<()> {
-        let bounds = self.obstacles.surfaces.bounds;
-        let farthest = [bounds[0], bounds[1], self.domain.size].map(|x| x[..self.domain.dim].to_vec()).concat();
-        let needed = farthest.into_iter().map(f64::abs).fold(0.0, f64::max) / MAX_SPAN;
-        match balls.range(|ball| ball.radius).0 {
-            least if least < needed => refuse!(
-                "a ball of radius {} could slip between an obstacle's triangles: give a --radius of {} or more, or a \
-                 smaller box and mesh",
-                rounded(least),
-                rounded(1.001 * needed)
-            ),
-            _ => Ok(()),
-        }
+        check_radius(&self.matter.domain, Some(&self.obstacles), balls.range(|ball| ball.radius).0)
     }
 
     /// Refuses the balls of a state file if any is in the way.
@@ -165,11 +121,53 @@ impl Site {
                  {}: place them as they were when the state was made, or leave out the state file to place new balls",
                 balls.par_iter().filter(blocked).count(),
                 first.id,
-                pose::extent(&self.obstacles.surfaces.bounds, self.domain.dim)
+                pose::extent(&self.obstacles.surfaces.bounds, self.matter.domain.dim)
             ),
             None => Ok(()),
         }
     }
+}
+
+/// Refuses a ball so small that rounding could let it through.
+pub(super) fn check_radius(domain: &Domain, obstacles: Option<&Obstacles>, radius: f64) -> Result<()> {
+    let corners = obstacles.into_iter().flat_map(|all| all.surfaces.bounds.iter().chain([&domain.size]));
+    let needed = corners.flat_map(|x| &x[..domain.dim]).fold(0.0, |most, x| x.abs().max(most)) / MAX_SPAN;
+    if radius < needed {
+        refuse!(
+            "a ball of radius {} could slip between an obstacle's triangles: give a radius of {} or more, or a smaller \
+             box and mesh",
+            rounded(radius),
+            rounded(1.001 * needed)
+        );
+    }
+    Ok(())
+}
+
+/// Gives the triangles of one obstacle, and adds what they enclose to `matter`.
+fn place(
+    scenario: &Scenario,
+    index: usize,
+    mesh: &Mesh,
+    matter: &mut Matter,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Triangle>> {
+    let (obstacle, domain, mut own) = (&scenario.obstacle[index], matter.domain, Vec::new());
+    obstacle.check_dimensions(&format!("obstacle.{index}"), domain.dim)?;
+    let name = format!("obstacle {index} ({})", obstacle.file.file_name().unwrap_or_default().display());
+    let fixed = scenario.lengths.is_some() || scenario.input.is_some();
+    let triangles =
+        obstacle.pose(mesh, &domain, fixed, &mut own).map_err(|error| Error::Input(format!("{name}: {error}")))?;
+    let (encloses, gaps) = matter.add(&triangles, obstacle.inside);
+    let open = format!("it has {gaps} {}", if domain.dim == 2 { "loose ends" } else { "open edges" });
+    if obstacle.inside && !encloses {
+        refuse!(
+            "{name}: {open}, and so no inside to fill: close the mesh, or give it as a plain obstacle and start the \
+             balls in a [region]"
+        );
+    }
+    own.extend((gaps > 0).then(|| format!("{open}; what is open is a sheet, with balls on both sides")));
+    notes.extend(own.into_iter().map(|note| format!("{name}: {note}")));
+    Ok(triangles)
 }
 
 /// Makes a line of an outline into a triangle above it, which a tree can fit a flat box to.

@@ -2,8 +2,36 @@
 
 use super::pose::bounds;
 use crate::physics::triangle::Triangle;
+use crate::physics::vector::sub;
 use crate::physics::{Domain, Vector};
 use crate::space::mesh::{Mesh, Obb, Sweep, Tree};
+
+/// The solid parts of a box.
+pub(super) struct Matter {
+    pub domain: Domain,
+    /// What balls stay out of, and what they stay in.
+    pub solids: Vec<Solid>,
+    pub containers: Vec<Solid>,
+}
+
+impl Matter {
+    pub fn new(domain: Domain) -> Matter {
+        Matter { domain, solids: Vec::new(), containers: Vec::new() }
+    }
+
+    /// Returns whether the triangles enclose anything, and the number of open edges, or among disks of loose ends.
+    pub fn add(&mut self, triangles: &[Triangle], inside: bool) -> (bool, usize) {
+        let (solid, gaps) = Solid::of(triangles, self.domain.dim);
+        let encloses = solid.is_some();
+        if inside { &mut self.containers } else { &mut self.solids }.extend(solid);
+        (encloses, gaps)
+    }
+
+    pub fn is_free(&self, x: Vector) -> bool {
+        let holds = |solid: &Solid| solid.contains(&self.domain, x);
+        (self.containers.is_empty() || self.containers.iter().any(holds)) && !self.solids.iter().any(holds)
+    }
+}
 
 /// The connected pieces of a mesh that are closed. The others are sheets, and enclose nothing.
 pub(super) struct Solid {
@@ -14,8 +42,7 @@ pub(super) struct Solid {
 }
 
 impl Solid {
-    /// Also gives the number of open edges, or among disks of loose ends.
-    pub fn of(triangles: &[Triangle], dim: usize) -> (Option<Solid>, usize) {
+    fn of(triangles: &[Triangle], dim: usize) -> (Option<Solid>, usize) {
         let mesh = Mesh::from_triangles(triangles);
         let open = if dim == 2 { loose_ends(&mesh) } else { mesh.open_edges().iter().map(|edge| edge[0]).collect() };
         let (piece, mut is_open) = (pieces(&mesh), vec![false; mesh.vertices.len()]);
@@ -32,10 +59,10 @@ impl Solid {
     }
 
     /// Whether any periodic image holds the point.
-    pub fn contains(&self, domain: &Domain, x: Vector) -> bool {
+    fn contains(&self, domain: &Domain, x: Vector) -> bool {
         let mut inside = false;
         domain.each_image(&self.bounds, &[x, x], |shift| {
-            let x = crate::physics::vector::sub(x, shift);
+            let x = sub(x, shift);
             inside = inside || if domain.dim == 2 { self.encircles(x) } else { self.tree.contains(x) };
         });
         inside

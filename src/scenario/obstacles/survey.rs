@@ -2,7 +2,7 @@
 //!
 //! Meshes may cross each other and the walls, so both are found from evenly spread points.
 
-use super::Site;
+use super::solid::Matter;
 use crate::physics::Vector;
 use crate::physics::triangle::Triangle;
 use crate::physics::vector::{add_scaled, by_axis, scale, square, sub};
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 const VOLUME_POINTS: u32 = 1 << 16;
 /// Shared among the obstacles.
-const AREA_POINTS: usize = 1 << 14;
+const AREA_POINTS: usize = 1 << 13;
 /// About twice the error of a share of the volume.
 const SAMPLING_ERROR: f64 = 2e-3;
 
@@ -21,8 +21,8 @@ fn spread(index: u32) -> Vector {
         .map(|step| (0.5 + step * f64::from(index)).fract())
 }
 
-impl Site {
-    pub(super) fn find_free_volume(&self) -> f64 {
+impl Matter {
+    pub fn free_volume(&self) -> f64 {
         let (domain, contained) = (&self.domain, !self.containers.is_empty());
         // Beyond the containers nothing is free, and beyond the solids everything.
         let deciding = if contained { &self.containers } else { &self.solids };
@@ -50,8 +50,8 @@ impl Site {
     }
 
     /// Both sides of a sheet count, and no side that is in a solid or beyond a wall.
-    pub(super) fn find_area(&self, triangles: &[Triangle], obstacles: usize) -> f64 {
-        let (domain, points) = (&self.domain, (AREA_POINTS / obstacles).max(1 << 10));
+    pub fn area(&self, triangles: &[Triangle], obstacles: usize) -> f64 {
+        let (domain, points) = (&self.domain, (AREA_POINTS / obstacles).max(1 << 9));
         let area_normal = |triangle @ &[a, b, _]: &Triangle| match domain.dim {
             2 => [b[1] - a[1], a[0] - b[0], 0.0],
             _ => scale(normal(triangle), 0.5),

@@ -66,14 +66,14 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
     let scenario = setup.scenario.clone();
     let mixture = Mixture::of(&scenario);
     let (meshes, outline) = (obstacles::read(&scenario, &mut setup.notes)?, outline(&scenario)?);
-    setup.site = Site::new(&scenario, &meshes, outline)?;
+    setup.site = Site::new(&scenario, &meshes, outline, None)?;
     let free = setup.site.as_ref().map_or(1.0, Site::free_share);
     let (mut domain, mut balls) = sized(World::ALONE, &scenario, &mixture, outline, free)?;
     fit::check_magnitudes(&domain, &balls)?;
     // Obstacles in a box that was not given are fitted to it, and so follow its size.
     let refit = |setup: &mut Setup, domain: Domain| {
         if scenario.lengths.is_none() {
-            setup.site = Site::new(&scenario, &meshes, domain)?;
+            setup.site = Site::new(&scenario, &meshes, domain, setup.site.as_ref())?;
         }
         Ok::<(), crate::Error>(())
     };
