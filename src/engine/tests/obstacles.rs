@@ -57,7 +57,10 @@ fn rattle(seed: u64, hits: u64) -> f64 {
     let (mut ball, mut deepest) = (Ball::new(0, inner, [0.0; 3], radius, 1.0), 0.0_f64);
     for hit in 0..hits {
         // A shot is followed for a few bounces. Half start from the last hit, and so skim the surface.
-        if hit % 4 == 0 || ball.v == [0.0; 3] {
+        if hit % 4 == 0 {
+            ball.v = [0.0; 3];
+        }
+        while ball.v == [0.0; 3] {
             ball = Ball::new(0, if dice.one_in(2) { inner } else { ball.x }, [0.0; 3], radius, 1.0);
             ball.v = aim(&mut dice, &dynamics, &triangles, &ball);
         }
