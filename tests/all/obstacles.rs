@@ -83,7 +83,12 @@ fn a_checkpoint_resumes_without_its_mesh_and_notices_another() {
 fn every_start_keeps_out_of_the_solid_even_across_a_periodic_face() {
     let folder = folder();
     folder.write("s.toml", "box = 10\n[[obstacle]]\nfile = 'cube.obj'\nscale = 4\ntranslation = [8, 3, 3]");
-    let starts = ["random --density 0.1", "random --density 0.4", "lattice --density 0.4", "blast --balls 30"];
+    let starts = [
+        "random --density 0.1",
+        "random --density 0.4",
+        "lattice --density 0.4",
+        "blast --balls 30 --set cloud.volume=0.2",
+    ];
     for start in starts.into_iter().chain(["jammed --balls 60 --set growth.pressure=100"]) {
         let summary = folder.json(&format!("run s.toml --time 0 --output end.csv --force --threads 1 --start {start}"));
         assert_eq!(number(&summary["free_volume"]), 936.0);

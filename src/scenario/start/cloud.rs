@@ -55,7 +55,8 @@ pub(super) fn place(scenario: &Scenario, whole: &Room, balls: &mut [Ball]) -> Re
             shape.distance(offset) <= -radius && whole.allows(add_scaled(middle, offset, 1.0), radius)
         };
         let room = Room { domain: shape.bounds, allows: Some(&within), volume: volume_of_each };
-        fill(&room, members, seed, "a cloud", "raise cloud.volume, or lower cloud.share or --density")?;
+        let place = if whole.allows.is_some() { "what the obstacles leave of a cloud" } else { "a cloud" };
+        fill(&room, members, seed, place, "raise cloud.volume, or lower cloud.share or --density")?;
         each(members, |ball| ball.x = add_scaled(ball.x, sub(middle, shape.middle()), 1.0));
     }
     let without = |x: Vector, radius: f64| {
