@@ -23,7 +23,9 @@ pub(super) fn bounds(triangles: &[Triangle]) -> [Vector; 2] {
 
 /// Where a mesh is, for a message.
 pub(super) fn extent(&[low, high]: &[Vector; 2], dim: usize) -> String {
-    format!("from {} to {}", point(low, dim), point(high, dim))
+    // Files hold such numbers as 3e-17 for 0.
+    let tidy = |x: Vector| by_axis(|d| if x[d].abs() < 1e-9 * (high[d] - low[d]) { 0.0 } else { x[d] });
+    format!("from {} to {}", point(tidy(low), dim), point(tidy(high), dim))
 }
 
 fn point(x: Vector, dim: usize) -> String {
