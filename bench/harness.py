@@ -69,10 +69,10 @@ def sweep(binary: Path, name: str, folder: Path) -> list[Row]:
         return list(csv.DictReader(file))
 
 
-def warpball(binary: Path, *arguments: object, on_cores: Iterable[int] = ()) -> Summary:
+def warpball(binary: Path, *arguments: object, on_cores: Iterable[int] = (), launcher: Iterable[str] = ()) -> Summary:
     """Runs one command with --json, and gives its summary. `on_cores` confines it, with taskset."""
     mask = ",".join(map(str, on_cores))
-    command = [*(["taskset", "-c", mask] if mask else []), _program(binary), *map(str, arguments), "--json"]
+    command = [*(["taskset", "-c", mask] if mask else []), *launcher, _program(binary), *map(str, arguments), "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")

@@ -4,14 +4,19 @@
 The real kernel and its real sectors are replayed on virtual cores, whose clocks move by costs measured here:
 those of a step and a message from a one-thread run of the same sectors, and those of crossing between cores from
 PHOLD on two threads. The two-core projection is checked against a real two-thread run. docs/scaling.md has the rest.
+
+With --nodes it projects a cluster, from a periodic patch of it whose sectors have as many balls. See docs/mpi.md.
 """
 
+import argparse
 import json
+import math
 import resource
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from chart import Curve, Panel, write_chart
@@ -21,6 +26,14 @@ Costs = dict[str, float]
 
 # Assumed, not measured: waking the workers for a run and joining them.
 LAUNCH_SECONDS = 100e-6
+
+# Assumed of a network: sending or receiving a batch, and a message's share of the wire and of its two copies.
+NETWORK_BATCH_SECONDS = 5e-6
+NETWORK_TRANSFER_SECONDS = 100e-9
+# Counted in the code: the reductions at a stop.
+REDUCTIONS_A_STOP = 12
+# Sectors in the patch. Each has the whole border of a sector in the cluster.
+PATCH = 8
 
 
 def crossing_costs(binary: Path, distance: float) -> Costs:
@@ -78,15 +91,15 @@ class Gas:
         return summary | {"kernel_seconds": kernel, "step": step, "message": message}
 
 
-def project(gas: Gas, core_counts: list[int], crossing: Costs, repeats: int) -> Iterator[Summary]:
-    set_ups = {cores: gas.replay(cores, crossing, end=1e-9) for cores in [1, *core_counts]}
+def project(gas: Gas, core_counts: list[int], crossings: list[Costs], repeats: int) -> Iterator[Summary]:
+    set_ups = {cores: gas.replay(cores, crossings[0], end=1e-9) for cores in [1, *core_counts]}
     cases: dict[int | str, Callable[[], Summary]] = {
         cores: partial(gas.on_one_thread, set_up) for cores, set_up in set_ups.items()
     }
     if 2 in core_counts:
         cases["real"] = partial(gas.run, "--threads", 2)
     runs = interleave(cases, repeats)
-    for cores in core_counts:
+    for cores, crossing in product(core_counts, crossings):
         costs = crossing | {name: median(runs[cores], name) for name in ("step", "message")}
         replayed = gas.replay(cores, costs)
         require_same("digest", [replayed], *runs.values())
@@ -97,6 +110,7 @@ def project(gas: Gas, core_counts: list[int], crossing: Costs, repeats: int) -> 
             "balls": gas.balls,
             "cores": warp["threads"],
             "projected_speed_up": median(runs[cores], "kernel_seconds") / inflation / projection["seconds"],
+            "projected_collisions_per_second": replayed["collisions"] / projection["seconds"],
             "measured_speed_up": ratio(runs[1], runs["real"]) if cores == 2 else None,
             "work_over_one_sector": inflation,
             "steps_over_one_sector": warp["steps"] / runs[1][0]["warp"]["steps"],
@@ -107,6 +121,37 @@ def project(gas: Gas, core_counts: list[int], crossing: Costs, repeats: int) -> 
         }
 
 
+def over_network(crossing: Costs, nodes: int, latency: float) -> Costs:
+    """The costs that make a patch behave as part of a cluster. All its mail is taken to cross the network."""
+    reduction = max(1.0, math.log2(nodes)) * (latency + 2 * NETWORK_BATCH_SECONDS)
+    return crossing | {
+        "batch": crossing["batch"] + NETWORK_BATCH_SECONDS,
+        "transfer": crossing["transfer"] + NETWORK_TRANSFER_SECONDS,
+        "latency": crossing["latency"] + latency,
+        # A wave in the patch takes two hops. In the cluster it takes four within a node, and a reduction.
+        "hop": 2 * crossing["hop"] + reduction / 2,
+        "launch": crossing["launch"] + REDUCTIONS_A_STOP * reduction,
+    }
+
+
+def project_cluster(args: argparse.Namespace, crossing: Costs) -> list[Summary]:
+    print("PROJECTION\n        balls  nodes  latency  speed-up  collisions/s  work  overhead  waiting", flush=True)
+    rows = []
+    for balls, nodes in product(args.balls, args.nodes):
+        patches = nodes * args.node_cores / PATCH
+        gas = Gas(args.binary, round(balls / patches), args.time or min(5.0, max(0.3, 1e5 * patches / balls)))
+        networks = [over_network(crossing, nodes, latency) for latency in args.latency]
+        for latency, patch in zip(args.latency, project(gas, [PATCH], networks, args.repeats), strict=True):
+            scaled = {key: patches * patch[key] for key in ("projected_speed_up", "projected_collisions_per_second")}
+            rows.append(patch | scaled | {"balls": balls, "nodes": nodes, "cores": nodes * args.node_cores})
+            print(
+                "{balls:13,} {nodes:6} {0:8.0e} {projected_speed_up:9.0f} {projected_collisions_per_second:13.2e} "
+                "{work_over_one_sector:5.2f} {overhead_share:9.1%} {waiting_share:8.1%}".format(latency, **rows[-1]),
+                flush=True,
+            )
+    return rows
+
+
 def main() -> int:
     options = parser(__doc__, repeats=3)
     options.add_argument("--balls", type=positive, nargs="+", default=[10_000, 1_000_000, 10_000_000])
@@ -114,18 +159,26 @@ def main() -> int:
     options.add_argument("--time", type=float, help="the end time [default: 5 for 10,000 balls, falling to 0.5]")
     options.add_argument("--distance", type=float, default=3.0, help="how much further apart cores are than here")
     options.add_argument("--costs", type=Path, help="take the costs of crossing from the JSON of an earlier projection")
-    options.add_argument("--out", help="write OUT.json and OUT.svg, replacing them")
+    options.add_argument("--nodes", type=positive, nargs="+", help="project clusters of so many nodes")
+    options.add_argument("--node-cores", type=positive, default=64, help="the cores of a node")
+    options.add_argument("--latency", type=float, nargs="+", default=[2e-6, 50e-6], help="of the network, in seconds")
+    options.add_argument("--out", help="write OUT.json, and for one machine OUT.svg, replacing them")
     args = options.parse_args()
 
     crossing = (
         json.loads(args.costs.read_text())[0]["costs"] if args.costs else crossing_costs(args.binary, args.distance)
     )
     print("nanoseconds:", ", ".join(f"{name} {1e9 * seconds:.0f}" for name, seconds in crossing.items()))
+    if args.nodes:
+        cluster = project_cluster(args, crossing)
+        if args.out:
+            Path(f"{args.out}.json").write_text(json.dumps(cluster, indent=1) + "\n")
+        return 0
     print("PROJECTION\n      balls  cores  speed-up  work  steps  overhead  waiting  committed", flush=True)
     rows = []
     for balls in args.balls:
         gas = Gas(args.binary, balls, args.time or min(5.0, max(0.5, 1e5 / balls)))
-        for row in project(gas, args.cores, crossing, args.repeats):
+        for row in project(gas, args.cores, [crossing], args.repeats):
             rows.append(row)
             print(
                 "{balls:11,} {cores:6} {projected_speed_up:9.2f} {work_over_one_sector:5.2f} "

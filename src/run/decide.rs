@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::Result;
-use crate::state::State;
+use crate::state::{Balls, State};
 
 impl Run {
     /// Does what the scenario has for `time`, which is the present stop.
@@ -17,7 +17,7 @@ impl Run {
                 notes.extend(operations.decide(time, state, &record.species, &mut record.next_id));
                 // The drift is a check on the engine, so what the operator brings is not part of it.
                 record.first_energy += energy(state) - before;
-                record.balls = state.balls.len();
+                record.balls = state.count();
                 measured = record.measurements.restart(time, operations.is_periodic(), state);
             }
         })?;

@@ -97,6 +97,19 @@ fn a_frame_written_in_parts_has_the_bytes_of_one_written_whole() {
 }
 
 #[test]
+fn decisions_are_made_alike_on_ranks() {
+    let decisions = "decision = [
+        { time = 0.1, action = 'remove', position = [5, 5, 5], within = 3 },
+        { time = 0.2, action = 'add', count = 30, species = 'B', position = [5, 5, 5], velocity = [1, 0, 0] },
+        { time = 0.3, action = 'kick', position = [9, 9, 9], velocity = [0, 9, 0] },
+        { time = 0.3, action = 'remove', ball = 799 },
+    ]";
+    let species = "species = [{ name = 'A' }, { name = 'B', polydispersity = 0.05 }]";
+    let text = format!("balls = 800\ntime = 0.6\n{species}\n{decisions}\noutput = {{ every = 0.2 }}\n{MEASURED}");
+    assert_serial_results(&text, &FILES, on(3, 1));
+}
+
+#[test]
 fn ids_with_gaps_pick_the_same_tracers() {
     let input = tempfile::tempdir().unwrap();
     let row = |index: u32| format!("{},{},{}\n", 1 + 2 * (index % 20), 1 + 2 * (index / 20), index * 7919 % 100_003);

@@ -1,14 +1,14 @@
 //! Carries out a checked decision on the state at a stop.
 //!
 //! The outcome is a pure function of the decision, the state and the next id, so a run replays from its script. What
-//! cannot be done by then, such as kicking a ball that has gone, is left undone with a note.
+//! cannot be done by then, such as kicking a ball that has gone, is left undone with a note. It is collective.
 
 use super::decisions::{Action, Decision, vector};
 use super::obstacles::Site;
 use crate::physics::vector::{add, add_scaled, square};
 use crate::physics::{Ball, BallId, Domain, MAX_BALLS, Random, Stream, Vector};
 use crate::space::pairs::{Pairs, Reach};
-use crate::state::State;
+use crate::state::{Balls, State};
 
 /// Places tried for one ball.
 const TRIES: u32 = 4000;
@@ -21,7 +21,7 @@ impl Decision {
     /// The state's segments must all start now. `next_id` is above the id of every ball that has been removed.
     /// Returns what the user should be told.
     pub(super) fn make(&self, state: &mut State, species: &[String], next_id: &mut BallId) -> Option<String> {
-        *next_id = (*next_id).max(state.balls.last().map_or(0, |ball| ball.id + 1));
+        *next_id = state.world.reduce(state.balls.last().map_or(0, |ball| ball.id + 1), BallId::max).max(*next_id);
         let time = self.time.unwrap_or(0.0);
         if self.action == Some(Action::Add) {
             let (wanted, added) = (self.count.unwrap_or(1) as usize, self.add(state, species, next_id));
@@ -37,10 +37,11 @@ impl Decision {
             state.balls.retain(|ball| ids.binary_search(&ball.id).is_err());
         }
         let sought = self.ball.map_or("ball".into(), |id| format!("ball {id}"));
-        chosen.is_empty().then(|| format!("the decision at time {time} found no {sought}, and did nothing"))
+        (!state.world.any(!chosen.is_empty()))
+            .then(|| format!("the decision at time {time} found no {sought}, and did nothing"))
     }
 
-    /// The indices of the balls that it means, in order.
+    /// The indices of the balls here that it means, in order.
     fn chosen(&self, state: &State) -> Vec<usize> {
         if let Some(id) = self.ball {
             return state.balls.binary_search_by_key(&id, |ball| ball.id).into_iter().collect();
@@ -49,18 +50,23 @@ impl Decision {
         let squares = state.balls.iter().map(|ball| square(domain.nearest_separation(ball.x, point))).enumerate();
         match self.within {
             Some(within) => squares.filter(|ball| ball.1 <= within * within).map(|ball| ball.0).collect(),
-            None => squares.min_by(|a, b| a.1.total_cmp(&b.1)).map(|ball| ball.0).into_iter().collect(),
+            None => {
+                let nearest = squares.map(|(index, square)| (square.to_bits(), state.balls[index].id)).min();
+                let nearest = state.world.all_gather(nearest).into_iter().flatten().min();
+                state.indices_of(nearest.map(|(_, id)| id)).collect()
+            }
         }
     }
 
     /// Returns how many balls found room.
     fn add(&self, state: &mut State, species: &[String], next_id: &mut BallId) -> usize {
         let kind = species.iter().position(|name| Some(name) == self.species.as_ref()).unwrap_or(0) as u16;
-        let like = state.balls.iter().find(|ball| ball.species == kind).or(state.balls.first());
+        let first = |balls: &[Ball]| balls.iter().find(|ball| ball.species == kind).or(balls.first()).copied();
+        let like = first(&state.fetch(first(&state.balls).map(|ball| ball.id)));
         let radius = self.radius.or(like.map(|ball| ball.radius)).unwrap_or(0.5);
         let mass = self.mass.or(like.map(|ball| ball.mass)).unwrap_or(1.0);
         let velocity = vector(&self.velocity).unwrap_or_default();
-        let (domain, before) = (state.dynamics.domain, state.balls.len());
+        let (domain, before) = (state.dynamics.domain, state.count());
         let site = Site::of(&state.dynamics);
         let mut left = self.count.unwrap_or(1).min(MAX_BALLS - *next_id) as usize;
         while left > 0 {
@@ -71,8 +77,10 @@ impl Decision {
                     let mut free = is_inside(&domain, x, radius);
                     old.around(x, radius, Reach::contacts(1.0 + CLEARANCE), |_, _| free = false);
                     let contact = 2.0 * radius * (1.0 + CLEARANCE);
-                    free && new.iter().all(|ball| square(domain.nearest_separation(ball.x, x)) > contact * contact)
-                        && site.as_ref().is_none_or(|site| site.allows(x, radius * (1.0 + CLEARANCE)))
+                    free = free
+                        && new.iter().all(|ball| square(domain.nearest_separation(ball.x, x)) > contact * contact)
+                        && site.as_ref().is_none_or(|site| site.allows(x, radius * (1.0 + CLEARANCE)));
+                    !state.world.any(!free)
                 };
                 let random = Random::new(state.dynamics.seed, Stream::Position, *next_id, u32::MAX);
                 if let Some(x) = places(domain, vector(&self.position), radius, random).find(is_free) {
@@ -83,9 +91,11 @@ impl Decision {
                 }
             }
             drop(old);
-            state.balls.append(&mut new);
+            if state.world.is_root() {
+                state.balls.append(&mut new);
+            }
         }
-        state.balls.len() - before
+        state.count() - before
     }
 }
 

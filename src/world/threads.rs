@@ -34,8 +34,9 @@ impl Network for Thread {
     }
 
     fn try_receive(&mut self, lane: Lane) -> Option<(usize, Vec<u8>)> {
-        let from = self.random.next_u64() as usize % self.size;
-        Some((from, self.ether.lock().messages[self.rank][lane as usize][from].pop_front()?))
+        let first = Some(self.random.next_u64() as usize % (2 * self.size)).filter(|&first| first < self.size)?;
+        let queues = &mut self.ether.lock().messages[self.rank][lane as usize];
+        (first..self.size).chain(0..first).find_map(|from| Some((from, queues[from].pop_front()?)))
     }
 
     fn is_flushed(&mut self) -> bool {
