@@ -29,7 +29,7 @@ OTHERS = [
     f"run --balls 3000 --dim 2 --start corner --gravity 1 --thermostat rescale --time 2 --every 1 {OUTPUTS}",
     "run --balls 60000 --time 0.05 --output end.csv --events events.csv",
 ]
-LONG = "run --balls 6000 --time 12 --log log.csv --output end.csv"
+LONG = "run --balls 3000 --log log.csv --output end.csv"
 PATIENCE = 120
 
 
@@ -111,16 +111,17 @@ def interrupt(command: list[str], folder: Path, rank: int, how: signal.Signals) 
 
 
 def a_killed_or_stopped_job_resumes_on_other_ranks(job: Job) -> None:
-    folder, saving = job.folder(), "--checkpoint run.ckpt --checkpoint-every 0.05s"
+    folder, saving = job.folder(), "--time 1e6 --checkpoint run.ckpt --checkpoint-every 0.05s"
     status, _ = interrupt(job.command(3, f"{LONG} {saving}"), folder, 1, signal.SIGKILL)
     require(status not in (0, 124), f"a job that lost a rank ended with status {status}")
     status, said = interrupt(job.command(4, "resume run.ckpt"), folder, 2, signal.SIGTERM)
     require(status == 75 and said.count("stopped by SIGTERM") == 1, f"SIGTERM gave status {status}: {said}")
-    briefly = job.command(0, "resume run.ckpt --wall-limit 0.05s")
+    briefly = job.command(0, "resume run.ckpt --wall-limit 0.05s --json")
     stopped = subprocess.run(briefly, cwd=folder, capture_output=True, check=False)
     require(stopped.returncode == 75, f"resuming without MPI gave status {stopped.returncode}")
-    resumed = finish(job.command(2, f"{LONG} {saving} --continue"), folder)
-    require_same(resumed, job.results(0, f"{LONG} --engine serial"), "the resumed run")
+    ending = f"{LONG} --time {json.loads(stopped.stdout)['time'] + 1}"
+    resumed = finish(job.command(2, f"{ending} --checkpoint run.ckpt --continue"), folder)
+    require_same(resumed, job.results(0, f"{ending} --engine serial"), "the resumed run")
 
 
 def an_error_ends_the_job_with_one_message(job: Job) -> None:

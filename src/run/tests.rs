@@ -53,7 +53,7 @@ fn on(ranks: usize, threads: usize) -> impl Fn(Scenario, &Path) -> Summary {
         let summary = on_ranks(ranks, |world| start(world, &scenario)?.finish()).unwrap();
         assert_eq!(
             summary.warp.as_ref().unwrap().total.committed,
-            summary.collisions + summary.wall_hits + summary.thermostat_hits
+            summary.collisions + summary.wall_hits + summary.obstacle_hits + summary.thermostat_hits
         );
         summary
     }
@@ -107,6 +107,17 @@ fn decisions_are_made_alike_on_ranks() {
     let species = "species = [{ name = 'A' }, { name = 'B', polydispersity = 0.05 }]";
     let text = format!("balls = 800\ntime = 0.6\n{species}\n{decisions}\noutput = {{ every = 0.2 }}\n{MEASURED}");
     assert_serial_results(&text, &FILES, on(3, 1));
+}
+
+#[test]
+fn obstacles_are_hit_alike_on_ranks() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("pyramid.obj");
+    std::fs::write(&file, "v 2 2 2\nv 12 2 2\nv 2 12 2\nv 2 2 12\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
+    let text = format!("balls = 700\nbox = 14\ntime = 0.6\nobstacle = [{{ file = {file:?} }}]\noutput = {{ every = 0.2 }}");
+    assert_serial_results(&text, &FILES, |scenario, folder| {
+        Some(on(4, 1)(scenario, folder)).filter(|summary| summary.obstacle_hits > 10).unwrap()
+    });
 }
 
 #[test]
