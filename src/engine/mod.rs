@@ -45,7 +45,7 @@ enum Halt {
 
 /// What the engines have in common. Times here count from the clock's origin.
 trait Core {
-    /// Starts afresh from a state, whose balls it may leave in any order and on any rank.
+    /// Starts afresh from a state, whose balls it may use up.
     fn load(&mut self, state: &mut State) -> Result<(), Halt>;
 
     /// Commits every event strictly before `until`, or once `deadline` has passed or if it likes, before some earlier time. Returns the
@@ -59,6 +59,9 @@ trait Core {
 
     /// Hands over what has been committed and counted since the last call. Events are appended in key order.
     fn harvest(&mut self, leg: &mut Leg, work: &mut Work);
+
+    /// Frees what it can, since it will never advance again.
+    fn retire(&mut self) {}
 
     /// In id order.
     fn balls(&self) -> Vec<Ball>;
@@ -161,6 +164,12 @@ impl Engine {
     /// A copy of the state at this stop.
     pub fn state(&self) -> State {
         State { balls: self.core.balls(), ..self.head.clone() }
+    }
+
+    /// The same at the last stop of all: the copy takes the room that running needed. Only `simd` and `take_notes` may follow.
+    pub fn last_state(&mut self) -> State {
+        self.core.retire();
+        self.state()
     }
 
     /// Changes the balls or the laws at this stop, and rebuilds the engine from the result. To change a ball, call

@@ -14,6 +14,7 @@ use crate::space::{FEWEST_BALLS, Grid, Layout};
 use crate::state::{Balls, Scales, State};
 use crate::warp::{Kernel, KernelError, Outcome, ProcessId, Profile, Settings, Synchronisation};
 use crate::world::World;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -106,16 +107,36 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         Duration::from_secs_f64(self.world.max(began.elapsed().as_secs_f64()))
     }
 
-    /// Gives each rank the balls that its sectors own, and then those that they only see. The cells are chosen between.
+    /// Gives each rank the balls that its sectors own, and chooses the cells.
     fn share_out(&self, state: &mut State, layout: &Layout, spacing: f64) -> Grid {
-        let (world, sectors, balls) = (self.world, layout.sectors(), std::mem::take(&mut state.balls));
-        let rank_of = |sector: ProcessId| Kernel::<Sector<HISTORY>>::rank_of(world, sector, sectors);
+        let balls = std::mem::take(&mut state.balls);
+        let owner = |ball: &Ball| self.rank_of(layout.owner(layout.zone(state.present(ball).x)));
+        state.balls = self.world.deal(balls, |_, ball| owner(ball));
+        Grid::new(self.world, &state.dynamics, &state.balls, spacing)
+    }
+
+    /// Uses up a rank's own balls, to give each of its sectors all that it sees. The parcels are by sector.
+    fn parcel_out(&self, state: &mut State, layout: &Layout) -> Vec<Mutex<Vec<Ball>>> {
+        let (world, mut balls) = (self.world, std::mem::take(&mut state.balls));
         let zone = |ball: &Ball| layout.zone(state.present(ball).x);
-        let mut balls = world.deal(balls, |_, ball| rank_of(layout.owner(zone(ball))));
-        let grid = Grid::new(world, &state.dynamics, &balls, spacing);
-        balls.extend(world.copy(&balls, |ball, ranks| layout.each_watcher(zone(ball), |id| ranks.push(rank_of(id)))));
-        state.balls = balls;
-        grid
+        balls.extend(
+            world.copy(&balls, |ball, ranks| layout.each_watcher(zone(ball), |id| ranks.push(self.rank_of(id)))),
+        );
+        let (own, mut parcels) = (world.part_of(layout.sectors() as u64), vec![Vec::new(); layout.sectors()]);
+        while !balls.is_empty() {
+            for ball in balls.drain(balls.len().saturating_sub(GRAIN / 8)..) {
+                layout.each_watcher(zone(&ball), |id| {
+                    parcels[id as usize].extend(own.contains(&id.into()).then_some(ball))
+                });
+            }
+            balls.shrink_to_fit();
+        }
+        parcels.into_iter().map(Mutex::new).collect()
+    }
+
+    /// The kernel gives its workers, and so the ranks, equal runs of the sectors.
+    fn rank_of(&self, sector: ProcessId) -> usize {
+        self.world.holder_of(sector.into(), self.partition.sectors() as u64)
     }
 
     /// Runs to `until`, or if the deadline passes, to the first time that no sector has passed.
@@ -154,11 +175,16 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         let (began, scales) = (Instant::now(), Scales::of(state));
         self.balls = state.count();
         let layout = Arc::new(self.layout(state, &scales));
-        let (grid, state) = (self.share_out(state, &layout, scales.spacing), &*state);
+        let grid = self.share_out(state, &layout, scales.spacing);
+        let parcels = (!self.world.is_alone()).then(|| self.parcel_out(state, &layout));
+        let state = &*state;
         let dealt = if HISTORY { deal(state, &layout) } else { Vec::new() };
         let EngineOptions { rollback, record_events, virial_tensor, .. } = self.options;
         let plan = Plan { state, scales, grid, layout, simd: self.simd, rollback, record_events, virial_tensor };
         let make = |id: ProcessId| {
+            if let Some(parcels) = &parcels {
+                return Sector::consuming(&plan, id, std::mem::take(&mut parcels[id as usize].lock()));
+            }
             if !HISTORY {
                 return Sector::new(&plan, id, 0..state.balls.len() as u32);
             }
@@ -216,6 +242,10 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         if HISTORY {
             leg.events[before..].par_sort_unstable_by_key(|event| event.key);
         }
+    }
+
+    fn retire(&mut self) {
+        self.kernel.processes_mut().for_each(Sector::retire);
     }
 
     fn balls(&self) -> Vec<Ball> {

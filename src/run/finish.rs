@@ -31,7 +31,7 @@ impl Run {
         self.update_totals();
         let warp = self.engine.profile();
         let (world, streamed) = (self.world, self.streams.send(Job::Wait));
-        let state = self.engine.state();
+        let state = self.engine.last_state();
         // A checkpoint must not vouch for outputs that have failed.
         let saved = world.agree(streamed).and_then(|()| self.save(&state)).and(world.agree(self.streams.close()));
         let notes = self.take_notes();

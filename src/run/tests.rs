@@ -114,7 +114,8 @@ fn obstacles_are_hit_alike_on_ranks() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("pyramid.obj");
     std::fs::write(&file, "v 2 2 2\nv 12 2 2\nv 2 12 2\nv 2 2 12\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
-    let text = format!("balls = 700\nbox = 14\ntime = 0.6\nobstacle = [{{ file = {file:?} }}]\noutput = {{ every = 0.2 }}");
+    let text =
+        format!("balls = 700\nbox = 14\ntime = 0.6\nobstacle = [{{ file = {file:?} }}]\noutput = {{ every = 0.2 }}");
     assert_serial_results(&text, &FILES, |scenario, folder| {
         Some(on(4, 1)(scenario, folder)).filter(|summary| summary.obstacle_hits > 10).unwrap()
     });

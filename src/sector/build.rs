@@ -39,15 +39,37 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         for index in order {
             sector.admit(&balls[index as u32 as usize], start);
         }
+        sector.started(plan, start)
+    }
+
+    /// The same from the balls themselves, which are freed as they go in, so that none is held twice.
+    pub fn consuming(plan: &Plan, id: ProcessId, mut balls: Vec<Ball>) -> Self {
+        const CHUNK: usize = 1 << 13;
+        let (mut sector, start) = (Sector::empty(plan, id, balls.iter()), Key::first_at(plan.state.clock));
+        balls.sort_by_cached_key(|ball| std::cmp::Reverse(sector.first_place(ball) as u32));
+        while !balls.is_empty() {
+            balls.drain(balls.len().saturating_sub(CHUNK)..).rev().for_each(|ball| sector.admit(&ball, start));
+            balls.shrink_to_fit();
+        }
+        sector.started(plan, start)
+    }
+
+    fn started(mut self, plan: &Plan, start: Key) -> Self {
         // If nothing can ever happen, not even cells are crossed.
         if plan.scales.free_time.is_finite() {
-            for slot in 0..sector.records.len() as Slot {
-                let next = sector.predict(slot, start);
-                sector.calendar.preset(slot, next);
+            for slot in 0..self.records.len() as Slot {
+                let next = self.predict(slot, start);
+                self.calendar.preset(slot, next);
             }
         }
-        sector.calendar.start();
-        sector
+        self.calendar.start();
+        self
+    }
+
+    /// Frees what only running needs. The holdings stay.
+    pub fn retire(&mut self) {
+        (self.past, self.inbox, self.slots) = Default::default();
+        self.calendar = Calendar::new(0);
     }
 
     fn empty<'a>(plan: &Plan, id: ProcessId, mut balls: impl ExactSizeIterator<Item = &'a Ball>) -> Self {

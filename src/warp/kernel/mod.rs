@@ -140,11 +140,6 @@ impl<P: Process> Kernel<P> {
         (0..).zip(places).map(here).filter(move |&(_, worker, _)| worker < threads)
     }
 
-    /// The rank that has a process, when no `owners` are given for the `count` of them.
-    pub(crate) fn rank_of(world: World, id: ProcessId, count: usize) -> usize {
-        world.holder_of(id.into(), count as u64)
-    }
-
     /// Drops the processes on their own threads. Gives the workers' logs, and a record for each of `count` successors.
     fn dismantle(&mut self, count: usize) -> Result<(Vec<Log>, Vec<Record>), KernelError> {
         let (workers, mut logs, mut records) = (std::mem::take(&mut self.workers), Vec::new(), Vec::new());
