@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from itertools import pairwise
@@ -34,6 +35,15 @@ time = {END}
 time = {REMOVED}
 action = "remove"
 ball = 7
+"""
+BODIES = f"""
+box = 8
+time = {END}
+
+[[body]]
+shape = "box"
+count = 6
+size = [1.5, 1, 0.5]
 """
 Vector = list[float]
 
@@ -80,32 +90,67 @@ def parts(vector: Any) -> Vector:
     return [vector.x, vector.y, vector.z]
 
 
-def extrapolated(pdu: Any, time: float) -> Vector:
-    """The standard's algorithm 4, and then opendis's way back to the box."""
+def extrapolated(pdu: Any, time: float, arm: Sequence[float] = (0, 0, 0)) -> Vector:
+    """The standard's algorithm 4, and then opendis's way back to the box. `arm` is along the world's axes."""
     dt, acceleration = time / PACE - seconds(pdu), pdu.deadReckoningParameters.entityLinearAcceleration
-    motion = zip(parts(pdu.entityLocation), parts(pdu.entityLinearVelocity), parts(acceleration), strict=True)
+    start = [x + METRES * part for x, part in zip(parts(pdu.entityLocation), arm, strict=True)]
+    motion = zip(start, parts(pdu.entityLinearVelocity), parts(acceleration), strict=True)
     north, east, down = GPS.ecef2ned([x + v * dt + a * dt * dt / 2 for x, v, a in motion], GPS.lla2ecef(ORIGIN))
     return [east / METRES, north / METRES, -down / METRES]
 
 
-def engine_state(binary: str, scenario: Path, time: float) -> dict[int, Vector]:
+def engine_state(binary: str, scenario: Path, time: float) -> dict[int, dict[str, str]]:
     command = [binary, "run", str(scenario), "--time", repr(time), "--output", "-", "--output-format", "csv"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     rows = csv.DictReader(line for line in lines if not line.startswith("#"))
-    return {int(row["id"]): [float(row[axis]) for axis in "xyz"] for row in rows}
+    return {int(row["id"]): row for row in rows}
+
+
+def times(entities: dict[int, list[Any]]) -> list[float]:
+    """Some of the frames at which the sender compared, and the end. There are 60 frames in a second."""
+    frames = sorted({round(seconds(pdu) * 60) / 60 * PACE for pdus in entities.values() for pdu in pdus})
+    return [*frames[:: max(1, len(frames) // 20)], END]
+
+
+def latest(pdus: list[Any], time: float) -> Any:
+    heard = [pdu for pdu in pdus if not pdu.entityAppearance & DEACTIVATED]
+    return heard[bisect.bisect(heard, time / PACE + 1e-4, key=seconds) - 1]
+
+
+def turned(point: Vector, axis: Vector, angle: float) -> Vector:
+    """Rodrigues's formula."""
+    (x, y, z), (a, b, c) = point, (part / (math.hypot(*axis) or 1) for part in axis)
+    across, along = (b * z - c * y, c * x - a * z, a * y - b * x), (a * x + b * y + c * z) * (1 - math.cos(angle))
+    terms = zip(point, across, (a, b, c), strict=True)
+    return [p * math.cos(angle) + q * math.sin(angle) + k * along for p, q, k in terms]
+
+
+def check_bodies(binary: str, scenario: Path) -> None:
+    """Follows a corner of each brick, by the standard's Euler angles and rates about the body's axes."""
+    entities, corner, worst = listen(binary, scenario), [0.75, 0.5, 0.25], 0.0
+    for time in times(entities):
+        for body, row in engine_state(binary, scenario, time).items():
+            pdu = latest(entities[body], time)
+            spin, angles = parts(pdu.deadReckoningParameters.entityAngularVelocity), pdu.entityOrientation
+            arm = turned(corner, spin, math.hypot(*spin) * (time / PACE - seconds(pdu)))
+            for axis, angle in ([1.0, 0, 0], angles.phi), ([0, 1.0, 0], angles.theta), ([0, 0, 1.0], angles.psi):
+                arm = turned(arm, axis, angle)
+            axis = [float(row[name]) for name in ("qx", "qy", "qz")]
+            true_arm = turned(corner, axis, 2 * math.atan2(math.hypot(*axis), float(row["qw"])))
+            true = [float(row[name]) + part for name, part in zip("xyz", true_arm, strict=True)]
+            worst = max(worst, math.dist(extrapolated(pdu, time, arm), true))
+    require(worst <= THRESHOLD + 1e-4, f"a brick's corner is {worst} from the run")
+    print(f"ok  {sum(map(len, entities.values()))} PDUs for tumbling bricks; a corner is off by {worst:.4f} at worst")
 
 
 def check_balls(binary: str, scenario: Path) -> None:
     entities = listen(binary, scenario)
     require(sorted(entities) == list(range(40)), "not every ball was heard of")
-    # The sender compares at the frames at which it sends, 60 a second.
-    frames = sorted({round(seconds(pdu) * 60) / 60 * PACE for pdus in entities.values() for pdu in pdus})
     worst = 0.0
-    for time in [*frames[:: len(frames) // 20], END]:
-        for ball, position in engine_state(binary, scenario, time).items():
-            heard = [pdu for pdu in entities[ball] if not pdu.entityAppearance & DEACTIVATED]
-            latest = heard[bisect.bisect(heard, time / PACE + 1e-4, key=seconds) - 1]
-            worst = max(worst, math.dist(extrapolated(latest, time), position))
+    for time in times(entities):
+        for ball, row in engine_state(binary, scenario, time).items():
+            position = extrapolated(latest(entities[ball], time), time)
+            worst = max(worst, math.dist(position, [float(row[axis]) for axis in "xyz"]))
     require(worst <= THRESHOLD + 1e-4, f"an extrapolation is {worst} from the run")
     for ball, pdus in entities.items():
         last = seconds(pdus[-1]) * PACE
@@ -119,14 +164,14 @@ def check_balls(binary: str, scenario: Path) -> None:
 
 
 def check_heartbeat(binary: str, scenario: Path) -> None:
-    times = [seconds(pdu) for pdu in listen(binary, scenario)[0]]
-    gaps = [later - earlier for earlier, later in pairwise(times)]
-    require(3 <= len(times) <= 5 and max(gaps) < HEARTBEAT + 0.5, f"a ball at rest was sent at {times}")
-    print(f"ok  a ball at rest was sent at {', '.join(f'{time:.1f}' for time in times)} s")
+    sent = [seconds(pdu) for pdu in listen(binary, scenario)[0]]
+    gaps = [later - earlier for earlier, later in pairwise(sent)]
+    require(3 <= len(sent) <= 5 and max(gaps) < HEARTBEAT + 0.5, f"a ball at rest was sent at {sent}")
+    print(f"ok  a ball at rest was sent at {', '.join(f'{time:.1f}' for time in sent)} s")
 
 
 def main() -> None:
-    checks = {check_balls: BALLS, check_heartbeat: f"balls = 1\nbox = 9\nspeed = 0\ntime = {END}"}
+    checks = {check_balls: BALLS, check_bodies: BODIES, check_heartbeat: f"balls = 1\nbox = 9\nspeed = 0\ntime = {END}"}
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
         jobs = []
         for check, text in checks.items():

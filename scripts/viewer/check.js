@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, test } from "node:test";
-import { turnBetween } from "../../src/stream/page/motion.js";
+import { addScaled, product, turnBetween } from "../../src/stream/page/motion.js";
 import { World } from "../../src/stream/page/world.js";
 import { openBrowser, openPage } from "./browser.js";
 import { launch, project, summary } from "./client.js";
@@ -47,19 +47,25 @@ function withPage(name, line, body, prepare = () => {}) {
 
 const header = (page) => page.evaluate(() => warpball.world.header);
 const view = (page) => page.evaluate(() => warpball.camera.describe());
-const until = (page, condition, value) => page.waitForFunction(`(${condition})(warpball.world.header, ${JSON.stringify(value)})`);
+
+/** Waits until the latest frame's header meets a condition. */
+async function until(page, condition) {
+  for (const began = Date.now(); !condition(await header(page)); await page.waitForTimeout(10)) {
+    assert.ok(Date.now() - began < 60_000, `never came: ${condition}`);
+  }
+}
 
 /** Waits for a frame that answers the camera as it is now. */
 async function settled(page) {
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
   const { frame } = await header(page);
   await page.evaluate(() => warpball.moved());
-  await until(page, (now, frame) => now.frame > frame && warpball.drawn === now.frame, frame);
+  await until(page, (now) => now.frame > frame);
 }
 
 async function playTo(page, time) {
   await page.click("#pause");
-  await until(page, (now, time) => now.time > time, time);
+  await until(page, (now) => now.time > time);
   await page.keyboard.press("Space");
   await until(page, (now) => now.paused);
   return (await header(page)).time;
@@ -112,7 +118,7 @@ async function clickOn(page, position) {
   const { x, y } = project(await view(page), position);
   const { decisions } = await header(page);
   await page.mouse.click(x, y);
-  await until(page, (now, before) => now.decisions > before, decisions);
+  await until(page, (now) => now.decisions > decisions);
 }
 
 const SPHERES = "--balls 60 --density 0.02 --gravity 0.2 --sectors 2";
@@ -132,9 +138,9 @@ withPage("spheres are drawn where the engine has them, from any side", `view ${S
 
   const start = await header(page);
   await page.locator("#pace").fill("-1");
-  await until(page, (now, old) => now.pace !== old, start.pace);
+  await until(page, (now) => now.pace !== start.pace);
   await page.click("#step");
-  await until(page, (now, old) => now.time > old, start.time);
+  await until(page, (now) => now.time > start.time);
   const stepped = await header(page);
   assert.ok(stepped.paused && Math.abs(stepped.time - start.time - stepped.pace / 60) < 1e-12);
   await page.click("#fit");
@@ -189,6 +195,45 @@ withPage("a far view is a true density field", `view ${CORNER} --paused`, async 
   await page.mouse.wheel(0, -2400);
   await page.waitForFunction(() => !warpball.world.field && warpball.renderer.drawn > 10 && warpball.renderer.drawn < 2000);
 });
+
+const CAGE = "bricks.toml";
+withPage("bodies turn as the engine turns them, and keys add more", `view ${CAGE} --paused --pace 3 --record cage.toml --json`, async (page) => {
+  for (const [index, key] of [..."tsb"].entries()) {
+    await page.keyboard.press(key);
+    await until(page, (now) => now.count === 13 + index);
+  }
+  const truth = await balls(`cage.toml --time ${await playTo(page, 1.5)}`);
+  const [camera, colourAt] = [await view(page), await pixels(page)];
+  const { shapes, known } = await page.evaluate(({ world } = warpball) => ({
+    shapes: world.scene.shapes,
+    known: [...world.entities.values()].map((it) => ({ ...it, place: world.position(it), turn: world.orientation(it) })),
+  }));
+  assert.ok(known.length === 15 && known.filter(({ time }) => time < truth[0].time - 0.2).length > 3, "few were extrapolated");
+  for (const { id, position, qw, qx, qy, qz } of truth) {
+    const { place, turn, radius, shape } = known.find((it) => it.id === id);
+    const [spot, believed] = [project(camera, position), project(camera, place)];
+    const turned = Math.hypot(...turnBetween(turn, [qw, qx, qy, qz])) * radius * spot.perLength;
+    assert.ok(Math.hypot(believed.x - spot.x, believed.y - spot.y) + turned < 1.01, `body ${id} is believed elsewhere`);
+    for (const corner of shapes[shape].flat()) {
+      const offset = product(product([qw, qx, qy, qz], [0, ...corner]), [qw, -qx, -qy, -qz]).slice(1);
+      const { x, y } = project(camera, addScaled(position, offset, 0.7 * radius));
+      // A triangle may be seen edge on.
+      assert.ok(shapes[shape].length < 12 || isLit(colourAt(x, y)), `a corner of body ${id} is not drawn`);
+    }
+  }
+  return async (live) => {
+    assert.deepEqual(live.scenario.decision.map(({ shape }) => shape), ["triangle", "sphere", "box"]);
+    assert.equal((await run("cage.toml")).digest, live.digest);
+  };
+}, () => writeFileSync(CAGE, "box = 12\n[[body]]\nshape = 'box'\ncount = 12\nsize = [3, 1, 0.5]\n"));
+
+const WEDGE = "v 2 2 2\nv 8 2 2\nv 2 8 2\nv 2 2 8\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n";
+withPage("an obstacle is seen, and seen through", "view --box 10 --balls 1 --obstacle wedge.obj --inside --paused", async (page) => {
+  const [[ball], camera, colourAt] = [await balls("--box 10 --balls 1 --obstacle wedge.obj --inside --time 0"), await view(page), await pixels(page)];
+  const brightness = (position) => Math.max(...((spot) => colourAt(spot.x, spot.y))(project(camera, position)));
+  const [outside, mesh] = [[7, 7, 8], [7.3, 2.2, 2.2]].map(brightness);
+  assert.ok(outside < 30 && mesh > 40 && brightness(ball.position) > mesh + 15, `${[outside, mesh, brightness(ball.position)]}`);
+}, () => writeFileSync("wedge.obj", WEDGE));
 
 withPage("a batch run is watched, with its plots", "run --balls 500 --density 0.1 --threads 2 --sectors 4 --time 1e6 --serve", async (page) => {
   await page.waitForFunction(() => [...document.querySelectorAll("figure output")].every((output) => parseFloat(output.textContent) > 0));

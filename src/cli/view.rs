@@ -54,6 +54,7 @@ pub fn view(args: Args) -> Result<Status> {
     if let Some(record) = &options.record {
         claim(record, &scenario, source.as_deref(), args.carry_on)?;
     }
+    let print = PrintFlags { quiet: args.print.quiet || scenario.time.is_none(), ..args.print };
     // These two take their own defaults from the end time.
     if scenario.start != Some(Start::Jammed)
         && (scenario.output.trajectory.is_none() || scenario.output.every.is_some())
@@ -61,7 +62,7 @@ pub fn view(args: Args) -> Result<Status> {
         let intervals = [scenario.output.every, scenario.engine.dt].into_iter().flatten();
         scenario.time.get_or_insert(intervals.fold(ENDLESS, |end, interval| end.min(1e8 * interval.abs())));
     }
-    run::start(World::ALONE, args.print, &scenario, source, args.carry_on, Watch::new(Some(options), opens_browser)?)
+    run::start(World::ALONE, print, &scenario, source, args.carry_on, Watch::new(Some(options), opens_browser)?)
 }
 
 /// The command's own input, if it has many frames and none has been chosen.

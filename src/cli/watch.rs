@@ -12,12 +12,19 @@ pub struct Watch {
     opens_browser: bool,
     is_recorded: bool,
     has_begun: bool,
+    has_failed: bool,
 }
 
 impl Watch {
     pub fn new(options: Option<Options>, opens_browser: bool) -> Result<Watch> {
         let is_recorded = options.as_ref().is_some_and(|options| options.record.is_some());
-        Ok(Watch { session: options.map(Session::open).transpose()?, opens_browser, is_recorded, has_begun: false })
+        Ok(Watch {
+            session: options.map(Session::open).transpose()?,
+            opens_browser,
+            is_recorded,
+            has_begun: false,
+            has_failed: false,
+        })
     }
 
     pub fn of(ServeFlags { serve, watch }: ServeFlags, world: World) -> Result<Watch> {
@@ -42,7 +49,7 @@ impl Watch {
     pub fn step(&mut self, source: &mut dyn Source, console: &mut Console) -> Result<bool> {
         let Some(session) = &mut self.session else { return source.advance(f64::INFINITY, None) };
         if !std::mem::replace(&mut self.has_begun, true) {
-            session.check(source)?;
+            session.check(source).inspect_err(|_| self.has_failed = true)?;
         }
         console.notes(session.notes.drain(..));
         if let Some(url) = session.url.take() {
@@ -52,12 +59,12 @@ impl Watch {
                 open_browser(&url);
             }
         }
-        session.step(source)
+        session.step(source).inspect_err(|_| self.has_failed = true)
     }
 
     pub fn close(self, source: &dyn Source, console: &mut Console) -> Result<()> {
         let Some(mut session) = self.session else { return Ok(()) };
-        let closed = session.close(source);
+        let closed = session.close(source, self.has_failed);
         console.notes(session.notes.drain(..));
         if let Some(script) = source.script().ok().filter(|_| session.steered && !(self.is_recorded && closed.is_ok()))
         {

@@ -12,6 +12,9 @@ use crate::state::{Balls, State};
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
 
+/// Decisions before this time are those of time 0.
+const AT_ONCE: f64 = 1e-39;
+
 /// What the measurements must know of a run, beyond their settings and its first state.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Plan {
@@ -71,8 +74,7 @@ impl Measurements {
     pub fn restart(&mut self, time: f64, rescaled: bool, state: &State) -> Result<()> {
         let fresh =
             Measurements::new(&self.settings, Plan { warmup: self.warmup.max(time), rescaled, log: false }, state)?;
-        *self =
-            Measurements { log: self.log.take(), restarted: time > self.warmup && time > f64::MIN_POSITIVE, ..fresh };
+        *self = Measurements { log: self.log.take(), restarted: time > self.warmup.max(AT_ONCE), ..fresh };
         Ok(())
     }
 

@@ -32,7 +32,7 @@ impl Run {
     /// The present will not do as its time: a deadline may have put it between two times that a script can name, and a
     /// replay would make the decision together with whatever has been done there already.
     pub(crate) fn decide_now(&mut self, mut decision: Decision) -> Result<String> {
-        let time = format!("{:.9e}", self.time() * (1.0 + 2e-9)).parse().unwrap_or(f64::INFINITY);
+        let time = Decision::time_after(self.time());
         decision.time = Some(time);
         let due = decision.due();
         if due > self.end_time() {

@@ -62,6 +62,12 @@ impl Decision {
         self.time.unwrap_or(0.0).max(f64::MIN_POSITIVE)
     }
 
+    /// A time of ten digits that is due just after `now`.
+    pub(crate) fn time_after(now: f64) -> f64 {
+        let later = if now > 0.0 { now.max(LEAST) * (1.0 + 2e-9) } else { 0.0 };
+        format!("{later:.9e}").parse().unwrap_or(f64::INFINITY)
+    }
+
     /// Checks all that can be checked without the balls. `key` names it in a message.
     pub(crate) fn check(&self, key: &str) -> Result<()> {
         let (Some(_), Some(action)) = (self.time, self.action) else {

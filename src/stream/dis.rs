@@ -157,7 +157,8 @@ impl Sender {
                 angular_velocity: single(scale(spin.velocity, pace)),
                 ..DrParameters::default()
             },
-            entity_marking: EntityMarking::new_ascii(entity.id.to_string()),
+            // The standard pads with zeros, and dis-rs would with spaces.
+            entity_marking: EntityMarking::new_ascii(format!("{:\0<11}", entity.id)),
             ..EntityState::default()
         };
         // An hour has 2^31 ticks, and the lowest bit says that the clock is our own.

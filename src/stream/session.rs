@@ -124,10 +124,10 @@ impl Session {
         Ok(more || lingers)
     }
 
-    /// Shows the last state, and lets the observers go.
-    pub fn close(&mut self, source: &dyn Source) -> Result<()> {
+    /// Shows the last state, unless a failure has left it uncommitted, and lets the observers go.
+    pub fn close(&mut self, source: &dyn Source, has_failed: bool) -> Result<()> {
         self.status.ended = true;
-        if self.hub.viewers.load(Relaxed) > 0 || self.dis.is_some() {
+        if !has_failed && (self.hub.viewers.load(Relaxed) > 0 || self.dis.is_some()) {
             self.show(source);
         }
         self.hub.closed.store(true, Relaxed);

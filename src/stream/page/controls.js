@@ -59,7 +59,7 @@ export class Controls {
     element("shapes").replaceChildren(...(steerable ? addable : []).map(add));
     element("operator").hidden = tools.length === 1;
     element("rewind").hidden = !(steerable && actions.includes("rewind"));
-    element("hint").textContent = domain.dim === 2 ? "Drag to pan, scroll to zoom." : "Drag to orbit, shift-drag to pan, scroll to zoom.";
+    element("hint").textContent = domain.dim === 2 ? "Drag to pan, scroll to zoom." : "Drag to orbit (shift: pan), scroll to zoom.";
     this.#choose(tools.includes(this.tool) ? this.tool : "look");
   }
 

@@ -100,6 +100,7 @@ export class Page {
     if (before && header.decisions !== before.header.decisions) this.tell(header.outcome);
     if (!this.world || header.scene) {
       this.world = Object.assign(new World(frame), before && { gauges: before.gauges });
+      if (!before && scene.species.length > 1) element("colour").value = "species";
       this.controls.offer(scene, header.steerable);
       if (before?.scene.domain.dim === scene.domain.dim) this.camera.length = lengthOf(scene);
       else this.fit();
@@ -174,7 +175,8 @@ export class Page {
     const totals = workers.map((worker) => worker.rolled_back);
     this.#traffic = { since: now, frames: 0, updates: 0, bytes: 0, rolledBack: totals };
     write("updates", brief(Math.round(updates / (now - since))));
-    write("traffic", `${brief(bytes / (now - since) / 1000)} kB/s, ${Math.round(frames / (now - since))} frames/s`);
+    write("traffic", `${brief(bytes / (now - since) / 1000)} kB/s`);
+    write("frames", brief(Math.round((10 * frames) / (now - since)) / 10));
     if (header.paused || header.ended) return;
     const sum = (/** @type {number[]} */ values) => values.reduce((a, b) => a + b, 0);
     const [leads, processed] = [workers.map((worker) => worker.lead), sum(workers.map((worker) => worker.processed))];

@@ -25,6 +25,28 @@ fn decisions_give_one_digest_no_overlap_and_no_id_twice() {
 }
 
 #[test]
+fn added_balls_keep_out_of_solids_and_inside_containers() {
+    let folder = Folder::new();
+    let corners = "v 2 2 -1\nv 8 2 -1\nv 2 8 -1\nv 2 2 5\n";
+    folder.write("wedge.obj", format!("{corners}f 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"));
+    for (dim, inside) in [(2, false), (2, true), (3, false), (3, true)] {
+        let (frame, _) = on_every_engine(&scenario(&format!(
+            "balls = 1; dim = {dim}; radius = 0.1; speed = 0; box = 10; boundary = 'wall'; time = 1
+             [[obstacle]]; file = {:?}; inside = {inside}; translation = {:?}
+             [[decision]]; time = 0.5; action = 'add'; count = 20; position = {:?}",
+            folder.path("wedge.obj"),
+            &[0, 0, 0][..dim],
+            &[3, 3, 1][..dim]
+        )));
+        // Disks meet the cut half way up, at z = 2.
+        let slant = if dim == 2 { 7.0 } else { 9.0 };
+        let depth = |[x, y, z]: [f64; 3]| (x - 2.0).min(y - 2.0).min((slant - x - y - z) / (dim as f64).sqrt());
+        assert_eq!(frame.count(), 21);
+        assert!(frame.positions.iter().all(|&at| if inside { depth(at) > 0.1 } else { depth(at) < 0.0 }), "{frame:?}");
+    }
+}
+
+#[test]
 fn a_kick_and_an_added_ball_fly_as_they_were_told() {
     let (frame, _) = on_every_engine(&scenario(
         "balls = 1; box = 1000; speed = 0; time = 3
