@@ -62,7 +62,7 @@ class Listener {
   /** Compares what it draws with every ball that should be seen. @param {Frame} truth @param {View} view */
   compare(truth, view) {
     for (const ball of truth.updates) {
-      const [spot, known] = [project(view, ball.position), this.world.entities.get(ball.id)];
+      const [spot, known] = [project(view, this.world.position(ball)), this.world.entities.get(ball.id)];
       if (2 * ball.radius * spot.perLength < 1 || spot.x < 0 || spot.y < 0 || spot.x > view.width || spot.y > view.height) continue;
       const drawn = known && !known.gone ? project(view, this.world.position(known)) : null;
       const error = drawn ? Math.hypot(drawn.x - spot.x, drawn.y - spot.y) : Infinity;

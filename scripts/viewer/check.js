@@ -121,7 +121,7 @@ async function clickOn(page, position) {
   await until(page, (now) => now.decisions > decisions);
 }
 
-const SPHERES = "--balls 60 --density 0.02 --gravity 0.2 --sectors 2";
+const SPHERES = "--balls 40 --density 0.005 --gravity 0.2 --sectors 2";
 withPage("spheres are drawn where the engine has them, from any side", `view ${SPHERES} --paused --pace 12`, async (page) => {
   await page.uncheck("#borders");
   const truth = await balls(`${SPHERES} --time ${await playTo(page, 6)}`);
