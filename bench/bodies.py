@@ -1,9 +1,11 @@
 """Rigid bodies: conservation and equipartition, two threads against one, and sweep-and-prune against the grid."""
 
+import csv
 import functools
+import itertools
 import math
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import harness
@@ -58,15 +60,59 @@ class Bench:
         return path, len(faces)
 
 
+def dot(a: Sequence[float], b: Sequence[float]) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def cross(a: Sequence[float], b: Sequence[float]) -> list[float]:
+    return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+
+
+class Cube:
+    """One of side 1, from a row of a trajectory."""
+
+    def __init__(self, row: harness.Row) -> None:
+        self.centre = [float(row[key]) for key in "xyz"]
+        x, y, z, w = (float(row["q" + key]) for key in "xyzw")
+        first = [1 - 2 * (y * y + z * z), 2 * (x * y + z * w), 2 * (x * z - y * w)]
+        second = [2 * (x * y - z * w), 1 - 2 * (x * x + z * z), 2 * (y * z + x * w)]
+        self.axes = [first, second, cross(first, second)]
+
+    def is_inside(self, cage: list[float]) -> bool:
+        extents = (0.5 * sum(abs(axis[d]) for axis in self.axes) for d in range(3))
+        return all(extent < x < side - extent for extent, x, side in zip(extents, self.centre, cage, strict=True))
+
+    def is_apart(self, other: "Cube") -> bool:
+        """By the theorem of separating axes, which shares nothing with warpball's distance query."""
+        if math.dist(self.centre, other.centre) > math.sqrt(3):
+            return True
+        apart, axes = [a - b for a, b in zip(self.centre, other.centre, strict=True)], self.axes + other.axes
+        normals = itertools.chain(axes, (cross(a, b) for a in self.axes for b in other.axes))
+        return any(abs(dot(apart, n)) > 0.5 * sum(abs(dot(axis, n)) for axis in axes) for n in normals)
+
+
+def overlaps(trajectory: Path, cage: list[float]) -> list[int]:
+    """For each frame, how many cubes reach into a wall or another."""
+    with trajectory.open(newline="") as file:
+        frames = (list(map(Cube, rows)) for _, rows in itertools.groupby(csv.DictReader(file), lambda row: row["time"]))
+        return [
+            sum(not cube.is_inside(cage) for cube in cubes)
+            + sum(not a.is_apart(b) for a, b in itertools.combinations(cubes, 2))
+            for cubes in frames
+        ]
+
+
 def accuracy(bench: Bench) -> bool:
-    run = harness.warpball(bench.binary, "run", CUBES)
+    trajectory = bench.folder / "cubes.csv"
+    run = harness.warpball(bench.binary, "run", CUBES, "--trajectory", trajectory, "--every", 0.25)
+    found = overlaps(trajectory, run["box"])
     shares = run["translational_temperature"] + run["rotational_temperature"]
     # Each run's spins and velocities share one fixed energy, so the mean of the six is known exactly.
     even = run["kinetic_energy"] / (3 * run["bodies"])
     listed = ", ".join(f"{share['value']:.4f} ± {share['error']:.4f}" for share in shares)
     checks = [
         (run["collisions"] >= 100_000, f"{run['collisions']:,} collisions of {run['bodies']} cubes"),
-        (run["min_distance"] > 0, f"least distance at the end {run['min_distance']:.1e}"),
+        (len(found) > 0 and sum(found) == 0, f"{sum(found)} overlaps in {len(found)} frames"),
         (abs(run["energy_drift"]) < 1e-9, f"energy drift {run['energy_drift']:.1e}, against 1e-9"),
         (all(abs(share["value"] - even) < 4 * share["error"] for share in shares), f"kT {listed}, against {even:.4f}"),
     ]
