@@ -25,8 +25,11 @@ SUMMARIES = {
         "run --balls 200 --time 4 --boundary wall --measure all --threads 2 --sectors 2 --checkpoint c",
         "run --balls 200 --time 20 --measure all --set species=[{},{}]",
         "run --balls 200 --time 1 --threads 2 --set engine.replay={step=1e-6}",
+        "run --balls 200 --time 4 --obstacle EXAMPLES/meshes/cone.obj",
     ],
-    "verify": ["verify --balls 200 --time 1"],
+    "bodies": ["run EXAMPLES/cage.toml --time 4 --threads 2"],
+    "contacts": ["contacts EXAMPLES/meshes/cone.obj EXAMPLES/meshes/peg.obj --budget 20"],
+    "verify": ["verify --balls 200 --time 1", "verify EXAMPLES/cage.toml --time 1"],
     "phold": ["phold --processes 16 --time 10 --threads 2"],
 }
 
