@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Rigid bodies: conservation and equipartition, two threads against one, and sweep-and-prune against the grid."""
 
 import csv

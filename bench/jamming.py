@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Jams spheres by growth, and checks the packing from the state that is written.
 
 The contacts are counted here, over all pairs, with none of warpball's own geometry.

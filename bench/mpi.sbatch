@@ -12,7 +12,7 @@
 #SBATCH --exclusive
 #SBATCH --time=04:00:00
 
-srun --cpus-per-task="$SLURM_CPUS_PER_TASK" target/release/warpball run --mpi --pin \
+srun --wait=60 --cpus-per-task="$SLURM_CPUS_PER_TASK" target/release/warpball run --mpi --pin \
     --balls 1e9 --start lattice --time 1000 --log run.csv --json \
     --checkpoint run.ckpt --checkpoint-every 1h --wall-limit 3:40:00 --continue > summary.json
 status=$?

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """The cost of an event as one obstacle is cut into more triangles, and what an obstacle adds to a plain run."""
 
 import functools

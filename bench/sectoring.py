@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Reruns the sectoring experiments of Paulo and Malone, and tries adaptive cells and shells on a cluster.
 
 Prints the tables of docs/sectoring.md. Each study also leaves its runs, regressions and page in --output.

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Events against time steps, after Falcone: error and cost against dt, for a bouncing point and for a gas."""
 
 import csv

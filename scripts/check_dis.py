@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Reads warpball's PDUs on loopback with opendis, extrapolates them, and compares the result with the run.
 
 python scripts/check_dis.py target/release/warpball

@@ -67,7 +67,9 @@ def flags(binary: str) -> Iterator[str]:
     for command in re.findall(r"^  (?!help)(\w+)", commands, re.MULTILINE):
         yield command
         for entry in re.split(r"^ {2,6}(?=-\w,|--\w)", output(binary, command, "-h"), flags=re.MULTILINE)[1:]:
-            yield from (f"{command} {flag}" for flag in re.findall(r"(?<![\w<])--?\w[\w-]*", re.split(r"\s\s", entry)[0]))
+            yield from (
+                f"{command} {flag}" for flag in re.findall(r"(?<![\w<])--?\w[\w-]*", re.split(r"\s\s", entry)[0])
+            )
             for values in re.findall(r"\[possible values: (.*?)\]", entry, re.DOTALL):
                 name = re.findall(r"--[\w-]+", entry)[0]
                 yield from (f"{command} {name} {value.strip()}" for value in values.split(","))

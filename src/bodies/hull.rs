@@ -1,8 +1,8 @@
 //! A convex polyhedron whose furthest corner is found in nearly constant time, however many it has.
 
+use super::wrap::wrap;
 use super::{Rotation, Vector};
 use parry3d_f64::mass_properties::MassProperties;
-use parry3d_f64::transformation::try_convex_hull;
 
 /// Directions are binned on the faces of a cube, with at most this many bins along an edge.
 const MOST_BINS: usize = 64;
@@ -37,7 +37,7 @@ impl Hull {
             return None;
         }
         let scaled: Vec<Vector> = points.iter().map(|&point| (Vector::from(point) - first) / unit).collect();
-        let (corners, faces) = try_convex_hull(&scaled).ok().filter(|(corners, _)| corners.len() >= 4)?;
+        let (corners, faces) = wrap(&scaled)?;
         let found = MassProperties::from_convex_polyhedron(1.0, &corners, &faces);
         let (volume, frame) = (found.mass(), found.principal_inertia_local_frame.normalize());
         let mut per_mass = found.principal_inertia() / volume * (unit * unit);

@@ -21,6 +21,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod turning;
+mod wrap;
 
 pub use broad::{Bounds, Grid};
 pub use distance::Placed;

@@ -96,7 +96,7 @@ fn series(start: Rotation, spin: Vector, inertia: Vector) -> Box<[Rotation; TERM
         for k in 0..order {
             let other = spins[order - 1 - k];
             products += cycled(spins[k]) * cycled(cycled(other));
-            turn = turn + terms[k] * quaternion(other, 0.0);
+            turn += terms[k] * quaternion(other, 0.0);
         }
         (spins[order], terms[order]) = (coupling(inertia) * products / order as f64, turn * (0.5 / order as f64));
     }

@@ -82,7 +82,10 @@ impl Record {
         let mut room = Room::new(&state.cage, &[&state.bodies[..], &added].concat());
         state.bodies.iter().for_each(|body| room.occupy(&state.present(body)));
         let [position, velocity] = [&decision.position, &decision.velocity].map(vector);
-        let table = scenario::Body { position, velocity, ..scenario::Body::default() };
+        let own = self.scenario.body.get(kind).filter(|_| decision.shape.is_none()).cloned().unwrap_or_default();
+        // A table's place is for its own body, unless it has none.
+        let position = position.or(own.position.filter(|_| own.count == Some(0) && added.len() == 1));
+        let table = scenario::Body { position, velocity: velocity.or(own.velocity), ..own };
         let (seed, temperature) = (self.scenario.random_seed(), self.scenario.temperature.unwrap_or(1.0));
         for body in &mut added {
             room.scatter(body, &table, seed).map_err(|met| Error::Input(met.explain("the new body")))?;

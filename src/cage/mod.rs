@@ -95,14 +95,6 @@ impl Run {
         Ok(())
     }
 
-    /// Runs to exactly `time`, or to the end time if that comes first.
-    pub fn advance_to(&mut self, time: f64) -> Result<()> {
-        while self.time() < time && self.time() < self.end_time() {
-            self.advance(time, Instant::now() + LEG)?;
-        }
-        Ok(())
-    }
-
     pub fn time(&self) -> f64 {
         self.engine.time()
     }

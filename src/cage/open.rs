@@ -63,21 +63,17 @@ impl Run {
     pub fn start_or_resume(given: &Scenario, source: Option<&Path>, progress: Progress) -> Result<Run> {
         let needed = || Error::Input("--continue needs a checkpoint to go on from: add --checkpoint FILE".into());
         let path = given.output.checkpoint.as_ref().ok_or_else(needed)?;
-        if path.exists() {
-            let (record, state) = checkpoint::read(path)?;
-            match Origin::of(given).mismatch(&record.origin) {
-                None => return carry_on(record, &state, given, source),
-                Some(_) if given.output.force => {}
-                Some(difference) => {
-                    return Err(Error::Input(format!(
-                        "the checkpoint {} is of another run: {difference}. Name another --checkpoint, or add --force \
-                         to start again",
-                        path.display()
-                    )));
-                }
-            }
+        if !path.exists() {
+            return Run::start(given, source, progress);
         }
-        Run::start(given, source, progress)
+        let (record, state) = checkpoint::read(path)?;
+        let Some(difference) = Origin::of(given).mismatch(&record.origin) else {
+            return carry_on(record, &state, given, source);
+        };
+        let note = Origin::supersede(path, &difference, given.output.force)?;
+        let mut run = Run::start(given, source, progress)?;
+        run.notes.insert(0, note);
+        Ok(run)
     }
 }
 
@@ -85,8 +81,7 @@ impl Run {
 fn check(scenario: &Scenario, earlier: &Scenario, source: Option<&Path>) -> Result<()> {
     scenario.check_settings()?;
     files::check(&scenario.output)?;
-    let meshes = scenario.body.iter().filter_map(|table| table.mesh.as_deref());
-    check_outputs(scenario, &crate::run::files(earlier), &meshes.chain(source).collect::<Vec<_>>())
+    check_outputs(scenario, &crate::run::files(earlier), &scenario.mesh_files().chain(source).collect::<Vec<_>>())
 }
 
 /// Takes the end time, the engine and the outputs from `wanted`, and all else from the checkpoint.

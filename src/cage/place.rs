@@ -55,7 +55,7 @@ impl<'a> Room<'a> {
                 obstruction = Some(Obstruction::Body(*id));
             }
         });
-        obstruction.map_or_else(|| Ok(self.occupy(body)), Err)
+        obstruction.map_or(Ok(()), Err).inspect(|()| self.occupy(body))
     }
 
     /// Gives the body the table's position and orientation, and where it names none, random ones.

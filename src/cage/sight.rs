@@ -80,10 +80,6 @@ impl Run {
         self.engine.borders()
     }
 
-    pub fn digest(&self) -> u64 {
-        self.engine.state().digest()
-    }
-
     pub fn profile(&self) -> Option<Profile> {
         self.engine.profile()
     }

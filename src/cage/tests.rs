@@ -8,13 +8,30 @@ fn start(scenario: &Scenario) -> Run {
     Run::start(scenario, None, &mut |_, _| Ok(())).unwrap()
 }
 
+fn adding(shape: BodyShape) -> Decision {
+    Decision { action: Some(Action::Add), shape: Some(shape), ..Decision::default() }
+}
+
+impl Run {
+    fn advance_to(&mut self, time: f64) -> Result<()> {
+        while self.time() < time.min(self.end_time()) {
+            self.advance(time, Instant::now() + LEG)?;
+        }
+        Ok(())
+    }
+
+    fn digest(&self) -> u64 {
+        self.engine.state().digest()
+    }
+}
+
 #[test]
 fn decisions_made_while_running_replay_to_the_same_digest_on_other_sectors() {
     let mut run = start(&Scenario::from_toml(MIXTURE).unwrap());
     let on = |action, id| Decision { action: Some(action), body: Some(id), ..Decision::default() };
-    run.decide(Decision { time: Some(3.5), ..Decision::adding_body(BodyShape::Sphere) }).unwrap();
+    run.decide(Decision { time: Some(3.5), ..adding(BodyShape::Sphere) }).unwrap();
     for shape in [BodyShape::Triangle, BodyShape::Sphere, BodyShape::Cube] {
-        run.decide(Decision::adding_body(shape)).unwrap();
+        run.decide(adding(shape)).unwrap();
         run.advance_to(run.time() + 0.7).unwrap();
     }
     let before = run.poses()[3];
@@ -23,7 +40,7 @@ fn decisions_made_while_running_replay_to_the_same_digest_on_other_sectors() {
     run.decide(on(Action::Remove, 30)).unwrap();
     let digest = run.digest();
     assert!(run.decide(on(Action::Remove, 30)).is_err());
-    assert!(run.decide(Decision { size: Some(PerAxis(vec![6.9])), ..Decision::adding_body(BodyShape::Cube) }).is_err());
+    assert!(run.decide(Decision { size: Some(PerAxis(vec![6.9])), ..adding(BodyShape::Cube) }).is_err());
     let names: Vec<_> = run.surfaces().into_iter().map(|surface| surface.name).collect();
     assert_eq!((run.digest(), names.join(" ")), (digest, "cube sphere triangle".into()));
     run.advance_to(4.0).unwrap();

@@ -65,7 +65,7 @@ fn sit(
     let (summary, written) = run.conclude()?;
     summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}\n")));
     let text = if flags.json { print::json(&summary)? } else { summary.to_string() };
-    let printed = if run::flag_on_stdout(&summary.scenario).is_some() { Ok(say(&text)) } else { print::result(&text) };
+    let printed = print::summary(&text, run::flag_on_stdout(&summary.scenario).is_some());
     written.and(recorded).and(printed)?;
     if summary.finished {
         return Ok(Status::Done);

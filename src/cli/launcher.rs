@@ -38,7 +38,7 @@ impl Launch {
         let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
         // Of the tasks of `srun --pty`, only one has the terminal.
         let counts =
-            |[size, _]: &[&str; 2]| !is_set(INDEPENDENT) && !(size.starts_with("SLURM") && is_set("SLURM_PTY_PORT"));
+            |[size, _]: &[&str; 2]| !(is_set(INDEPENDENT) || size.starts_with("SLURM") && is_set("SLURM_PTY_PORT"));
         let found = VARIABLES.into_iter().filter(counts).find_map(|[size, rank]| number(size).zip(number(rank)));
         let (copies, rank) = found.unwrap_or((1, 0));
         mute(rank > 0);

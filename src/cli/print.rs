@@ -16,6 +16,15 @@ pub fn result(text: &str) -> Result<()> {
     out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| Error::write(Path::new(STDOUT), error))
 }
 
+/// A run's summary, which goes to stderr if an output has stdout.
+pub fn summary(text: &str, is_stdout_taken: bool) -> Result<()> {
+    if !is_stdout_taken {
+        return result(text);
+    }
+    super::progress::say(text);
+    Ok(())
+}
+
 pub fn is_stdout(path: &Path) -> bool {
     path == Path::new(STDOUT) || (same_file(path, Path::new(STDOUT)) && !same_file(path, Path::new("/dev/null")))
 }

@@ -105,7 +105,8 @@ fn sit(
         return Err(Error::Input(format!("{flag} and --json would both write to stdout: give {flag} a file")));
     }
     let (signals, mut console) = (Signals::catch()?, Console::new(flags.quiet));
-    if saves {
+    // Only the root can say why it leaves.
+    if saves || !world.is_root() {
         signals.defer();
     }
     limit_threads(world, given);
@@ -131,12 +132,7 @@ fn sit(
     console.clear();
     summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}\n")));
     let text = if flags.json { print::json(&summary)? } else { summary.to_string() };
-    if flag_on_stdout(&summary.scenario).is_some() {
-        say(&text);
-        written?;
-    } else {
-        written.and(print::result(&text))?;
-    }
+    written.and(print::summary(&text, flag_on_stdout(&summary.scenario).is_some()))?;
     if summary.finished {
         return Ok(Status::Done);
     }

@@ -59,7 +59,10 @@ pub fn view(args: Args) -> Result<Status> {
     if scenario.start != Some(Start::Jammed)
         && (scenario.output.trajectory.is_none() || scenario.output.every.is_some())
     {
-        let intervals = [scenario.output.every, scenario.engine.dt].into_iter().flatten();
+        let (measure, thermostat, attractor) = (&scenario.measure, &scenario.thermostat, &scenario.attractor);
+        let kicks = [thermostat.as_ref().and_then(|it| it.every), attractor.as_ref().and_then(|it| it.every)];
+        let samples = [measure.every, measure.max_lag, measure.log_every];
+        let intervals = [scenario.output.every, scenario.engine.dt].into_iter().chain(kicks).chain(samples).flatten();
         scenario.time.get_or_insert(intervals.fold(ENDLESS, |end, interval| end.min(1e8 * interval.abs())));
     }
     run::start(World::ALONE, print, &scenario, source, args.carry_on, Watch::new(Some(options), opens_browser)?)
@@ -86,7 +89,7 @@ fn claim(record: &Path, scenario: &Scenario, source: Option<&Path>, carry_on: bo
         files(scenario).into_iter().map(|(flag, path)| Claim { flag, path, may_exist: true, makes_folder: true });
     let may_exist = scenario.output.force || carry_on;
     let own = Claim { flag: "--record", path: record.to_owned(), may_exist, makes_folder: false };
-    let inputs: Vec<_> = source.into_iter().chain(scenario.input.as_deref()).collect();
+    let inputs: Vec<_> = source.into_iter().chain(scenario.input.as_deref()).chain(scenario.mesh_files()).collect();
     check_claims(&others.chain([own]).collect::<Vec<_>>(), &inputs)
 }
 

@@ -132,11 +132,11 @@ impl Engine {
     /// Runs to the time `until`, counted from the start of the run, or stops soon after `deadline` if that comes first.
     pub fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<Leg> {
         let mut leg = Leg { tally: Tally::new(self.options.virial_tensor), ..Leg::default() };
-        let world = self.head.world;
+        let (world, mut stop, mut deadline) = (self.head.world, until, deadline);
         loop {
-            let goal = until - self.head.origin;
+            let goal = stop - self.head.origin;
             if self.head.clock >= goal {
-                leg.finished = true;
+                leg.finished = stop == until;
                 break;
             }
             if self.head.clock >= self.head.period {
@@ -155,7 +155,10 @@ impl Engine {
             self.head.clock = reached;
             self.core.harvest(&mut leg, &mut self.work);
             if reached < goal && deadline.is_some_and(|deadline| world.any(Instant::now() >= deadline)) {
-                break;
+                // The clock is finer than its sum with the origin. The stop must be one that another run can end at.
+                let time = self.time();
+                stop = until.min(if time - self.head.origin < reached { time.next_up() } else { time });
+                deadline = None;
             }
         }
         Ok(Leg { tally: leg.tally.across(world), ..leg })

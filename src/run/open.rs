@@ -133,12 +133,8 @@ impl<'a> Opening<'a> {
         let Some(difference) = self.world.ask_root(|| Origin::of(given).mismatch(&record.origin)) else {
             return self.carry_on(record, state, given);
         };
-        let other = format!("the checkpoint {} is of another run: {difference}", path.display());
-        if !given.output.force {
-            return Err(Error::Input(format!("{other}. Name another --checkpoint, or add --force to start again")));
-        }
+        self.notes.push(Origin::supersede(path, &difference, given.output.force)?);
         drop((record, state));
-        self.notes.push(format!("{other}. Starting again"));
         self.start(given)
     }
 
@@ -204,14 +200,15 @@ impl<'a> Opening<'a> {
             scenario.check_for_ranks()?;
         }
         let inputs = [scenario.input.as_deref(), self.source.as_deref()];
-        let meshes = scenario.obstacle.iter().map(|obstacle| obstacle.file.as_path());
-        output::check(scenario, own, &inputs.into_iter().flatten().chain(meshes).collect::<Vec<_>>())
+        output::check(scenario, own, &inputs.into_iter().flatten().chain(scenario.mesh_files()).collect::<Vec<_>>())
     }
 
     fn launch(mut self, mut record: Record, state: State, save_first: bool) -> Result<Run> {
         self.choose_frames(&mut record.scenario);
         let output = record.scenario.output.clone();
-        self.notes.extend(output::losses(&output, &state, &record.species)?);
+        if self.world.is_root() {
+            self.notes.extend(output::losses(&output, &state, &record.species)?);
+        }
         record.setup_seconds += self.began.elapsed().as_secs_f64();
 
         let (timed_to, dim) = (Instant::now(), state.dynamics.domain.dim);

@@ -3,7 +3,8 @@
 use super::output::Marks;
 use crate::engine::Work;
 use crate::measure::{Measurements, Tally};
-use crate::scenario::{Obstacle, Scenario};
+use crate::scenario::Scenario;
+use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// Old checkpoints must stay readable: a field that is added here needs `#[serde(default)]`.
@@ -83,11 +84,19 @@ impl Origin {
         let input = given.input.as_ref().map(|_| "input".into());
         let (output, engine) = Default::default();
         let mut settings = Scenario { version: None, input, time: None, output, engine, rule: None, ..given.clone() };
-        let sum = |mesh: &mut Obstacle| {
-            checksum(Some(std::mem::take(&mut mesh.file)).filter(|file| file.is_file())?.as_path())
-        };
-        let mesh_checksums = settings.obstacle.iter_mut().map(sum).collect();
+        let mesh_checksums = given.mesh_files().map(|file| file.is_file().then(|| checksum(file))?).collect();
+        settings.obstacle.iter_mut().for_each(|obstacle| obstacle.file.clear());
+        settings.body.iter_mut().filter_map(|body| body.mesh.as_mut()).for_each(|file| file.clear());
         Origin { settings, input_checksum, mesh_checksums }
+    }
+
+    /// The refusal of another run's checkpoint, or with `force` the note that it is replaced.
+    pub fn supersede(path: &std::path::Path, difference: &str, force: bool) -> Result<String> {
+        let other = format!("the checkpoint {} is of another run: {difference}", path.display());
+        if !force {
+            return Err(Error::Input(format!("{other}. Name another --checkpoint, or add --force to start again")));
+        }
+        Ok(format!("{other}. Starting again"))
     }
 
     /// Names the first setting in which `self` is not the run that `saved` was.
@@ -97,7 +106,8 @@ impl Origin {
         }
         let differs = |(now, then): (&Option<u32>, &Option<u32>)| now.zip(*then).is_some_and(|(now, then)| now != then);
         if let Some(index) = self.mesh_checksums.iter().zip(&saved.mesh_checksums).position(differs) {
-            return Some(format!("the mesh of obstacle {index} has changed"));
+            let owner = if self.settings.has_bodies() { "a body".into() } else { format!("obstacle {index}") };
+            return Some(format!("the mesh of {owner} has changed"));
         }
         let [now, then] = [self, saved].map(|origin| toml::Table::try_from(&origin.settings).unwrap_or_default());
         let key = now.keys().chain(then.keys()).find(|&key| now.get(key) != then.get(key))?;

@@ -39,6 +39,9 @@ impl Run {
             return Err(Error::Input("the run has ended".into()));
         }
         decision.check("decision")?;
+        if decision.body.is_some() || decision.shape.is_some() || decision.size.is_some() {
+            return Err(Error::Input("`body`, `shape` and `size` are for rigid bodies, and these are balls".into()));
+        }
         decision.check_fit("decision", &self.engine.state(), &self.record.species)?;
         self.record.scenario.decision.push(decision);
         self.operations = Operations::of(&self.record.scenario);

@@ -123,17 +123,16 @@ fn check_vector(key: &str, vector: Option<[f64; 3]>) -> Result<()> {
     vector.into_iter().flatten().filter(|x| x.abs() > 1.0 || x.is_nan()).try_for_each(|x| signed(key, Some(x)))
 }
 
-impl Decision {
-    /// Adds one rigid body of this shape, in a free place and with thermal motion.
-    pub(crate) fn adding_body(shape: BodyShape) -> Decision {
-        Decision { action: Some(Action::Add), shape: Some(shape), ..Decision::default() }
-    }
-}
-
 impl Scenario {
     /// Whether this is a cage of rigid bodies rather than a box of balls.
     pub fn has_bodies(&self) -> bool {
         !self.body.is_empty()
+    }
+
+    /// Every mesh that a run reads: the obstacles', then the bodies'.
+    pub(crate) fn mesh_files(&self) -> impl Iterator<Item = &std::path::Path> {
+        let obstacles = self.obstacle.iter().map(|obstacle| obstacle.file.as_path());
+        obstacles.chain(self.body.iter().filter_map(|body| body.mesh.as_deref()))
     }
 
     pub(super) fn check_bodies(&self) -> Result<()> {
@@ -185,8 +184,12 @@ impl Scenario {
                 "{key} adds a mesh: describe it in a [[body]], with a count of 0 if need be, and name that as `species`"
             );
         }
-        if let Some(name) = species.as_ref().filter(|&name| !self.body.iter().any(|body| body.label() == *name)) {
+        let named = |name: &String| self.body.iter().filter(|body| body.label() == *name).count();
+        if let Some(name) = species.as_ref().filter(|&name| named(name) == 0) {
             refuse!("{key}.species is `{name}`, and no [[body]] has that name: name one, or give a `shape`");
+        }
+        if let Some(name) = species.as_ref().filter(|&name| named(name) > 1) {
+            refuse!("{key}.species is `{name}`, and several [[body]] tables have that name: give each its own `name`");
         }
         if position.is_some() && decision.count > Some(1) {
             refuse!("{key} puts several bodies at one position: leave out `position` or `count`");

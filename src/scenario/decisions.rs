@@ -148,7 +148,7 @@ impl Scenario {
     pub(crate) fn up_to(&self, now: f64) -> Scenario {
         // The instant after 0, at which the decisions of time 0 are made, is too small for an end time.
         let time = Some(if now > 0.0 { now.max(LEAST) } else { now });
-        let warmup = self.warmup.map(|warmup| warmup.min(now));
+        let warmup = self.warmup.filter(|&warmup| warmup < now);
         let mut scenario = Scenario { time, warmup, output: Default::default(), ..self.clone() };
         scenario.anchor_paths(&std::env::current_dir().unwrap_or_default());
         scenario

@@ -13,11 +13,12 @@ const PARALLEL_BYTES: u64 = 600;
 pub(super) fn check(world: World, scenario: &Scenario, count: u64) -> Result<()> {
     let engine = &scenario.engine;
     let parallel = engine.name() == EngineName::Warp && (engine.threads != Some(1) || !world.is_alone());
+    let housemates = if world.is_alone() { 1 } else { world.site().housemates as u64 };
     let in_all = |(bytes, whose): (u64, &'static str)| match world.size() as u64 {
         1 => (bytes, whose),
-        ranks => ((bytes / world.site().housemates as u64).saturating_mul(ranks), "the ranks together have"),
+        ranks => ((bytes / housemates).saturating_mul(ranks), "the ranks together have"),
     };
-    check_against(count, parallel, limit(|path| std::fs::read_to_string(path).ok()).map(in_all))
+    check_against(count, parallel, limit(housemates, |path| std::fs::read_to_string(path).ok()).map(in_all))
 }
 
 fn check_against(count: u64, parallel: bool, limit: Option<(u64, &str)>) -> Result<()> {
@@ -39,14 +40,15 @@ fn check_against(count: u64, parallel: bool, limit: Option<(u64, &str)>) -> Resu
     Ok(())
 }
 
-/// The least of the limits that Linux reports, and whose it is.
-fn limit(read: impl Fn(&Path) -> Option<String>) -> Option<(u64, &'static str)> {
+/// The least of the limits that Linux reports for so many processes on this machine together, and whose it is.
+fn limit(processes: u64, read: impl Fn(&Path) -> Option<String>) -> Option<(u64, &'static str)> {
     let field = |path: &Path, label: &str| -> Option<u64> {
         read(path)?.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
     };
+    let address_space = field("/proc/self/limits".as_ref(), "Max address space");
     let mut limits = vec![
         (field("/proc/meminfo".as_ref(), "MemTotal:").map(|kibibytes| kibibytes * 1024), "this machine has"),
-        (field("/proc/self/limits".as_ref(), "Max address space"), "`ulimit -v` allows"),
+        (address_space.map(|each| each.saturating_mul(processes)), "`ulimit -v` allows"),
     ];
     for line in read("/proc/self/cgroup".as_ref()).unwrap_or_default().lines() {
         let (root, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
@@ -67,8 +69,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn each_rank_on_a_machine_has_its_own_address_space() {
+        let read = |path: &Path| path.ends_with("limits").then(|| "Max address space  2000  2000  bytes".to_owned());
+        assert_eq!(limit(4, read), Some((8000, "`ulimit -v` allows")));
+    }
+
+    #[test]
     fn the_limit_of_a_batch_job_counts_though_it_is_set_on_a_parent_group() {
-        let found = limit(|path| {
+        let found = limit(1, |path| {
             let text = match path.to_str()? {
                 "/proc/meminfo" => "MemTotal:       24000000 kB\nMemFree: 1 kB\n",
                 "/proc/self/limits" => "Max address space         unlimited            unlimited            bytes\n",

@@ -14,6 +14,7 @@ impl Scenario {
         let alone = match engine.name() {
             _ if engine.geometry().is_some() => "--cells",
             _ if engine.replay.is_some() => "engine.replay",
+            _ if engine.hostile.is_some() => "engine.hostile",
             EngineName::Warp => return Ok(()),
             other => &format!("--engine {other:?}").to_lowercase(),
         };

@@ -210,12 +210,12 @@ impl View {
     pub fn region(&self, level: u8, x: Vector) -> Region<'_> {
         let stencil = &self.stencils[usize::from(level)];
         let mut region = Region { rows: [&[]; 3], corner: [0.0; 3], valid: Extent::NOWHERE };
-        for d in 0..3 {
-            let (mut first, width) = (whole(x[d] * self.per_width[d] - stencil.half[d]), self.width[d]);
+        for (d, x) in x.into_iter().enumerate() {
+            let (mut first, width) = (whole(x * self.per_width[d] - stencil.half[d]), self.width[d]);
             let mut rows = stencil.rows[d];
             if rows == 2 {
                 // In cells far wider than it is likely to fly, a ball away from the faces needs only its own.
-                let past_face = x[d] - (first.0 + 1.0) * width;
+                let past_face = x - (first.0 + 1.0) * width;
                 let (above, below) = (past_face > stencil.clear, past_face < -stencil.clear);
                 first = (first.0 + f64::from(above), first.1.wrapping_add(i32::from(above)));
                 rows -= usize::from(above | below);

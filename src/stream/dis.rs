@@ -54,7 +54,7 @@ pub(super) struct Sender {
     /// Of the PDUs now being sent.
     seconds: f64,
     threshold: f64,
-    frozen: bool,
+    pub(super) frozen: bool,
     sent: u32,
     burst_began: Instant,
     /// The first failure to send.
@@ -121,6 +121,8 @@ impl Sender {
                     rested += if self.frozen { now - told_at } else { 0.0 };
                     let (was_frozen, snapshot) = (self.frozen, &picture.snapshot);
                     self.frozen = picture.status.paused || (picture.status.ended && !closing && !is_new);
+                    // Nor do they go back with a rewind.
+                    rested = f64::max(rested, self.seconds - snapshot.time / self.pace);
                     (self.seconds, told_at) = (snapshot.time / self.pace + rested, now);
                     let threshold = self.settings.threshold.unwrap_or(0.1 * picture.scene.radius);
                     self.threshold = if self.frozen == was_frozen { threshold } else { -1.0 };
@@ -189,9 +191,11 @@ impl Outlet for Sender {
 
     fn update(&mut self, entity: &Entity, _: u8) -> Entity {
         self.send(entity, if self.frozen { FROZEN } else { 0 });
-        // A PDU has no angular acceleration.
-        let spin = entity.spin.as_deref().map(|&spin| Box::new(Spin { acceleration: [0.0; 3], ..spin }));
-        Entity { spin, ..*entity }
+        // A frozen entity has no rates, and no PDU has an angular acceleration.
+        let told = |rate: Vector| if self.frozen { [0.0; 3] } else { rate };
+        let spin = |&spin: &Spin| Box::new(Spin { velocity: told(spin.velocity), acceleration: [0.0; 3], ..spin });
+        let (velocity, acceleration) = (told(entity.velocity), told(entity.acceleration));
+        Entity { velocity, acceleration, spin: entity.spin.as_deref().map(spin), ..*entity }
     }
 
     fn gone(&mut self, entity: &Entity) {

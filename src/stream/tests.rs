@@ -142,7 +142,8 @@ fn a_pdu_has_each_field_at_the_standards_offset() {
     let spin = Spin { orientation: [1.0, 0.0, 0.0, 0.0], velocity: [1.0, 2.0, 3.0], acceleration: [0.0; 3] };
     let (velocity, acceleration, spin) = ([4.0, 5.0, 6.0], [0.0, 0.0, -1.0], Some(Box::new(spin)));
     let entity = Entity { velocity, acceleration, spin, species: 3, ..ball(65_540, [1.0, 2.0, 3.0]) };
-    let pdu = Sender::new(dis, 0.5).unwrap().pdu(&entity, 0);
+    let mut sender = Sender::new(dis, 0.5).unwrap();
+    let pdu = sender.pdu(&entity, 0);
     assert_eq!((pdu.len(), &pdu[..4], &pdu[8..10]), (144, &[7, 9, 1, 1][..], &[0, 144][..]));
     assert_eq!((&pdu[12..18], pdu[25], pdu[88], &pdu[128..135]), (&[0, 42, 0, 2, 0, 8][..], 3, 4, &b"\x0165540\0"[..]));
     let singles =
@@ -159,4 +160,7 @@ fn a_pdu_has_each_field_at_the_standards_offset() {
     ] {
         assert!(found.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-6), "{found:?} is not {wanted:?}");
     }
+
+    sender.frozen = true;
+    assert_eq!(sender.update(&entity, 0).position_after(1.0), entity.position, "so a step will be told");
 }

@@ -13,6 +13,8 @@ pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
     rmp_serde::from_slice(bytes).expect("every rank runs the same program, and is at the same point of it")
 }
 
+type Merge<'a> = &'a dyn Fn(&[u8], &[u8]) -> Vec<u8>;
+
 impl World {
     /// Does not wait. `flush` must follow before any long silence.
     pub fn send(self, to: usize, mut bytes: Vec<u8>) {
@@ -54,7 +56,7 @@ impl World {
 
     /// Recursive doubling, after the ranks beyond a power of two have paired off with their neighbours. Every rank
     /// merges the same parts in rank order, and so gets the same bits.
-    pub(super) fn reduce_bytes(self, mut bytes: Vec<u8>, merge: &dyn Fn(&[u8], &[u8]) -> Vec<u8>) -> Vec<u8> {
+    pub(super) fn reduce_bytes(self, mut bytes: Vec<u8>, merge: Merge) -> Vec<u8> {
         let (rank, rounds) = (self.rank(), self.size().ilog2());
         let pairs = self.size() - (1 << rounds);
         let is_paired = rank < 2 * pairs;

@@ -108,6 +108,29 @@ fn a_resumed_run_gives_the_bytes_of_an_unbroken_one() {
 }
 
 #[test]
+fn a_checkpoint_knows_a_mesh_by_its_content_and_no_record_replaces_it() {
+    let folder = folder_with("time = 0.1\n[[body]]\nmesh = 'wedge.obj'\ncount = 3");
+    let line = "--checkpoint c.ckpt --continue";
+    folder.json(&format!("run s.toml {line}"));
+    folder.json(&format!("run {} {line} --time 0.2", folder.path("s.toml").display()));
+    folder.run("view s.toml --no-open --record wedge.obj --force").ends(2, &["wedge.obj", "input"]);
+    folder.write("wedge.obj", WEDGE.replace("v 3", "v 4"));
+    folder.run(&format!("run s.toml {line}")).ends(2, &["mesh of a body has changed"]);
+    folder.run(&format!("run s.toml {line} --force")).ends(0, &["Starting again"]);
+}
+
+#[test]
+fn an_added_body_has_the_place_and_motion_of_its_table() {
+    let shot = "[[body]]\nname = 'shot'\ncount = 0\nposition = [5, 5, 5]\nvelocity = [2, 0, 0]\nspin = [0, 0, 3]";
+    let decision = "[[decision]]\ntime = 1\naction = 'add'\nspecies = 'shot'";
+    let folder = folder_with(&format!("box = 99\ntime = 2\n[[body]]\n{shot}\n{decision}"));
+    folder.json("run s.toml -o end.csv");
+    let text = folder.text("end.csv");
+    assert!([("x", 7.0), ("wz", 3.0)].iter().all(|(name, value)| (table(&text)[1](name) - value).abs() < 1e-12));
+    folder.run("run s.toml --set body.0.name=shot").ends(2, &["several [[body]] tables"]);
+}
+
+#[test]
 fn a_start_too_dense_for_chance_is_a_lattice() {
     let folder = folder_with("density = 0.55\ntime = 0.3\n[[body]]\ncount = 64");
     let outcome = folder.run("run s.toml --json");

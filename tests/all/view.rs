@@ -119,6 +119,7 @@ fn decisions_from_the_page_replay_to_the_same_digest_even_across_a_checkpoint() 
     assert!(viewer.decide(json!({"action": "kick", "ball": 299, "velocity": [1, 0, 0]})).contains("no ball 299"));
     assert!(viewer.decide(json!({"action": "add", "position": [1, 1, 1e6]})).contains("outside the box"));
     assert!(viewer.decide(json!({"action": "melt"})).contains("melt"));
+    assert!(viewer.decide(json!({"action": "add", "shape": "box"})).contains("for rigid bodies"));
     viewer.send(json!({"command": {"pause": false}}));
     viewer.until(|header| header["time"].as_f64() > Some(0.3));
     viewer.decide(json!({"action": "kick", "position": [4, 4, 4], "within": 3, "velocity": [9, 0, 0]}));
@@ -136,6 +137,37 @@ fn decisions_from_the_page_replay_to_the_same_digest_even_across_a_checkpoint() 
     assert_eq!(physics_of(&live), physics_of(&replay));
     let ids = warpball::formats::read(&folder.path("end.csv"), Default::default()).unwrap().ids.unwrap();
     assert_eq!(ids[298..], [298, 300, 301, 302]);
+}
+
+#[test]
+fn a_cage_that_is_stopped_in_its_warm_up_replays_though_it_is_sampled_very_often() {
+    let folder = Folder::new();
+    folder.write("s.toml", "[[body]]\ncount = 5");
+    let served = Served::start(&folder, "view s.toml --warmup 900 --sample-every 1e-5 --record r.toml --json");
+    served.viewer().until(|header| header["time"].as_f64() > Some(0.0));
+    assert_eq!(served.interrupt()["digest"], folder.json("run r.toml")["digest"]);
+}
+
+#[test]
+fn a_rewind_takes_a_listeners_entities_back_but_not_its_clock() {
+    let (folder, listener) = (Folder::new(), std::net::UdpSocket::bind("127.0.0.1:0").unwrap());
+    listener.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+    folder.json("run --balls 1 --box 1000 --speed 1 --time 4 --trajectory t.xyz --every 1");
+    let served = Served::start(&folder, &format!("view t.xyz --paused --dis {}", listener.local_addr().unwrap()));
+    let moved_from = |place: &[u8]| loop {
+        let mut pdu = [0; 144];
+        listener.recv(&mut pdu).unwrap();
+        if pdu[48..72] != *place {
+            break (u32::from_be_bytes(*pdu[4..].first_chunk().unwrap()), pdu[48..72].to_vec());
+        }
+    };
+    let (mut viewer, first) = (served.viewer(), moved_from(&[]));
+    viewer.send(json!({"command": {"step": null}}));
+    let second = moved_from(&first.1);
+    viewer.decide(json!({"action": "rewind"}));
+    let third = moved_from(&second.1);
+    assert!(first.0 < second.0 && second.0 <= third.0);
+    assert_eq!(first.1, third.1);
 }
 
 #[test]

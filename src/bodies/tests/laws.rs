@@ -46,6 +46,22 @@ fn a_hull_has_the_volume_inertia_and_corners_of_the_box_that_it_is() {
     assert!(Solid::new(Form::Hull { points: flat }, 1.0).is_none());
 }
 
+#[test]
+fn a_hull_has_the_volume_of_a_gridded_cube_or_a_fine_cylinder_however_it_is_turned_and_rounded() {
+    let cube = Vec::from_iter((0..125).map(|i| Vector::from([i % 5, i / 5 % 5, i / 25].map(f64::from)) / 4.0));
+    let ring = |i: u32| libm::sincos(f64::from(i / 2) * std::f64::consts::TAU / 10_000.0);
+    let cylinder = Vec::from_iter((0..20_000).map(|i| Vector::new(ring(i).0, ring(i).1, f64::from(i % 2))));
+    let mut random = Random::new(2, Stream::Size, 0, 0);
+    for (part, volume, turns) in [(cube, 1.0, 400), (cylinder, std::f64::consts::PI, 3)] {
+        for index in 0..turns {
+            let turn = Rotation::from_scaled_axis(vector(&mut random) * f64::from(index));
+            let points = part.iter().map(|&p| ((turn * p * 1e6).round() / 1e6).into()).collect();
+            let found = Solid::new(Form::Hull { points }, 1.0).unwrap().volume;
+            assert!((found / volume - 1.0).abs() < 1e-5, "turn {index}: {found}");
+        }
+    }
+}
+
 /// Drawn parts have many vertices in one plane or on one line, which a file's single precision leaves just off it.
 #[test]
 fn a_hull_finds_its_furthest_point_even_among_flat_faces() {

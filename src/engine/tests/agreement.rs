@@ -152,6 +152,18 @@ fn random_stops_with_new_engines_and_sectors_change_nothing() {
 }
 
 #[test]
+fn the_time_of_a_stop_at_a_deadline_repeats_it() {
+    let (state, _) = draw::state(&mut Dice::new(400), 100);
+    let state = State { origin: 4096.0 * state.period, ..state };
+    let mut hurried = Engine::new(state.clone(), options(EngineKind::Oracle)).unwrap();
+    let mut again = Engine::new(state, options(EngineKind::Serial)).unwrap();
+    for _ in 0..30 {
+        let leg = hurried.advance(f64::INFINITY, Some(Instant::now())).unwrap();
+        assert!(!leg.finished && leg.events == again.advance(hurried.time(), None).unwrap().events);
+    }
+}
+
+#[test]
 fn borders_and_cells_follow_a_drifting_cloud() {
     let (mut dice, domain) = (Dice::new(9), Domain::new(2, [600.0, 150.0, 1.0], [true; 3]));
     let ball = |id: u32| {

@@ -163,7 +163,7 @@ fn a_small_cloud_in_a_vast_box_costs_little_more_than_one_that_fills_its_box() {
     let ball = |index: u32| {
         let x = [0.7 + 1.3 * f64::from(index % 50), 0.7 + 1.3 * f64::from(index / 50)];
         // Some start far off, in cells that share their storage with the cloud's.
-        let x = if index % 10 == 0 { [dice.between(100.0, 2e4), dice.between(100.0, 2e4)] } else { x };
+        let x = if index.is_multiple_of(10) { [dice.between(100.0, 2e4), dice.between(100.0, 2e4)] } else { x };
         disk(x, [dice.between(-2.0, 2.0), dice.between(-2.0, 2.0)])
     };
     let balls: Vec<_> = (0..2500).map(ball).collect();
@@ -308,12 +308,14 @@ fn a_dropped_ball_bounces_at_the_times_of_its_closed_form() {
 /// Tuning must never change these. They were printed by the oracle.
 #[test]
 fn digests_are_pinned() {
-    let digest = |seed: u64| {
-        let (state, time) = draw::state(&mut Dice::new(seed), 200);
-        format!("{:016x}", everywhere(&state, time).state.digest())
-    };
+    let digest = |(state, time): (State, f64)| format!("{:016x}", everywhere(&state, time).state.digest());
     assert_eq!(
-        (0..12).map(digest).collect::<Vec<_>>(),
+        [0, 1, 5, 6, 7].map(|seed| digest(draw::state(&mut Dice::new(seed), 200))),
+        ["550a08884d170c99", "e8159189b7e50810", "2137489106df5259", "8675fc7c7d158687", "b56924841ecafcc4"],
+        "with obstacles"
+    );
+    assert_eq!(
+        (0..12).map(|seed| digest(draw::unobstructed(&mut Dice::new(seed), 200))).collect::<Vec<_>>(),
         [
             "e0c14e490a3950da",
             "e60b578068e26539",

@@ -33,6 +33,15 @@ impl Dice {
 
 /// A state of up to `most` balls, and a time that holds a few events for each.
 pub fn state(dice: &mut Dice, most: usize) -> (State, f64) {
+    let (mut state, time) = unobstructed(dice, most);
+    let mut own = Dice::new(state.dynamics.seed);
+    if own.one_in(3) {
+        obstruct(&mut own, &mut state);
+    }
+    (state, time)
+}
+
+pub fn unobstructed(dice: &mut Dice, most: usize) -> (State, f64) {
     let (dim, count) = (2 + dice.below(2), most / 4 + dice.below(most - most / 4));
     let periodic = [dice.pick(&[[true; 3], [false; 3]]), from_fn(|_| dice.one_in(2))][dice.below(2)];
     let (kind, seed) = (dice.below(8), dice.0.bits());
@@ -61,10 +70,6 @@ pub fn state(dice: &mut Dice, most: usize) -> (State, f64) {
     }
     if dice.one_in(8) {
         state.period = f64::from_bits((time / 2.0).to_bits() >> 52 << 52);
-    }
-    let mut own = Dice::new(seed);
-    if own.one_in(3) {
-        obstruct(&mut own, &mut state);
     }
     (state, time)
 }

@@ -6,7 +6,7 @@ use crate::physics::triangle::Triangle;
 use crate::physics::vector::{add, add_scaled, by_axis, scale, sub};
 use crate::physics::{Domain, Vector};
 use crate::scenario::{PerAxis, fit, refuse, rounded};
-use crate::space::mesh::Mesh;
+use crate::space::mesh::{Mesh, Pose};
 
 /// The share of the box that a mesh spans when nothing says how large it is.
 const FIT: f64 = 0.6;
@@ -38,12 +38,6 @@ fn spread<T: Copy>(values: Option<&PerAxis<T>>, dim: usize, rest: T) -> [T; 3] {
         Some(&[all]) if d < dim => all,
         values => values.and_then(|values| values.get(d).copied()).unwrap_or(rest),
     })
-}
-
-/// The sine and the cosine, exact at right angles so that an upright face stays upright.
-fn sincos(degrees: f64) -> (f64, f64) {
-    let (sin, cos) = libm::sincos(libm::fmod(degrees, 360.0).to_radians());
-    if libm::fmod(degrees, 90.0) == 0.0 { (libm::round(sin), libm::round(cos)) } else { (sin, cos) }
 }
 
 impl Obstacle {
@@ -97,16 +91,8 @@ impl Obstacle {
             Some(&[about_z]) => [0.0, 0.0, about_z],
             _ => spread(self.rotation.as_ref(), 3, 0.0),
         };
-        let turns = angles.map(sincos);
-        let turn = |x: Vector| {
-            let mut x = by_axis(|d| x[d] * factors[d]);
-            for (axis, (sin, cos)) in turns.into_iter().enumerate() {
-                let (i, j) = ((axis + 1) % 3, (axis + 2) % 3);
-                (x[i], x[j]) = (cos * x[i] - sin * x[j], sin * x[i] + cos * x[j]);
-            }
-            x
-        };
-        mesh.faces().map(|face| face.map(turn)).collect()
+        let turned = Pose::new([0.0; 3], angles);
+        mesh.faces().map(|face| face.map(|x| turned.point(by_axis(|d| x[d] * factors[d])))).collect()
     }
 
     fn copied(&self, triangles: &[Triangle], dim: usize) -> Result<Vec<Triangle>> {
