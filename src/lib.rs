@@ -28,6 +28,7 @@ mod physics;
 mod report;
 mod run;
 mod sector;
+#[doc(hidden)] // `contacts` passes on some of its items.
 mod space;
 mod state;
 mod stream;

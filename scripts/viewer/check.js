@@ -202,7 +202,13 @@ withPage("bodies turn as the engine turns them, and keys add more", `view ${CAGE
     await page.keyboard.press(key);
     await until(page, (now) => now.count === 13 + index);
   }
-  const truth = await balls(`cage.toml --time ${await playTo(page, 1.5)}`);
+  // Steps end at the same time on any machine, and so with the same bodies extrapolated.
+  for (let step = 0; step < 30; step++) {
+    const before = (await header(page)).time;
+    await page.keyboard.press(".");
+    await until(page, (now) => now.time > before);
+  }
+  const truth = await balls(`cage.toml --time ${(await header(page)).time}`);
   const [camera, colourAt] = [await view(page), await pixels(page)];
   const { shapes, known } = await page.evaluate(({ world } = warpball) => ({
     shapes: world.scene.shapes,
@@ -228,8 +234,8 @@ withPage("bodies turn as the engine turns them, and keys add more", `view ${CAGE
 }, () => writeFileSync(CAGE, "box = 12\n[[body]]\nshape = 'box'\ncount = 12\nsize = [3, 1, 0.5]\n"));
 
 const WEDGE = "v 2 2 2\nv 8 2 2\nv 2 8 2\nv 2 2 8\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n";
-withPage("an obstacle is seen, and seen through", "view --box 10 --balls 1 --obstacle wedge.obj --inside --paused", async (page) => {
-  const [[ball], camera, colourAt] = [await balls("--box 10 --balls 1 --obstacle wedge.obj --inside --time 0"), await view(page), await pixels(page)];
+withPage("an obstacle is seen, and seen through", "view --box 10 --balls 1 --inside wedge.obj --paused", async (page) => {
+  const [[ball], camera, colourAt] = [await balls("--box 10 --balls 1 --inside wedge.obj --time 0"), await view(page), await pixels(page)];
   const brightness = (position) => Math.max(...((spot) => colourAt(spot.x, spot.y))(project(camera, position)));
   const [outside, mesh] = [[7, 7, 8], [7.3, 2.2, 2.2]].map(brightness);
   assert.ok(outside < 30 && mesh > 40 && brightness(ball.position) > mesh + 15, `${[outside, mesh, brightness(ball.position)]}`);

@@ -62,6 +62,12 @@ impl Body {
         self.orientation * (self.orientation.inverse() * self.momentum / solid.inertia)
     }
 
+    /// The angular acceleration at `t0` in the cage's axes, from Euler's equations.
+    pub fn spin_rate(&self, solid: &Solid) -> Vector {
+        let own = self.orientation.inverse() * self.momentum;
+        self.orientation * (own.cross(own / solid.inertia) / solid.inertia)
+    }
+
     /// The kinetic energy along each axis of the cage, and about each principal axis at `t0`.
     pub fn energies(&self, solid: &Solid) -> [Vector; 2] {
         let own = self.orientation.inverse() * self.momentum;

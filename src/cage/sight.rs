@@ -26,8 +26,9 @@ pub struct Pose {
     /// From the surface's axes to the cage's, as x, y, z, w.
     pub orientation: [f64; 4],
     pub velocity: [f64; 3],
-    /// The angular velocity, in the cage's axes.
+    /// The angular velocity and acceleration, in the cage's axes.
     pub spin: [f64; 3],
+    pub spin_rate: [f64; 3],
     pub mass: f64,
     /// Its owner.
     pub sector: u32,
@@ -63,6 +64,7 @@ impl Run {
                 orientation: (body.orientation * solid.frame.inverse()).to_array(),
                 velocity: body.v.into(),
                 spin: body.spin(solid).into(),
+                spin_rate: body.spin_rate(solid).into(),
                 mass: solid.mass,
                 sector: self.engine.owner(segment),
                 events: body.events,

@@ -54,9 +54,9 @@ impl Source for Run {
 
     fn snapshot(&self) -> Snapshot {
         let radii = self.radii();
-        let entity = |Pose { id, kind, position, velocity, orientation: [x, y, z, w], spin, .. }| {
-            let spin =
-                Spin { orientation: [w, x, y, z], velocity: rotated([w, -x, -y, -z], spin), acceleration: [0.0; 3] };
+        let entity = |Pose { id, kind, position, velocity, orientation: [x, y, z, w], spin, spin_rate, .. }| {
+            let own = |vector| rotated([w, -x, -y, -z], vector);
+            let spin = Spin { orientation: [w, x, y, z], velocity: own(spin), acceleration: own(spin_rate) };
             let (shape, radius, spin) = (kind as u16, radii[kind as usize], Some(Box::new(spin)));
             Entity { id, shape, species: shape, radius, position, velocity, acceleration: [0.0; 3], spin }
         };

@@ -24,6 +24,10 @@ fn free_rotation_is_what_runge_kutta_gives_for_every_kind_of_inertia() {
             let c = rate(q + b * (0.5 * step));
             q + (a + b * 2.0 + c * 2.0 + rate(q + c * step)) * (step / 6.0)
         });
+        let turned =
+            |dt: f64| Body { orientation: (body.orientation + rate(body.orientation) * dt).normalize(), ..*body };
+        let slope = (turned(1e-5).spin(solid) - turned(-1e-5).spin(solid)) / 2e-5;
+        assert!((slope - body.spin_rate(solid)).length() < 1e-6 * (1.0 + slope.length()), "kind {}", body.kind);
         let last = end.present(last);
         assert!((last.orientation - integrated).length() < 1e-10, "kind {}", body.kind);
         assert!((last.energy(solid) / body.energy(solid) - 1.0).abs() < 1e-13, "kind {}", body.kind);

@@ -18,6 +18,7 @@ const MOST_PROCESSES: usize = 1 << 20;
 
 /// How a call of [`Kernel::run`] ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// Every event before the given time is executed and committed, and all mail is received.
     Reached,
