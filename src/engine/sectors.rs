@@ -12,7 +12,7 @@ use crate::physics::{Ball, Random, Stream};
 use crate::sector::{Load, Plan, Sector, Token, Work};
 use crate::space::{FEWEST_BALLS, Grid, Layout};
 use crate::state::{Balls, Scales, State};
-use crate::warp::{Kernel, KernelError, Outcome, ProcessId, Profile, Settings, Synchronisation};
+use crate::warp::{Kernel, KernelError, Outcome, ProcessId, Profile, Settings, Synchronisation, available_threads};
 use crate::world::World;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -76,9 +76,13 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         const BALLS_A_SECOND_OF_LATENCY: f64 = 4e7;
         let in_a_window = BALLS_IN_A_WINDOW.max(BALLS_A_SECOND_OF_LATENCY * self.world.site().latency);
         let free_time = scales.free_time.min(4.0 * scales.spacing / scales.speed);
+        // Sectors with a core each keep in step, and the window only absorbs their jitter. Those that take turns lag by it.
+        let sectors = self.partition.sectors();
+        let in_step = sectors <= self.partition.threads.min(available_threads()) && self.options.replay.is_none();
+        let most = if in_step { 0.6 } else { 0.15 };
         match self.options.hostile {
             Some(_) => self.options.window.unwrap_or(free_time),
-            None => (in_a_window * self.partition.sectors() as f64 / balls as f64).min(0.15) * free_time,
+            None => (in_a_window * sectors as f64 / balls as f64).min(most) * free_time,
         }
     }
 
