@@ -33,7 +33,6 @@ use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 
 const LEG: Duration = Duration::from_millis(200);
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(600);
 
 /// All that a run knows besides its state. A field that is added needs `#[serde(default)]`, for old checkpoints.
 #[derive(Serialize, Deserialize)]
@@ -150,8 +149,7 @@ impl Run {
             self.record.make_due_decisions(&mut state, &mut self.notes);
             self.engine.load(&state)?;
         }
-        let every = self.scenario().output.checkpoint_every;
-        if self.last_checkpoint.elapsed() >= every.map_or(CHECKPOINT_EVERY, |every| Duration::from_secs_f64(every.0)) {
+        if self.last_checkpoint.elapsed() >= self.scenario().output.checkpoint_interval() {
             self.save()?;
         }
         Ok(())

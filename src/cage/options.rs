@@ -20,15 +20,9 @@ pub fn engine_name(scenario: &Scenario) -> EngineName {
 pub fn options(scenario: &Scenario, state: &State, notes: &mut Vec<String>) -> Result<Options> {
     let (table, name, given) = (&scenario.engine, engine_name(scenario), scenario.engine_options());
     let refuse = |why: String| Err(Error::Input(why));
-    let parallel = [
-        ("--threads", table.threads.is_some_and(|threads| threads > 1)),
-        ("--sectors", table.sectors.is_some()),
-        ("--window", table.window.is_some()),
-        ("--history-memory", table.history_memory.is_some()),
-        ("--sync", table.sync.is_some()),
-        ("--trace", given.trace),
-    ];
-    if let Some((flag, _)) = parallel.into_iter().find(|&(_, is_given)| is_given && name != EngineName::Warp) {
+    let threads = table.threads.is_some_and(|threads| threads > 1).then_some("--threads");
+    let parallel = threads.or(table.time_warp_flag()).or(given.trace.then_some("--trace"));
+    if let Some(flag) = parallel.filter(|_| name != EngineName::Warp) {
         let serial = if table.kind.is_some() { "this --engine" } else { "--broad-phase sweep" };
         return refuse(format!("{flag} is for Time Warp, and {serial} is serial: leave one of them out"));
     }

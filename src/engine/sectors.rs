@@ -12,7 +12,7 @@ use crate::physics::{Ball, Random, Stream};
 use crate::sector::{Load, Plan, Sector, Token, Work};
 use crate::space::{FEWEST_BALLS, Grid, Layout};
 use crate::state::{Balls, Scales, State};
-use crate::warp::{Kernel, KernelError, Outcome, ProcessId, Profile, Settings, Synchronisation, available_threads};
+use crate::warp::{Kernel, KernelError, Outcome, ProcessId, Profile, Settings, Synchronisation, own_cores};
 use crate::world::World;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -40,7 +40,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         let settings = Settings {
             threads: partition.threads / world.size(),
             window: if HISTORY { options.window } else { Some(f64::INFINITY) },
-            tolerated_undo: if options.rollback == Rollback::Sector { 0.3 } else { 0.04 },
+            tolerated_undo: if options.rollback == Rollback::Sector { 0.3 } else { Settings::default().tolerated_undo },
             sync: if options.conservative && HISTORY {
                 Synchronisation::Conservative
             } else {
@@ -78,7 +78,8 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         let free_time = scales.free_time.min(4.0 * scales.spacing / scales.speed);
         // Sectors with a core each keep in step, and the window only absorbs their jitter. Those that take turns lag by it.
         let sectors = self.partition.sectors();
-        let in_step = sectors <= self.partition.threads.min(available_threads()) && self.options.replay.is_none();
+        let has_cores = self.world.size() * self.world.reduce(own_cores(self.world), usize::min) >= sectors;
+        let in_step = sectors <= self.partition.threads && (has_cores || self.options.replay.is_some());
         let most = if in_step { 0.6 } else { 0.15 };
         match self.options.hostile {
             Some(_) => self.options.window.unwrap_or(free_time),

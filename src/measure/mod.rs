@@ -34,6 +34,7 @@ pub use estimates::{Estimates, Tensor, Walls};
 pub(crate) use log::LOG_HEADER;
 pub(crate) use measurements::{Findings, Measurements, Plan, glance};
 pub(crate) use neighbourhood::min_gap;
+pub(crate) use settings::MAX_STOPS;
 pub use settings::{Axis, Quantity, Settings, Spacing};
 pub(crate) use table::Table;
 pub(crate) use tally::Tally;

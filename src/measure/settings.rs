@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 const MAX_BINS: usize = 10_000;
 /// The most stops that a fixed interval may ask of one run.
-const MAX_STOPS: f64 = 1e9;
+pub const MAX_STOPS: f64 = 1e9;
 
 /// A measurement that costs time, and so is made only on request. Pressure, temperature, collision rate and the pressure
 /// on each wall are always measured.

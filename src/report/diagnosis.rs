@@ -107,7 +107,8 @@ fn explain(loss: Loss, share: f64, profile: &Profile, workload: Workload) -> (&'
     match (loss, workload) {
         (Loss::Stops, _) => (
             "stops, for output and measurements",
-            "Try a larger `--every` or `--checkpoint-every`, fewer measurements, or no `--events`".into(),
+            "Try a larger `--every`, `--sample-every` or `--checkpoint-every`, fewer measurements, or no `--events`"
+                .into(),
         ),
         _ if profile.sync == Synchronisation::Conservative => {
             ("the conservative method, which waits at every lookahead", "Try `--sync optimistic`".into())

@@ -87,14 +87,23 @@ fn write_trace(path: &Path, warp: &Profile) -> Result<()> {
 fn write_report(path: &Path, summary: &Summary, findings: &Findings, state: &State) -> Result<()> {
     let mut page = Page::new("warpball run");
     page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
-    add_physics(&mut page, findings, state);
-    if !state.world.is_root() {
-        return Ok(());
-    }
-    if let Some(warp) = &summary.warp {
+    let add_warp = |page: &mut Page| {
         let options = summary.scenario.engine_options();
         let (balanced, by_sector) = (!options.fixed_borders, options.rollback == Rollback::Sector);
-        add_profile(&mut page, warp, Workload::Balls { balanced, by_sector });
+        if let Some(warp) = summary.warp.as_ref().filter(|_| state.world.is_root()) {
+            add_profile(page, warp, Workload::Balls { balanced, by_sector });
+        }
+    };
+    // Whoever measures nothing wants the profile first.
+    if summary.scenario.measure.quantities.is_empty() {
+        add_warp(&mut page);
+        add_physics(&mut page, findings, state);
+    } else {
+        add_physics(&mut page, findings, state);
+        add_warp(&mut page);
+    }
+    if !state.world.is_root() {
+        return Ok(());
     }
     formats::replace(path, |out| out.write_all(page.html().as_bytes()))
 }

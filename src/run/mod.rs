@@ -40,8 +40,6 @@ use output::{Job, Streams};
 use record::{Record, WorkDone};
 use std::time::{Duration, Instant};
 
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(600);
-
 /// A simulation in progress, with the outputs that its scenario asks for.
 ///
 /// ```
@@ -146,8 +144,7 @@ impl Run {
 
     fn checkpoint_due(&self) -> Option<Instant> {
         let output = &self.scenario().output;
-        let every = output.checkpoint_every.map_or(CHECKPOINT_EVERY, |every| Duration::from_secs_f64(every.0));
-        output.checkpoint.as_ref().map(|_| self.last_checkpoint + every)
+        output.checkpoint.as_ref().map(|_| self.last_checkpoint + output.checkpoint_interval())
     }
 
     /// Advances to the next scheduled stop and attends to it, unless `goal` or `deadline` comes first.

@@ -209,6 +209,9 @@ impl<'a> Opening<'a> {
         if self.world.is_root() {
             self.notes.extend(output::losses(&output, &state, &record.species)?);
         }
+        let table = &record.scenario.engine;
+        let unused = table.time_warp_flag().filter(|_| table.name() != crate::scenario::EngineName::Warp);
+        self.notes.extend(unused.map(|flag| format!("{flag} is for Time Warp, and has no effect on this engine")));
         record.setup_seconds += self.began.elapsed().as_secs_f64();
 
         let (timed_to, dim) = (Instant::now(), state.dynamics.domain.dim);

@@ -48,7 +48,7 @@ pub(crate) struct Comparison {
 pub(crate) fn options(scenario: &Scenario) -> [EngineOptions; 2] {
     let given = EngineOptions { record_events: true, ..scenario.engine_options() };
     let kind = if given.kind == EngineKind::Oracle { EngineKind::Oracle } else { EngineKind::Serial };
-    let threads = given.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(2, usize::from).max(2));
+    let threads = given.threads.unwrap_or_else(|| crate::warp::available_threads().max(2));
     let sectors = given.sectors.or(Some(Split::Count(threads.max(2))));
     [
         EngineOptions { kind, cells: given.cells, record_events: true, ..EngineOptions::default() },

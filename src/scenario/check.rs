@@ -3,6 +3,8 @@
 use super::file::check_version;
 use super::{CollisionKind, Distribution, PerAxis, Scenario, Species, Start, ThermostatKind, refuse};
 use crate::Result;
+use crate::measure::MAX_STOPS;
+use crate::warp::MAX_THREADS;
 
 /// A contact time multiplies the squares of a length and a speed, and a kT over a mass is such a square. Between these
 /// limits, which hold atoms and stars in SI units, no product overflows or underflows.
@@ -11,8 +13,6 @@ pub(super) const MOST: f64 = 1e40;
 
 const MAX_SPECIES: usize = 1000;
 const MAX_CLUSTERS: u32 = 1000;
-const MAX_THREADS: usize = 4096;
-const MAX_STOPS: f64 = 1e9;
 
 pub(super) fn within(key: &str, value: Option<f64>, least: f64, most: f64) -> Result<()> {
     match value {
@@ -209,7 +209,7 @@ impl Scenario {
         self.check_interval("--dt", self.engine.dt)?;
         self.engine.check_studies()?;
         if let Some(threads) = self.engine.threads.filter(|threads| !(1..=MAX_THREADS).contains(threads)) {
-            refuse!("--threads is {threads}: it must be from 1 to {MAX_THREADS}; leave it out to use every core");
+            refuse!("--threads is {threads}: it must be from 1 to {MAX_THREADS}; leave it out to have it chosen");
         }
         Ok(())
     }

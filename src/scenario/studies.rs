@@ -61,6 +61,18 @@ impl Engine {
         })
     }
 
+    /// The first flag given that means nothing to a serial engine.
+    pub(crate) fn time_warp_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--sectors", self.sectors.is_some()),
+            ("--window", self.window.is_some()),
+            ("--history-memory", self.history_memory.is_some()),
+            ("--sync", self.sync.is_some()),
+            ("--rollback", self.rollback.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
     pub(super) fn check_studies(&self) -> Result<()> {
         match (self.dt, self.kind == Some(EngineName::Stepped)) {
             (Some(_), false) => {

@@ -162,6 +162,10 @@ table! {
 }
 
 impl Output {
+    pub(crate) fn checkpoint_interval(&self) -> std::time::Duration {
+        std::time::Duration::from_secs_f64(self.checkpoint_every.map_or(600.0, |every| every.0))
+    }
+
     pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let Output { state, trajectory, events, log, tables, checkpoint, report, trace, .. } = self;
         [state, trajectory, events, log, tables, checkpoint, report, trace].into_iter().flatten()

@@ -186,7 +186,9 @@ impl<const HISTORY: bool> Process for Sector<HISTORY> {
             self.inbox.insert(tray, mail.from, &mail.message);
         }
         if key < self.past.latest {
-            out.straggler(self.past.latest.time() - key.time());
+            if !mail.anti {
+                out.straggler(self.past.latest.time() - key.time());
+            }
             if self.rollback == Rollback::Sector {
                 let depth = self.past.all_since(key).into_iter().map(|(slot, key)| self.undo(slot, key, out)).sum();
                 if depth > 0 {

@@ -32,6 +32,7 @@ pub use process::{Counters, Envelope, Outbox, Process, ProcessId};
 pub use replay::{Costs, Projection};
 pub(crate) use saving::simulate_across;
 pub use saving::{Context, Finish, Model, simulate, simulate_serial};
+pub(crate) use settings::MAX_THREADS;
 pub use settings::{Settings, Synchronisation};
 pub(crate) use statistics::Sample;
 pub use statistics::{Activity, Distribution, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};

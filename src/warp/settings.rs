@@ -3,7 +3,7 @@
 use super::{Costs, KernelError, available_threads};
 
 /// More threads than any machine has cores.
-const MOST_THREADS: usize = 4096;
+pub const MAX_THREADS: usize = 4096;
 
 /// A process's history budget when none is given. It only stops a runaway: the window keeps history far smaller.
 const AUTOMATIC_HISTORY: usize = 256 << 20;
@@ -73,9 +73,9 @@ impl Default for Settings {
 
 impl Settings {
     pub(super) fn validate(&self) -> Result<(), KernelError> {
-        if !(1..=MOST_THREADS).contains(&self.threads) {
+        if !(1..=MAX_THREADS).contains(&self.threads) {
             let threads = self.threads;
-            return Err(KernelError::Settings(format!("threads is {threads}; give from 1 to {MOST_THREADS}")));
+            return Err(KernelError::Settings(format!("threads is {threads}; give from 1 to {MAX_THREADS}")));
         }
         if self.replay.is_some_and(|costs| !costs.are_valid()) {
             return Err(KernelError::Settings("every cost of a replay must be from 0 to a million seconds".into()));

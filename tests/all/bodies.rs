@@ -172,3 +172,13 @@ fn what_bodies_cannot_do_is_refused_by_name_and_writes_nothing() {
     folder.run("run --broad-phase sweep").ends(2, &["no [[body]]"]);
     assert_eq!(folder.names(), ["flat.obj", "s.toml", "wedge.obj"]);
 }
+
+/// Written by `warpball run examples/cage.toml --box 6 --time 1 --checkpoint FILE` with two of each body and two wedges.
+/// It is never written again: a change that breaks it breaks users' checkpoints.
+#[test]
+fn the_sample_of_format_1_resumes_to_its_pinned_digest() {
+    let folder = Folder::new();
+    folder.write("c", include_bytes!("../samples/cage-1.ckpt"));
+    assert_eq!(folder.json("resume c --time 6")["digest"], "818e847a47877e9b");
+    folder.run("convert c x.csv").ends(2, &["is a checkpoint"]);
+}

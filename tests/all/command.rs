@@ -133,6 +133,11 @@ fn help_leads_with_examples_and_the_manual_and_completions_know_the_flags() {
 }
 
 #[test]
+fn a_flag_that_a_serial_engine_cannot_use_gets_a_note() {
+    Folder::new().run("run --balls 9 --time 0 --engine serial --window 3").ends(0, &["--window is for Time Warp"]);
+}
+
+#[test]
 fn the_manual_names_every_flag_and_every_key_of_the_summary() {
     let (folder, manual) = (Folder::new(), include_str!("../../docs/running.md"));
     let help = folder.run("run -h").stdout;

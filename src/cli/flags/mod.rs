@@ -159,7 +159,7 @@ pub struct EngineFlags {
     /// What advances the balls [default: warp]
     #[arg(long, ignore_case = true)]
     engine: Option<EngineName>,
-    /// Worker threads [default: every allowed core]
+    /// Worker threads [default: one for each 4,000 balls, up to the allowed cores]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
     /// Logical processes [default: from the problem]
@@ -254,30 +254,17 @@ impl MeasureFlags {
 
 impl EngineFlags {
     pub fn table(self) -> Engine {
-        let EngineFlags {
-            engine: kind,
-            threads,
-            sectors,
-            window,
-            history_memory,
-            pin,
-            balance,
-            rollback,
-            sync,
-            simd,
-            ..
-        } = self;
         Engine {
-            kind,
-            threads,
-            sectors,
-            window,
-            history_memory,
-            pin,
-            balance,
-            rollback,
-            sync,
-            simd,
+            kind: self.engine,
+            threads: self.threads,
+            sectors: self.sectors,
+            window: self.window,
+            history_memory: self.history_memory,
+            pin: self.pin,
+            balance: self.balance,
+            rollback: self.rollback,
+            sync: self.sync,
+            simd: self.simd,
             cells: self.cells,
             broad_phase: self.broad_phase,
             dt: self.dt,

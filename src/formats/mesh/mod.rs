@@ -18,7 +18,7 @@ use crate::physics::vector::Vector;
 use crate::space::mesh::{Mesh, Triangle};
 
 /// The most triangles in a file, and a third of the most vertices.
-const MAX_TRIANGLES: usize = 20_000_000;
+pub const MAX_TRIANGLES: usize = 20_000_000;
 /// The largest coordinate, and the inverse of the smallest size: the trees work in single precision.
 const MAX_COORDINATE: f64 = 1e18;
 

@@ -9,6 +9,7 @@ mod survey;
 pub use keys::{Obstacle, Region};
 
 use super::{Scenario, fit, refuse, rounded};
+use crate::formats::mesh::MAX_TRIANGLES;
 use crate::physics::triangle::{self, Path, Triangle};
 use crate::physics::vector::{add, scale, square, sub};
 use crate::physics::{Ball, Domain, Dynamics, Obstacles, Surfaces, Vector};
@@ -45,8 +46,8 @@ impl Site {
         let (mut matter, mut notes, mut triangles, mut ends) = (Matter::new(domain), vec![], vec![], vec![]);
         for (index, mesh) in meshes.iter().enumerate() {
             triangles.extend(place(scenario, index, mesh, &mut matter, &mut notes)?);
-            if triangles.len() > pose::MAX_TRIANGLES {
-                refuse!("the obstacles have over {} triangles: give fewer or coarser meshes", pose::MAX_TRIANGLES);
+            if triangles.len() > MAX_TRIANGLES {
+                refuse!("the obstacles have over {MAX_TRIANGLES} triangles: give fewer or coarser meshes");
             }
             ends.push(triangles.len() as u32);
         }

@@ -2,6 +2,7 @@
 
 use super::{Obstacle, outline};
 use crate::Result;
+use crate::formats::mesh::MAX_TRIANGLES;
 use crate::physics::triangle::Triangle;
 use crate::physics::vector::{add, add_scaled, by_axis, scale, sub};
 use crate::physics::{Domain, Vector};
@@ -10,8 +11,6 @@ use crate::space::mesh::{Mesh, Pose};
 
 /// The share of the box that a mesh spans when nothing says how large it is.
 const FIT: f64 = 0.6;
-/// A run takes about 350 bytes for each.
-pub(super) const MAX_TRIANGLES: usize = 20_000_000;
 /// A mesh may be this many boxes long on a periodic axis. Each is another image to search.
 const MAX_LAPS: f64 = 3.0;
 
