@@ -8,6 +8,7 @@ cd "$(dirname "$0")/.."
 (cd scripts/viewer && npm ci --silent --no-audit --no-fund && npx tsc --project .)
 node --test-reporter=spec scripts/viewer/check.js "$binary"
 
-python3 -m venv target/venv
-target/venv/bin/pip install --quiet opendis
-target/venv/bin/python scripts/check_dis.py "$binary"
+# It needs an older numpy than the other checks.
+python3 -m venv target/opendis
+target/opendis/bin/pip install --quiet opendis
+target/opendis/bin/python scripts/check_dis.py "$binary"
