@@ -26,6 +26,7 @@ from harness import Summary, interleave, median, parser, positive, ratio, requir
 
 TUNSETIFF, IFF_TAP, IFF_NO_PI = 0x400454CA, 0x0002, 0x1000
 MTU = 60_000
+PATIENCE = "10m"
 # MPICH must take the ranks for strangers, or it would use shared memory.
 ONLY_TCP = ["env", "MPIR_CVAR_NOLOCAL=1", "UCX_TLS=tcp,self"]
 
@@ -35,12 +36,12 @@ class Wire(threading.Thread):
 
     def __init__(self, taps: list[int]) -> None:
         super().__init__(daemon=True)
-        self.taps, self.delay, self.bytes = taps, 0.0, 0
+        self.taps, self.delay, self.bytes, self.is_cut = taps, 0.0, 0, False
 
     def run(self) -> None:
         held: deque[tuple[float, int, bytes]] = deque()
-        while True:
-            wait = max(0.0, held[0][0] - time.monotonic()) if held else None
+        while not self.is_cut:
+            wait = max(0.0, held[0][0] - time.monotonic()) if held else 0.1
             for tap in select.select(self.taps, [], [], wait)[0]:
                 held.append((time.monotonic() + self.delay, sum(self.taps) - tap, os.read(tap, 1 << 16)))
             while held and held[0][0] <= time.monotonic():
@@ -67,12 +68,26 @@ def namespaces() -> Iterator[tuple[list[str], Wire]]:
             ip("-n", name, "link", "set", "lo", "up")
         wire = Wire(taps)
         wire.start()
+        cleanup.callback(wire.join)
+        cleanup.callback(setattr, wire, "is_cut", True)
         yield names, wire
 
 
 def across(names: list[str], binary: Path, *flags: object) -> list[str]:
     """The command for one rank in each namespace. The launcher lives in the first, and reaches them by pipes."""
-    launcher = ["ip", "netns", "exec", names[0], "mpiexec.mpich", "-launcher", "fork", "-hosts", "127.0.0.1"]
+    launcher = [
+        "timeout",
+        PATIENCE,
+        "ip",
+        "netns",
+        "exec",
+        names[0],
+        "mpiexec.mpich",
+        "-launcher",
+        "fork",
+        "-hosts",
+        "127.0.0.1",
+    ]
     program = [str(binary.resolve()), *map(str, flags), "--mpi", "--threads", "1", "--json"]
     ranks = [["-n", "1", "ip", "netns", "exec", n, *ONLY_TCP, f"UCX_NET_DEVICES={n}", *program] for n in names]
     return [*launcher, "-iface", "lo", *ranks[0], ":", *ranks[1]]

@@ -23,6 +23,7 @@ use mpi::{Threading, ffi};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::mem::MaybeUninit;
+use std::time::{Duration, Instant};
 
 const PIECE: usize = 1 << 20;
 
@@ -171,12 +172,15 @@ impl Network for Mpi {
 
     fn close(&mut self) {
         // A launcher may kill the job as soon as one rank exits with an error, so none exits before the root has spoken.
-        let (patience, world) = (super::Patience::new(), self.world.as_raw());
+        let (began, patience, world) = (Instant::now(), super::Patience::new(), self.world.as_raw());
         // SAFETY: a barrier has no buffers.
         let mut barrier = Request::new(|request| unsafe { ffi::MPI_Ibarrier(world, request) });
         while !barrier.is_complete() {
             patience.pause();
         }
+        // MPICH 4.0 over UCX and TCP hangs in `MPI_Finalize` if one rank says goodbye while another is still polling in
+        // the barrier: the first then stops listening. So all keep silent until all must have left it.
+        std::thread::sleep(Duration::from_millis(100) + began.elapsed().min(Duration::from_secs(1)));
         self.universe = None;
     }
 }
