@@ -84,10 +84,12 @@ def against_peer(suite: Suite, balls: int, packing: float, target: float) -> flo
     with tempfile.TemporaryDirectory() as folder:
         state = Path(folder) / "state.sph"
         suite.spheres(balls, packing, max(2 * balls, 5e5), "--output", state)()
-        peer_time = time_for(balls, packing, max(0.6 * balls, 4e5))
-        peer = max(suite.peers, key=lambda peer: float(run_peer(peer, state, peer_time / 2)[RATE]))
-        ours = suite.run(state, "--threads", 1, "--time", time_for(balls, packing, max(3 * balls, 1.5e6)))
-        runs = interleave({"ours": ours, "peer": partial(run_peer, peer, state, peer_time)}, suite.repeats)
+        # In less than a unit of time, neighbour lists made during the untimed set-up would hardly need rebuilding.
+        time = max(1.0, time_for(balls, packing, max(balls, 1e6)))
+        trial = time_for(balls, packing, max(0.3 * balls, 2e5))
+        peer = max(suite.peers, key=lambda peer: float(run_peer(peer, state, trial)[RATE]))
+        ours = suite.run(state, "--threads", 1, "--time", time)
+        runs = interleave({"ours": ours, "peer": partial(run_peer, peer, state, time)}, suite.repeats)
     return suite.compare(f"one thread / {peer.stem}, {balls:,} at {packing}", runs["ours"], runs["peer"], target)
 
 
