@@ -13,6 +13,7 @@ import json
 import math
 import resource
 import sys
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -66,26 +67,27 @@ class Gas:
     end: float
 
     def run(self, *flags: object, end: float | None = None) -> Summary:
-        """Adds the processor time, which other programs disturb far less than they do the wall clock."""
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        """Adds the share of the wall clock for which the run had a core, since other programs take some."""
+        before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
         # Blocks of the pressure end at stops, dozens early in a run and then ever fewer. A long run is modelled.
         times = ["--time", end or self.end, "--warmup", 0.999 * (end or self.end)]
         summary = warpball(self.binary, "run", "--balls", self.balls, *times, *flags)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return summary | {"cpu": after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime}
+        cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return summary | {"running": cpu / (time.monotonic() - began)}
 
     def replay(self, cores: int, costs: Costs, end: float | None = None) -> Summary:
         table = ", ".join(f"{name} = {seconds:e}" for name, seconds in costs.items())
         return self.run("--threads", cores, "--set", f"engine.replay={{{table}}}", end=end)
 
     def on_one_thread(self, set_up: Summary) -> Summary:
-        """Runs the sectors of `set_up`, a run that ended at once, and adds the costs beyond those of that run."""
+        """Runs the sectors of `set_up`, a run that ended at once, and adds their costs."""
         layout = set_up["warp"]
         # Short turns make stragglers about as late, and so as dear, as they are between cores.
         in_step = ["--window", layout["window"]["widest"] / 8] if layout["threads"] > 1 else []
         summary = self.run("--threads", 1, "--sectors", "x".join(map(str, layout["grid"])), *in_step)
         warp, seconds = summary["warp"], summary["warp"]["seconds"]
-        scale = (summary["cpu"] - set_up["cpu"]) / warp["wall_seconds"]
+        scale = summary["running"]
         kernel, mail = scale * (warp["wall_seconds"] - seconds["output"]), scale * seconds["messages"]
         step, message = (kernel - mail) / warp["steps"], mail / max(1, warp["messages"])
         return summary | {"kernel_seconds": kernel, "step": step, "message": message}
