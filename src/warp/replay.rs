@@ -89,7 +89,12 @@ impl<M> Machine<M> {
             let least = reports.iter().map(|report| report.least).fold(f64::INFINITY, f64::min);
             let total = Report { least, in_flight: reports.drain(..).map(|report| report.in_flight).sum() };
             let levels = (workers - 1).max(1).ilog(FAN) + 1;
-            let known = *last + f64::from(2 * levels) * self.costs.hop;
+            let mut known = *last + f64::from(2 * levels) * self.costs.hop;
+            if total.in_flight != 0 {
+                // Until some mail arrives the wave would only be repeated, and for ever if waves cost nothing.
+                let arrivals = self.inboxes.iter().filter_map(|inbox| inbox.front()).map(|&(arrival, _)| arrival);
+                known = known.max(arrivals.reduce(f64::min).unwrap_or(known));
+            }
             self.bulletins = (self.bulletins.1, self.bulletins.1.next(total), known);
             (0..workers).for_each(|worker| self.wake(worker, known));
         }

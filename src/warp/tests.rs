@@ -74,6 +74,16 @@ fn gvt_holds_however_slow_mail_is_beside_the_waves() {
 }
 
 #[test]
+fn a_replay_ends_whichever_costs_are_zero_or_negligible() {
+    for (seed, least) in (0..256).zip([0.0, 1e-30].into_iter().cycle()) {
+        let [step, message, transfer, batch, burst, latency, hop] =
+            std::array::from_fn(|index| if seed >> (index + 1) & 1 == 1 { 1e-6 } else { least });
+        let replay = Some(Costs { step, message, transfer, batch, burst, latency, hop, launch: 0.0 });
+        run_checked(&phold(seed), 6, 3.0, Settings { replay, ..threads(3) });
+    }
+}
+
+#[test]
 fn a_replay_of_independent_equal_work_divides_it_by_the_cores() {
     let model = Phold { entities: 6400, population: 1, remote: 0.0, mean: 0.0, lookahead: 1.0, seed: 0 };
     for cores in [1, 4, 64] {
