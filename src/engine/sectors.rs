@@ -216,8 +216,9 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         if let Some(seed) = self.options.hostile {
             // It moves the borders at times of its own choosing, so that a failure replays.
             let share = Random::new(seed, Stream::Position, 0, self.clock.to_bits() as u32).uniform() * 2.0;
-            let stop =
-                if self.options.fixed_borders { until } else { (self.clock + share * (until - self.clock)).min(until) };
+            // The draw depends on the clock, so a stop that rounded back to it would be drawn again for ever.
+            let drawn = (self.clock + share * (until - self.clock)).max(self.clock.next_up());
+            let stop = if self.options.fixed_borders { until } else { drawn.min(until) };
             self.clock = self.run_to_stop(stop, deadline)?;
             self.outgrown = self.clock < until;
         } else if self.balls < FEWEST_BALLS {

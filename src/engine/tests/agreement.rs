@@ -164,6 +164,20 @@ fn the_time_of_a_stop_at_a_deadline_repeats_it() {
 }
 
 #[test]
+fn every_engine_reaches_a_stop_that_is_one_rounding_step_away() {
+    let (_, state, time, _) = drawn(401, 40);
+    let hostile = (0..8).map(|seed| EngineOptions { hostile: Some(seed), ..warp(1, Split::Count(4)) });
+    for options in hostile.chain([options(EngineKind::Oracle), options(EngineKind::Serial), warp(2, Split::Count(4))]) {
+        let mut engine = run(&state, options, time).unwrap().engine;
+        for _ in 0..20 {
+            let until = engine.time().next_up();
+            assert!(engine.advance(until, None).unwrap().finished);
+            assert_eq!(engine.time(), until);
+        }
+    }
+}
+
+#[test]
 fn borders_and_cells_follow_a_drifting_cloud() {
     let (mut dice, domain) = (Dice::new(9), Domain::new(2, [600.0, 150.0, 1.0], [true; 3]));
     let ball = |id: u32| {
