@@ -117,7 +117,13 @@ fn obstruct(dice: &mut Dice, state: &mut State) {
         });
         clear
     };
-    let clear: Vec<Ball> = state.balls.iter().filter(is_clear).copied().collect();
+    // A ball that is level with a slot of its own width could fly into it, and be wedged.
+    let corners = obstacles.surfaces.triangles.as_flattened();
+    let has_face = |d: usize, at: f64| corners.iter().any(|corner| (corner[d] - at) % domain.size[d] == 0.0);
+    let fits_no_slot = |ball: &&Ball| {
+        !(0..domain.dim).any(|d| has_face(d, ball.x[d] - ball.radius) && has_face(d, ball.x[d] + ball.radius))
+    };
+    let clear: Vec<Ball> = state.balls.iter().filter(is_clear).filter(fits_no_slot).copied().collect();
     if clear.len() >= 2 {
         (state.balls, state.dynamics.obstacles) = (clear, Some(obstacles));
     }
