@@ -78,11 +78,14 @@ impl Frame {
 
     /// Recognises disks in a format that has only 3-D: one plane of balls in a box too thin for spheres.
     pub(super) fn flatten_if_thin(&mut self) -> Parsed<()> {
+        if self.dim == 2 {
+            return self.flatten();
+        }
         let Some([_, _, depth]) = self.lengths else { return Ok(()) };
         let diameter = 2.0 * self.largest_radius();
         let walled = self.periodic.is_some_and(|periodic| !periodic[2]);
         let thin = depth <= diameter || (!walled && depth < 2.0 * diameter);
-        if self.dim == 2 || depth == 0.0 {
+        if depth == 0.0 {
             self.flatten()
         } else if thin && self.is_flat() {
             self.notes.push(format!("read as 2-D: the balls lie in one plane of a box {depth} deep"));

@@ -99,3 +99,14 @@ fn compressed_files_read_like_plain_ones_even_in_several_streams() {
         }
     }
 }
+
+#[test]
+fn scaled_disks_lie_at_no_height_with_or_without_a_box() {
+    for (sides, expected) in [("pp pp pp", [2.5, 4.0, 0.0]), ("ss ss pp", [-2.5, 0.0, 0.0])] {
+        let frame = parse(format!(
+            "ITEM: TIMESTEP\n0\nITEM: NUMBER OF ATOMS\n1\nITEM: BOX BOUNDS {sides}\n-5 5\n-4 4\n-0.5 0.5\n\
+             ITEM: ATOMS id xs ys\n1 0.25 0.5\n"
+        ));
+        assert_eq!((frame.dim, frame.positions), (2, vec![expected]), "{sides}");
+    }
+}
