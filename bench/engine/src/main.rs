@@ -1,0 +1,69 @@
+//! Runs the engine on a melted fluid, and prints what that took as one line of JSON.
+
+// The rest of the product is what uses much of these, and exports the rest.
+#![allow(dead_code, unused_imports, clippy::enum_variant_names, clippy::wrong_self_convention)]
+
+#[path = "../../../src/engine/mod.rs"]
+mod engine;
+#[path = "../../../src/error.rs"]
+mod error;
+#[path = "../../../src/physics/mod.rs"]
+mod physics;
+#[path = "../../../src/sector/mod.rs"]
+mod sector;
+#[path = "../../../src/space/mod.rs"]
+mod space;
+#[path = "../../../src/state/mod.rs"]
+mod state;
+#[path = "../../../src/measure/tally.rs"]
+mod tally;
+#[path = "../../../src/warp/mod.rs"]
+mod warp;
+#[path = "../../../src/world/mod.rs"]
+mod world;
+mod measure {
+    pub use crate::tally::Tally;
+}
+
+mod flags;
+mod start;
+
+use engine::Engine;
+use error::{Error, Result};
+use flags::Flags;
+use std::process::ExitCode;
+use std::time::Instant;
+
+fn run() -> Result<serde_json::Value> {
+    let flags = Flags::parse(std::env::args().skip(1)).map_err(Error::Input)?;
+    let state = start::melted(&flags.fluid, flags.state.as_deref())?;
+    let began = Instant::now();
+    let mut engine = Engine::new(state, flags.engine)?;
+    let setup_seconds = began.elapsed().as_secs_f64();
+    let leg = engine.advance(flags.time, None)?;
+    let run_seconds = began.elapsed().as_secs_f64() - setup_seconds;
+    let profile = engine.profile();
+    let total = profile.as_ref().map(|profile| &profile.total);
+    Ok(serde_json::json!({
+        "collisions": leg.tally.collisions,
+        "run_seconds": run_seconds,
+        "setup_seconds": setup_seconds,
+        "collisions_per_second": leg.tally.collisions as f64 / run_seconds,
+        "digest": format!("{:016x}", engine.state().digest()),
+        "steps": total.map(|total| total.steps),
+        "messages": total.map(|total| total.messages),
+        "undone": total.map(|total| total.states_undone),
+        "rebuilds": engine.work().rebuilds,
+    }))
+}
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(line) => println!("{line}"),
+        Err(error) => {
+            eprintln!("{error}");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
