@@ -2,6 +2,8 @@
 
 mod balance;
 mod cells;
+mod governed;
+mod governor;
 mod ledger;
 mod options;
 mod oracle;
@@ -23,6 +25,8 @@ use crate::space::Grid;
 use crate::state::{Balls, Event, Scales, State};
 use crate::warp::Profile;
 use crate::{Error, Result};
+use governed::Governed;
+use governor::Governor;
 use sectors::Sectors;
 use std::time::Instant;
 
@@ -109,6 +113,9 @@ impl Engine {
             _ if let Some(geometry) = options.cells => cells::core(geometry, &state, &options, &mut notes),
             (EngineKind::Oracle, _) => Box::new(oracle::Oracle::new(dynamics, &options)),
             (_, 1) if world.is_alone() => Box::new(Sectors::<false>::new(world, &options, partition, token)?),
+            _ if world.is_alone() && options.leaves_threads_open() => {
+                Box::new(Governed::new(Governor::new(partition.threads), &options, partition, token)?)
+            }
             _ => Box::new(Sectors::<true>::new(world, &options, partition, token)?),
         };
         let head = State { balls: Vec::new(), dynamics: dynamics.clone(), ..state };

@@ -51,3 +51,13 @@ pub struct EngineOptions {
     /// Fills `Tally::virial_tensor`.
     pub virial_tensor: bool,
 }
+
+impl EngineOptions {
+    /// Whether the engine may change its threads as it runs. Whoever sets how Time Warp runs means it to run.
+    pub(super) fn leaves_threads_open(&self) -> bool {
+        let is_placed = self.threads.is_some() || self.sectors.is_some() || self.pin || self.fixed_borders;
+        let is_limited = self.window.is_some() || self.history_bytes.is_some();
+        let is_textbook = self.conservative || self.rollback == Rollback::Sector;
+        !(is_placed || is_limited || is_textbook || self.hostile.is_some() || self.replay.is_some())
+    }
+}

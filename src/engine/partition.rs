@@ -69,6 +69,12 @@ impl Partition {
         Partition { threads: threads.min(sectors).next_multiple_of(ranks), shape, most: free.then_some(most) }
     }
 
+    /// The partition of one process with no more than `threads`, and a sector for each.
+    pub fn narrowed(self, threads: usize, dynamics: &Dynamics) -> Partition {
+        let shape = best_shape(&Terrain::even(dynamics), threads.min(self.threads), self.most.unwrap_or(self.shape));
+        Partition { threads: shape.iter().product(), shape, ..self }
+    }
+
     /// Gives the same number of sectors the shape that suits where the balls are and where they are going.
     pub fn follow(&mut self, state: &State) {
         if let Some(most) = self.most {

@@ -6,13 +6,16 @@
 //! readings on all of them.
 
 use super::balance::{Balancer, balanced_borders, even_borders};
+use super::governed::Crewed;
 use super::partition::Partition;
 use super::{Core, EngineOptions, Halt, Leg, Rollback};
 use crate::physics::{Ball, Random, Stream};
 use crate::sector::{Load, Plan, Sector, Token, Work};
 use crate::space::{FEWEST_BALLS, Grid, Layout};
 use crate::state::{Balls, Scales, State};
-use crate::warp::{Kernel, KernelError, Outcome, ProcessId, Profile, Settings, Synchronisation, own_cores};
+use crate::warp::{
+    Effort, Kernel, KernelError, Legacy, Outcome, ProcessId, Profile, Settings, Synchronisation, own_cores,
+};
 use crate::world::World;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -279,5 +282,19 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             profile.grid = Some(self.partition.shape);
             profile
         })
+    }
+}
+
+impl<const HISTORY: bool> Crewed for Sectors<HISTORY> {
+    fn effort(&self) -> Effort {
+        self.kernel.effort()
+    }
+
+    fn bequeath(&mut self) -> Result<Legacy, KernelError> {
+        self.kernel.bequeath()
+    }
+
+    fn inherit(&mut self, legacy: Legacy) {
+        self.kernel.inherit(legacy);
     }
 }

@@ -57,6 +57,13 @@ pub(crate) fn diagnose(profile: &Profile, workload: Workload) -> String {
             "This is a replay, projected to take {seconds} s on {threads} cores. The times below are not theirs."
         );
     }
+    if threads < profile.workers.len() {
+        return format!(
+            "The engine went down from {most} threads to {threads}, since more did not pay. To see where they lose their \
+             time, give `--threads {most}`.",
+            most = profile.workers.len()
+        );
+    }
     // Times say little here: a worker that the system has put aside is still on its stopwatch.
     if threads > cores {
         return format!(

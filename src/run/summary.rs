@@ -178,7 +178,11 @@ pub fn describe(warp: &Profile) -> String {
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let kept = warp.total.efficiency.map_or(String::new(), |share| format!(", {:.2}% of events kept", 100.0 * share));
     let ranks = if warp.ranks > 1 { format!(" in {} ranks", warp.ranks) } else { String::new() };
-    format!("{} on {}{ranks}{kept}", counted(warp.sectors, "sector"), counted(warp.threads, "thread"))
+    let changed = match warp.thread_changes {
+        0 => String::new(),
+        _ => format!(" at the end, {:.1} threads on average", warp.seconds.total() / warp.wall_seconds),
+    };
+    format!("{} on {}{ranks}{changed}{kept}", counted(warp.sectors, "sector"), counted(warp.threads, "thread"))
 }
 
 pub fn peak_memory_bytes() -> Option<u64> {

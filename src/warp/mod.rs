@@ -34,5 +34,5 @@ pub(crate) use saving::simulate_across;
 pub use saving::{Context, Finish, Model, simulate, simulate_serial};
 pub(crate) use settings::MAX_THREADS;
 pub use settings::{Settings, Synchronisation};
-pub(crate) use statistics::Sample;
 pub use statistics::{Activity, Distribution, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
+pub(crate) use statistics::{Effort, Legacy, Sample};

@@ -64,6 +64,12 @@ impl Counters {
         self.undone += after.undone - before.undone;
     }
 
+    pub(super) fn since(&self, before: &Counters) -> Counters {
+        let mut change = Counters::default();
+        change.add_change(before, self);
+        change
+    }
+
     pub(super) fn add(&mut self, other: &Counters) {
         self.add_change(&Counters::default(), other);
     }

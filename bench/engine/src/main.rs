@@ -53,6 +53,8 @@ fn run() -> Result<serde_json::Value> {
         "steps": total.map(|total| total.steps),
         "messages": total.map(|total| total.messages),
         "undone": total.map(|total| total.states_undone),
+        "threads": profile.as_ref().map(|profile| profile.threads),
+        "thread_changes": profile.as_ref().map(|profile| profile.thread_changes),
         "rebuilds": engine.work().rebuilds,
     }))
 }

@@ -159,7 +159,7 @@ pub struct EngineFlags {
     /// What advances the balls [default: warp]
     #[arg(long, ignore_case = true)]
     engine: Option<EngineName>,
-    /// Worker threads [default: one for each 4,000 balls, up to the allowed cores]
+    /// Worker threads [default: one for each 4,000 balls, up to the allowed cores; fewer while that is faster]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
     /// Logical processes [default: from the problem]

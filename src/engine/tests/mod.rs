@@ -3,6 +3,7 @@
 mod agreement;
 mod cases;
 mod draw;
+mod governed;
 mod obstacles;
 mod studies;
 

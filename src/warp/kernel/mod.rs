@@ -5,7 +5,7 @@ mod run;
 use super::crew::{Crew, own_cores};
 use super::hostile::Hostile;
 use super::slot::Slot;
-use super::statistics::{Archive, Log, Record};
+use super::statistics::{Archive, Effort, Legacy, Log, Record};
 use super::transport::{Exchange, Gateway};
 use super::worker::{Place, Worker};
 use super::{KernelError, Process, ProcessId, Profile, Settings};
@@ -128,6 +128,22 @@ impl<P: Process> Kernel<P> {
         Ok(())
     }
 
+    /// Drops the processes, and gives up the statistics for another kernel to go on with.
+    pub(crate) fn bequeath(&mut self) -> Result<Legacy, KernelError> {
+        let (logs, _) = self.dismantle(0)?;
+        let archive = std::mem::replace(&mut self.archive, Archive::new(&self.settings, self.world));
+        Ok(archive.bequeath(&self.settings, logs))
+    }
+
+    /// Goes on from the statistics of a kernel with other threads or processes. `rebuild` must come next.
+    pub(crate) fn inherit(&mut self, legacy: Legacy) {
+        (self.workers, self.places, self.archive) = (Vec::new(), Arc::new([]), legacy.into());
+    }
+
+    pub(crate) fn effort(&self) -> Effort {
+        Effort::of(self.workers.iter().map(|worker| &worker.log))
+    }
+
     fn first_worker(&self) -> usize {
         self.world.rank() * self.settings.threads
     }
@@ -157,7 +173,7 @@ impl<P: Process> Kernel<P> {
             }
         }
         records.sort_by_key(|&(id, _)| id);
-        logs.resize_with(self.settings.threads, || self.archive.new_log(&self.settings));
+        logs.resize_with(self.settings.threads, || self.archive.next_log(&self.settings));
         Ok((logs, self.archive.carry_over(records.into_iter().map(|(_, record)| record).collect(), count)))
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Kernel, Outcome};
 use crate::warp::crew::guarded;
-use crate::warp::statistics::Phase;
+use crate::warp::statistics::{Phase, thread_seconds};
 use crate::warp::transport::{Exchange, Link, RankLink, ThreadLink};
 use crate::warp::worker::{Step, Worker};
 use crate::warp::{Costs, KernelError, Process, replay};
@@ -41,6 +41,7 @@ impl<P: Process> Kernel<P> {
         self.gateway.iter_mut().for_each(|gateway| gateway.restart(self.gvt, until));
         let (exchange, gateway, gvt) = (&self.exchange, &self.gateway, self.gvt);
         let outcomes = self.crew.each(self.workers.iter_mut().enumerate(), |(index, worker)| {
+            let before = thread_seconds();
             let outcome = guarded(|| {
                 worker.begin(gvt, until)?;
                 match gateway {
@@ -48,6 +49,7 @@ impl<P: Process> Kernel<P> {
                     None => work(worker, exchange.link(index), ThreadLink::wait, exchange, deadline),
                 }
             });
+            worker.log.processor_seconds += thread_seconds() - before;
             if outcome != Ok(Outcome::Reached) {
                 exchange.halt();
             }

@@ -1,10 +1,12 @@
 //! The statistics that outlive the processes, and the summing of everything into a profile.
 
+use super::effort::divide;
 use super::log::{Log, Phase};
 use super::trace::Trace;
 use super::{Profile, Record, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
 use crate::warp::{Projection, Settings, own_cores};
 use crate::world::World;
+use std::collections::VecDeque;
 use std::time::Instant;
 
 pub(in crate::warp) struct Archive {
@@ -18,7 +20,30 @@ pub(in crate::warp) struct Archive {
     retired: Record,
     /// The start of the first run and the end of the last.
     span: Option<(Instant, Instant)>,
+    /// Under the present kernel.
     running_seconds: f64,
+    earlier: Earlier,
+}
+
+/// What is left of the kernels that had the archive before.
+#[derive(Default)]
+struct Earlier {
+    kernels: u64,
+    wall_seconds: f64,
+    levelled_seconds: f64,
+    /// The logs of the workers that the present kernel does without, in order.
+    resting: VecDeque<Log>,
+    /// The settings of the last kernel that had several workers, and so a window to speak of.
+    parallel: Option<Settings>,
+}
+
+/// The statistics of a kernel that has ended, for the next to go on with.
+pub(crate) struct Legacy(Archive);
+
+impl From<Legacy> for Archive {
+    fn from(legacy: Legacy) -> Archive {
+        legacy.0
+    }
 }
 
 impl Archive {
@@ -34,6 +59,7 @@ impl Archive {
             retired,
             span: None,
             running_seconds: 0.0,
+            earlier: Earlier::default(),
         }
     }
 
@@ -45,8 +71,26 @@ impl Archive {
         }
     }
 
-    pub fn new_log(&self, settings: &Settings) -> Log {
-        Log::new(self.epoch, settings.trace.then(|| Trace::new(settings.threads * self.world.size())))
+    /// The log of the first worker that has none: the one that it had under an earlier kernel, or a new one.
+    pub fn next_log(&mut self, settings: &Settings) -> Log {
+        let trace = || Trace::new(settings.threads * self.world.size());
+        self.earlier.resting.pop_front().unwrap_or_else(|| Log::new(self.epoch, settings.trace.then(trace)))
+    }
+
+    /// Closes the accounts of a kernel whose workers had these logs. There must be no live records.
+    pub fn bequeath(mut self, settings: &Settings, logs: Vec<Log>) -> Legacy {
+        let splits: Vec<_> = logs.iter().map(|log| self.time_split(log)).collect();
+        self.earlier.levelled_seconds += levelled(&splits);
+        for (mut log, spent) in logs.into_iter().zip(splits).rev() {
+            log.close(spent);
+            self.earlier.resting.push_front(log);
+        }
+        if settings.threads > 1 {
+            self.earlier.parallel = Some(settings.clone());
+        }
+        self.earlier.kernels += 1;
+        (self.earlier.wall_seconds, self.running_seconds) = (self.wall_seconds(), 0.0);
+        Legacy(self)
     }
 
     /// Records for `count` new processes. Each goes on from its predecessor's, if there are as many as before.
@@ -83,20 +127,25 @@ impl Archive {
     }
 
     fn summed(&self, settings: &Settings, logs: &[&Log], records: &[(&Record, usize)], mut total: Record) -> Profile {
-        let wall_seconds = self.span.map_or(0.0, |(first, last)| (last - first).as_secs_f64());
-        let mut workers: Vec<_> = logs.iter().map(|log| self.worker_profile(log, wall_seconds)).collect();
+        let splits: Vec<_> = logs.iter().map(|log| self.time_split(log)).collect();
+        let logs: Vec<_> = logs.iter().copied().chain(&self.earlier.resting).collect();
+        let present = |index: usize| splits.get(index).copied().unwrap_or_default();
+        let mut workers: Vec<_> =
+            logs.iter().enumerate().map(|(index, log)| worker_profile(log, present(index))).collect();
         for &(record, worker) in records {
             total.merge(record);
             workers[worker].sectors += 1;
         }
         total.peak_history_bytes = logs.iter().map(|log| log.peak_history_bytes).sum();
         let seconds = workers.iter().map(|worker| worker.seconds).fold(TimeSplit::default(), TimeSplit::plus);
-        let busiest = workers.iter().map(|worker| worker.seconds.working()).fold(0.0, f64::max);
+        let levelled = self.earlier.levelled_seconds + levelled(&splits);
+        let windowed = self.earlier.parallel.as_ref().filter(|_| settings.threads == 1).unwrap_or(settings);
         // Every worker sees every wave.
         let gvt_interval = logs.first().map(|log| log.gvt_interval.distribution()).unwrap_or_default();
         Profile {
             ranks: self.world.size(),
             threads: settings.threads * self.world.size(),
+            thread_changes: self.earlier.kernels,
             sectors: records.len(),
             grid: None,
             cores: 0,
@@ -106,46 +155,57 @@ impl Archive {
             gvt_interval,
             batches: logs.iter().map(|log| log.batches).sum(),
             sync: settings.sync,
-            window: window_profile(settings, logs),
+            window: window_profile(windowed, &logs),
             history_budget_bytes: settings.history_bytes,
             budget_stalls: logs.iter().map(|log| log.budget_stalls).sum(),
-            wall_seconds,
+            wall_seconds: self.wall_seconds(),
             seconds,
-            imbalance: (busiest > 0.0).then(|| busiest * workers.len() as f64 / seconds.working() - 1.0),
+            imbalance: (levelled > 0.0).then(|| levelled / seconds.working() - 1.0),
             projection: settings.replay.map(|_| self.projection),
             workers,
             per_sector: records.iter().map(|&(record, worker)| sector_profile(record, worker)).collect(),
         }
     }
 
-    fn worker_profile(&self, log: &Log, wall_seconds: f64) -> WorkerProfile {
-        let totals = &log.totals;
-        let share = |part: u64, whole: u64| (part as f64 / whole.max(1) as f64).min(1.0);
-        let events = log.seconds[Phase::Events as usize];
-        let wasted = events * share(totals.undone, totals.saved);
-        let duplicated = (events - wasted) * share(totals.duplicated, totals.steps);
+    /// Where a worker's time has gone under the present kernel.
+    fn time_split(&self, log: &Log) -> TimeSplit {
+        let counters = log.totals.since(&log.earlier.1);
+        let [forward, duplicated, undone] = divide(log.seconds[Phase::Events as usize], &counters);
         let mut seconds = TimeSplit {
-            forward: events - wasted - duplicated,
+            forward,
             duplicated,
-            undo: wasted + log.undo_seconds,
+            undo: undone + log.undo_seconds,
             messages: log.seconds[Phase::Mail as usize] - log.undo_seconds,
             gvt: log.seconds[Phase::Gvt as usize],
             commit: log.seconds[Phase::Commit as usize],
-            output: (wall_seconds - self.running_seconds).max(0.0),
+            output: (self.wall_seconds() - self.earlier.wall_seconds - self.running_seconds).max(0.0),
             waiting: 0.0,
         };
         // This includes the time to wake for a run, and to wait for the last worker at its end.
         seconds.waiting = (self.running_seconds - seconds.working()).max(0.0);
-        WorkerProfile {
-            sectors: 0,
-            processed: totals.processed,
-            rolled_back: totals.rolled_back,
-            steps: totals.steps,
-            seconds,
-            lead: log.lead,
-            samples: log.samples.clone(),
-            trace: log.trace.clone(),
-        }
+        seconds
+    }
+
+    fn wall_seconds(&self) -> f64 {
+        self.span.map_or(0.0, |(first, last)| (last - first).as_secs_f64())
+    }
+}
+
+/// The working time of all if each had worked as long as the busiest.
+fn levelled(splits: &[TimeSplit]) -> f64 {
+    splits.len() as f64 * splits.iter().map(TimeSplit::working).fold(0.0, f64::max)
+}
+
+fn worker_profile(log: &Log, present: TimeSplit) -> WorkerProfile {
+    WorkerProfile {
+        sectors: 0,
+        processed: log.totals.processed,
+        rolled_back: log.totals.rolled_back,
+        steps: log.totals.steps,
+        seconds: log.earlier.0.plus(present),
+        lead: log.lead,
+        samples: log.samples.clone(),
+        trace: log.trace.clone(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The statistics of one worker: a stopwatch that is read between bursts, and a thinned history of its progress.
 
+use super::TimeSplit;
 use super::histogram::Histogram;
 use super::trace::Trace;
 use crate::warp::{Counters, ProcessId};
@@ -52,6 +53,12 @@ pub(in crate::warp) struct Log {
     /// When the last lap ended, also as seconds since `epoch`.
     #[serde(skip, default = "no_lap")]
     last: (Instant, f64),
+    /// The time under earlier kernels, and the totals when the last of them ended. A rank has only one kernel.
+    #[serde(skip)]
+    pub(super) earlier: (TimeSplit, Counters),
+    /// The processor time of runs beside other workers.
+    pub processor_seconds: f64,
+    /// Under the present kernel.
     pub(super) seconds: [f64; PHASES],
     /// The part of `Phase::Mail` that went on undoing.
     pub(super) undo_seconds: f64,
@@ -83,6 +90,8 @@ impl Log {
             peak_history_bytes: 0,
             epoch,
             last: (epoch, 0.0),
+            earlier: Default::default(),
+            processor_seconds: 0.0,
             seconds: [0.0; PHASES],
             undo_seconds: 0.0,
             last_advance: None,
@@ -93,6 +102,12 @@ impl Log {
             lead: 0.0,
             trace,
         }
+    }
+
+    /// Ends the worker's time under one kernel, which went as in `spent`.
+    pub(super) fn close(&mut self, spent: TimeSplit) {
+        self.earlier = (self.earlier.0.plus(spent), self.totals);
+        (self.seconds, self.undo_seconds, self.history_bytes, self.lead) = ([0.0; PHASES], 0.0, 0, 0.0);
     }
 
     /// Starts the stopwatch again after a stop.
@@ -151,8 +166,10 @@ impl Log {
         if gvt >= f64::MAX {
             return;
         }
-        self.window_integral.0 += gvt - from;
-        self.window_integral.1 += (gvt - from) * window;
+        if window.is_finite() {
+            self.window_integral.0 += gvt - from;
+            self.window_integral.1 += (gvt - from) * window;
+        }
         self.lead += 0.05 * (if clock.is_finite() { (clock - from).max(0.0) } else { 0.0 } - self.lead);
         if self.samples.last().is_some_and(|last| seconds < last.seconds + self.sample_interval) {
             return;

@@ -2,6 +2,7 @@
 //! worker concerned, in bounded memory. Its entry points are never inlined, so that a profiler can show their cost.
 
 mod archive;
+mod effort;
 mod histogram;
 mod log;
 mod profile;
@@ -9,6 +10,9 @@ mod record;
 mod trace;
 
 pub(super) use archive::Archive;
+pub(crate) use archive::Legacy;
+pub(crate) use effort::Effort;
+pub(super) use effort::thread_seconds;
 pub use histogram::Distribution;
 pub(crate) use log::Sample;
 pub(super) use log::{Log, Phase};

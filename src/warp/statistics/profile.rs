@@ -12,8 +12,10 @@ use serde::Serialize;
 pub struct Profile {
     /// The MPI ranks that shared the run, or 1.
     pub ranks: usize,
-    /// Worker threads, on all ranks together.
+    /// Worker threads now, on all ranks together.
     pub threads: usize,
+    /// How often their number has changed.
+    pub thread_changes: u64,
     /// Processes.
     pub sectors: usize,
     /// For the model to fill in: its processes along each axis of a grid, with ids running fastest along the first.
@@ -41,14 +43,14 @@ pub struct Profile {
     pub budget_stalls: u64,
     /// From the start of the first run to the end of the last.
     pub wall_seconds: f64,
-    /// The sum over workers, which comes to `threads` times `wall_seconds`.
+    /// The sum over workers, which comes to the mean number of threads times `wall_seconds`.
     pub seconds: TimeSplit,
     /// The busiest worker's working time over the mean, less 1.
     pub imbalance: Option<f64>,
     /// The result of a replay on virtual cores. The other times then say nothing of any machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub projection: Option<Projection>,
-    /// Each worker.
+    /// Each worker that there has been. Those past `threads` have no process now.
     pub workers: Vec<WorkerProfile>,
     /// Each process, since their number last changed.
     pub per_sector: Vec<SectorProfile>,
