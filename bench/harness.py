@@ -16,8 +16,12 @@ Row = dict[str, str]
 
 DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "target" / "release" / "warpball"
 
+# The exit status of a run that has reached its --wall-limit.
+STOPPED_EARLY = 75
 
-def _parser(description: str | None) -> argparse.ArgumentParser:
+
+def binary_parser(description: str | None) -> argparse.ArgumentParser:
+    """A command line with only --binary."""
     options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     options.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="warpball, built with --release")
     return options
@@ -25,7 +29,7 @@ def _parser(description: str | None) -> argparse.ArgumentParser:
 
 def study_parser(description: str | None) -> argparse.ArgumentParser:
     """A command line for a benchmark that runs the files of bench/studies."""
-    options = _parser(description)
+    options = binary_parser(description)
     folder = DEFAULT_BINARY.parent.parent / "studies"
     options.add_argument("--output", type=Path, default=folder, help="where runs are kept; delete it to run them again")
     return options
@@ -33,7 +37,7 @@ def study_parser(description: str | None) -> argparse.ArgumentParser:
 
 def parser(description: str | None, repeats: int = 5) -> argparse.ArgumentParser:
     """A command line with the options that every benchmark has."""
-    options = _parser(description)
+    options = binary_parser(description)
     options.add_argument("--repeats", type=positive, default=repeats, help="runs of each case")
     return options
 
@@ -74,7 +78,7 @@ def warpball(binary: Path, *arguments: object, on_cores: Iterable[int] = (), lau
     mask = ",".join(map(str, on_cores))
     command = [*(["taskset", "-c", mask] if mask else []), *launcher, _program(binary), *map(str, arguments), "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
+    if done.returncode not in (0, STOPPED_EARLY if "--wall-limit" in command else 0):
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
     summary: Summary = json.loads(done.stdout)
     return summary
