@@ -85,7 +85,7 @@ impl Engine {
         let (cage, layout, options) = (&self.cage, &self.layout, &self.options);
         let mut seen = vec![Vec::new(); layout.sectors()];
         for body in &state.bodies {
-            layout.each_watcher(layout.zone(body.x.into()), |sector| seen[sector as usize].push(*body));
+            layout.each_within_reach(layout.zone(body.x.into()), |sector| seen[sector as usize].push(*body));
         }
         let (sweeps, records_events) = (options.method == Method::Sweep, options.records_events);
         let free_time = state.free_time();

@@ -1,4 +1,4 @@
-//! When sectors and cells no longer fit the balls, and where borders should go instead.
+//! When sectors and their search no longer fit the balls, and where borders should go instead.
 //!
 //! Rebuilding from the state at a stop never changes a trajectory, so all of this may depend on the wall clock.
 
@@ -18,9 +18,8 @@ pub struct Balancer {
     /// The seconds between reviews, and the seconds run since the last.
     interval: f64,
     running: f64,
-    /// Each sector's totals at the last review, and the blocks in use after the last rebuild.
+    /// Each sector's totals at the last review.
     loads: Vec<Load>,
-    blocks: usize,
     /// The share of the work that is collisions rather than bookkeeping.
     pub collision_share: f64,
 }
@@ -36,13 +35,11 @@ impl Balancer {
             interval: 0.0,
             running: 0.0,
             loads,
-            blocks: 0,
             collision_share: 0.0,
         }
     }
 
     pub fn rebuilt(&mut self, cost: Duration, loads: Vec<Load>) {
-        self.blocks = loads.iter().map(|load| load.blocks_in_use).sum();
         (self.cost, self.wasted, self.running, self.loads) = (cost.as_secs_f64(), 0.0, 0.0, loads);
         self.interval = self.shortest_interval();
     }
@@ -61,20 +58,23 @@ impl Balancer {
         self.running >= self.interval
     }
 
+    /// What each sector has done since the last review, given its totals now.
+    pub fn recent(&self, loads: &[Load]) -> Vec<Load> {
+        loads.iter().zip(&self.loads).map(|(now, then)| now.since(then)).collect()
+    }
+
     /// Whether to rebuild. Each of `threads` runs an equal, contiguous share of the sectors; give 1 to ignore imbalance.
-    pub fn review(&mut self, loads: Vec<Load>, threads: usize) -> bool {
-        let recent: Vec<Load> = loads.iter().zip(&self.loads).map(|(now, then)| now.since(then)).collect();
-        let total = |part: fn(&Load) -> u64| recent.iter().map(part).sum::<u64>() as f64;
-        let predictions = total(Load::predictions).max(1.0);
+    /// `misfit` is the share of the time that the search has wasted.
+    pub fn review(&mut self, loads: Vec<Load>, threads: usize, misfit: f64) -> bool {
+        let recent = self.recent(&loads);
+        let total = Load::total(&recent);
+        let predictions = (total.predictions() as f64).max(1.0);
         let mut by_thread = vec![0; threads];
         for (index, load) in recent.iter().enumerate() {
             by_thread[index * threads / recent.len()] += load.predictions();
         }
         let idle = 1.0 - predictions / threads as f64 / (by_thread.into_iter().max().unwrap_or(0) as f64).max(1.0);
-        // A prediction scans eight blocks unless cells overflow. Balls that have spread out leave blocks nearly empty.
-        let overfull = 1.0 - 14.0 * predictions / total(|load| load.blocks_scanned).max(1.0);
-        let spread = loads.iter().map(|load| load.blocks_in_use).sum::<usize>() > 3 * self.blocks / 2;
-        let share = (idle - 0.02).max(overfull).max(if spread { 0.15 } else { 0.0 });
+        let share = (idle - 0.02).max(misfit);
 
         if let Some(before) = self.before_rebuild.take() {
             self.patience = if share > 0.7 * before { 2.0 * self.patience } else { (self.patience / 2.0).max(1.0) };
@@ -85,7 +85,7 @@ impl Balancer {
         } else {
             (2.0 * self.interval).min(8.0 * self.shortest_interval())
         };
-        (self.collision_share, self.loads) = ((2.6 * total(|load| load.events) / predictions).min(1.0), loads);
+        (self.collision_share, self.loads) = ((2.6 * total.events as f64 / predictions).min(1.0), loads);
         let due = self.wasted > self.patience * self.cost;
         self.before_rebuild = due.then_some(share);
         due
@@ -175,7 +175,7 @@ mod tests {
             balancer.rebuilt(Duration::from_secs(1), vec![Load::default(); 2]);
             (1..100).find(|&review| {
                 balancer.ran(Duration::from_secs(1));
-                balancer.review(steps.map(|steps| Load { steps: review * steps, ..Load::default() }).to_vec(), 2)
+                balancer.review(steps.map(|steps| Load { steps: review * steps, ..Load::default() }).to_vec(), 2, 0.0)
             })
         };
         assert_eq!(reviews_until_due([1000, 0]), Some(3));

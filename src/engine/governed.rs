@@ -4,7 +4,7 @@
 
 use super::governor::{Policy, Reading};
 use super::sectors::Sectors;
-use super::{Core, EngineOptions, Halt, Leg, Partition, Work};
+use super::{Core, EngineOptions, Halt, Leg, Partition, Search, Work};
 use crate::physics::Ball;
 use crate::sector::Token;
 use crate::state::State;
@@ -116,6 +116,10 @@ impl<P: Policy> Core for Governed<P> {
 
     fn profile(&self) -> Option<Profile> {
         self.sectors.profile()
+    }
+
+    fn search(&self) -> Option<Search> {
+        self.sectors.search()
     }
 
     fn borders(&self) -> [Vec<f64>; 3] {

@@ -8,6 +8,7 @@ mod ledger;
 mod options;
 mod oracle;
 mod partition;
+mod searching;
 mod sectors;
 mod stepped;
 #[cfg(test)]
@@ -15,7 +16,7 @@ mod tests;
 
 pub use crate::sector::Work;
 pub use cells::{Geometry, MAX_CELLS, Thresholds};
-pub use options::{EngineKind, EngineOptions, Rollback, Simd, Split};
+pub use options::{EngineKind, EngineOptions, Rollback, Search, Simd, Split};
 pub use partition::Partition;
 
 use crate::measure::Tally;
@@ -64,13 +65,17 @@ trait Core {
     /// Hands over what has been committed and counted since the last call. Events are appended in key order.
     fn harvest(&mut self, leg: &mut Leg, work: &mut Work);
 
-    /// Frees what it can, since it will never advance again.
+    /// Frees what it can, since it will not advance again unless it is loaded.
     fn retire(&mut self) {}
 
     /// In id order.
     fn balls(&self) -> Vec<Ball>;
 
     fn profile(&self) -> Option<Profile> {
+        None
+    }
+
+    fn search(&self) -> Option<Search> {
         None
     }
 
@@ -121,6 +126,9 @@ impl Engine {
         let head = State { balls: Vec::new(), dynamics: dynamics.clone(), ..state };
         let mut engine = Engine { options, head, core, simd, work: Work::default(), notes };
         engine.load(state)?;
+        if engine.options.search == Some(Search::Lists) && engine.search() == Some(Search::Cells) {
+            engine.notes.push("using cells, not lists: the box is too narrow or too vast beside the balls".into());
+        }
         Ok(engine)
     }
 
@@ -185,7 +193,7 @@ impl Engine {
     /// Changes the balls or the laws at this stop, and rebuilds the engine from the result. To change a ball, call
     /// `State::rebase` first. The balls must stay in id order.
     pub fn edit(&mut self, change: impl FnOnce(&mut State)) -> Result<()> {
-        let mut state = self.state();
+        let mut state = self.last_state();
         change(&mut state);
         self.load(state)
     }
@@ -200,6 +208,11 @@ impl Engine {
     /// The instruction set that predictions use.
     pub fn simd(&self) -> Simd {
         self.simd
+    }
+
+    /// How the sectors now find neighbours. The other engines have ways of their own.
+    pub fn search(&self) -> Option<Search> {
+        self.core.search()
     }
 
     /// What Time Warp has done, and where its time went. The other engines have none.

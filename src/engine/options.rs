@@ -20,7 +20,7 @@ pub enum Split {
     Grid([usize; 3]),
 }
 
-pub use crate::sector::{Rollback, Simd};
+pub use crate::sector::{Rollback, Search, Simd};
 
 /// `None` always means chosen from the problem and the machine.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +36,7 @@ pub struct EngineOptions {
     pub rollback: Rollback,
     pub conservative: bool,
     pub simd: Option<Simd>,
+    pub search: Option<Search>,
     /// Runs the serial engine of the cell studies, whatever `kind` is.
     pub cells: Option<super::Geometry>,
     /// Takes fixed steps of this length, whatever `kind` is.

@@ -8,7 +8,8 @@
 use super::balance::{Balancer, balanced_borders, even_borders};
 use super::governed::Crewed;
 use super::partition::Partition;
-use super::{Core, EngineOptions, Halt, Leg, Rollback};
+use super::searching::Searching;
+use super::{Core, EngineOptions, Halt, Leg, Rollback, Search};
 use crate::physics::{Ball, Random, Stream};
 use crate::sector::{Load, Plan, Sector, Token, Work};
 use crate::space::{FEWEST_BALLS, Grid, Layout};
@@ -34,6 +35,8 @@ pub struct Sectors<const HISTORY: bool> {
     clock: f64,
     balls: usize,
     balancer: Balancer,
+    /// There is none until a state is loaded.
+    searching: Option<Searching>,
     outgrown: bool,
     borders: [Vec<f64>; 3],
 }
@@ -67,6 +70,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
             clock: 0.0,
             balls: 0,
             balancer: Balancer::new(),
+            searching: None,
             outgrown: false,
             borders: Default::default(),
         })
@@ -111,6 +115,11 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         self.world.all_gather(self.kernel.processes().map(Sector::load).collect::<Vec<_>>()).concat()
     }
 
+    fn review_search(&mut self, loads: &[Load]) -> f64 {
+        let recent = Load::total(&self.balancer.recent(loads));
+        self.searching.as_mut().map_or(0.0, |searching| searching.review(&recent))
+    }
+
     fn since(&self, began: Instant) -> Duration {
         Duration::from_secs_f64(self.world.max(began.elapsed().as_secs_f64()))
     }
@@ -127,15 +136,15 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
     fn parcel_out(&self, state: &mut State, layout: &Layout) -> Vec<Mutex<Vec<Ball>>> {
         let (world, mut balls) = (self.world, std::mem::take(&mut state.balls));
         let zone = |ball: &Ball| layout.zone(state.present(ball).x);
-        balls.extend(
-            world.copy(&balls, |ball, ranks| layout.each_watcher(zone(ball), |id| ranks.push(self.rank_of(id)))),
-        );
+        balls.extend(world.copy(&balls, |ball, ranks| {
+            layout.watchers(zone(ball)).into_iter().for_each(|id| ranks.push(self.rank_of(id)))
+        }));
         let (own, mut parcels) = (world.part_of(layout.sectors() as u64), vec![Vec::new(); layout.sectors()]);
         while !balls.is_empty() {
             for ball in balls.drain(balls.len().saturating_sub(GRAIN / 8)..) {
-                layout.each_watcher(zone(&ball), |id| {
-                    parcels[id as usize].extend(own.contains(&id.into()).then_some(ball))
-                });
+                for id in layout.watchers(zone(&ball)) {
+                    parcels[id as usize].extend(own.contains(&id.into()).then_some(ball));
+                }
             }
             balls.shrink_to_fit();
         }
@@ -160,6 +169,9 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
     fn run(&mut self, until: f64, deadline: Option<Instant>) -> Result<Outcome, Halt> {
         self.kernel.run(until, deadline).map_err(|error| {
             let wedged = self.world.first(self.kernel.processes().find_map(Sector::wedged_at));
+            if let Some(time) = wedged {
+                self.kernel.processes_mut().for_each(|sector| sector.abandon_after(time));
+            }
             wedged.map_or_else(|| Halt::Failed(error.to_string()), Halt::Wedged)
         })
     }
@@ -170,7 +182,7 @@ fn deal(state: &State, layout: &Layout) -> Vec<Vec<(ProcessId, u32)>> {
     let deal_run = |(run, balls): (usize, &[Ball])| {
         let mut pairs = Vec::with_capacity(balls.len() + balls.len() / 4);
         for (index, ball) in ((run * GRAIN) as u32..).zip(balls) {
-            layout.each_watcher(layout.zone(state.present(ball).x), |sector| pairs.push((sector, index)));
+            pairs.extend(layout.watchers(layout.zone(state.present(ball).x)).iter().map(|&sector| (sector, index)));
         }
         pairs.sort_unstable();
         pairs
@@ -185,22 +197,39 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         let layout = Arc::new(self.layout(state, &scales));
         let grid = self.share_out(state, &layout, scales.spacing);
         let parcels = (!self.world.is_alone()).then(|| self.parcel_out(state, &layout));
-        let state = &*state;
         let dealt = if HISTORY { deal(state, &layout) } else { Vec::new() };
+        self.review_search(&self.sector_loads());
+        let mut searching = Searching::new(state, &grid, &scales, self.balls, &self.options, self.searching.take());
+        let method = searching.method;
         let EngineOptions { rollback, record_events, virial_tensor, .. } = self.options;
-        let plan = Plan { state, scales, grid, layout, simd: self.simd, rollback, record_events, virial_tensor };
+        let (dynamics, origin, clock, simd) = (state.dynamics.clone(), state.origin, state.clock, self.simd);
+        let plan = Plan {
+            dynamics,
+            origin,
+            clock,
+            scales,
+            grid,
+            method,
+            layout,
+            simd,
+            rollback,
+            record_events,
+            virial_tensor,
+        };
+        let balls = std::mem::take(&mut state.balls);
         let make = |id: ProcessId| {
             if let Some(parcels) = &parcels {
-                return Sector::consuming(&plan, id, std::mem::take(&mut parcels[id as usize].lock()));
+                let parcel = std::mem::take(&mut *parcels[id as usize].lock());
+                return Sector::new(&plan, id, &parcel, 0..parcel.len() as u32);
             }
             if !HISTORY {
-                return Sector::new(&plan, id, 0..state.balls.len() as u32);
+                return Sector::new(&plan, id, &balls, 0..balls.len() as u32);
             }
             let mine = |pairs: &[(ProcessId, u32)]| {
                 pairs.partition_point(|pair| pair.0 < id)..pairs.partition_point(|pair| pair.0 <= id)
             };
             let members: Vec<u32> = dealt.iter().flat_map(|pairs| &pairs[mine(pairs)]).map(|pair| pair.1).collect();
-            Sector::new(&plan, id, members.iter().copied())
+            Sector::new(&plan, id, &balls, members.into_iter())
         };
         let widest = self.widest_window(&scales, self.balls);
         self.clock = state.clock;
@@ -209,9 +238,13 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             .kernel
             .set_time_scale(widest, f64::INFINITY)
             .and_then(|()| self.kernel.rebuild(plan.layout.sectors(), None, make));
-        built.map_err(|error| Halt::Failed(error.to_string()))?;
-        self.balancer.rebuilt(self.since(began), self.sector_loads());
-        self.outgrown = false;
+        drop((balls, dealt));
+        let started = built.and_then(|()| self.kernel.visit(|_, sector| sector.start(&plan)));
+        started.map_err(|error| Halt::Failed(error.to_string()))?;
+        let loads = self.sector_loads();
+        searching.blocks = Load::total(&loads).blocks;
+        self.balancer.rebuilt(self.since(began), loads);
+        (self.searching, self.outgrown) = (Some(searching), false);
         Ok(())
     }
 
@@ -224,14 +257,14 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             let stop = if self.options.fixed_borders { until } else { drawn.min(until) };
             self.clock = self.run_to_stop(stop, deadline)?;
             self.outgrown = self.clock < until;
-        } else if self.balls < FEWEST_BALLS {
-            self.clock = self.run_to_stop(until, deadline)?;
         } else {
             let (began, review) = (Instant::now(), self.balancer.next_review());
             self.clock = self.run_to_stop(until, Some(deadline.map_or(review, |deadline| deadline.min(review))))?;
             if self.balancer.ran(self.since(began)) {
-                let threads = if self.options.fixed_borders { 1 } else { self.partition.threads };
-                self.outgrown = self.balancer.review(self.sector_loads(), threads);
+                let is_movable = !self.options.fixed_borders && self.balls >= FEWEST_BALLS;
+                let (threads, loads) = (if is_movable { self.partition.threads } else { 1 }, self.sector_loads());
+                let misfit = self.review_search(&loads);
+                self.outgrown = self.balancer.review(loads, threads, misfit);
             }
         }
         Ok(self.clock)
@@ -270,6 +303,10 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         }
         order.par_sort_unstable_by_key(|&(id, ..)| id);
         order.par_iter().with_min_len(GRAIN).map(ball).collect()
+    }
+
+    fn search(&self) -> Option<Search> {
+        self.searching.as_ref().map(|searching| searching.method.search())
     }
 
     fn borders(&self) -> [Vec<f64>; 3] {

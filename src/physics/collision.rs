@@ -8,29 +8,34 @@ impl Dynamics {
     /// The segments that follow the contact of `low` and `high` at `time`.
     ///
     /// The lower id must come first: even symmetric formulas differ in the sign of a zero.
-    #[inline(always)]
     pub fn collide(&self, low: &Ball, high: &Ball, time: f64) -> ([Ball; 2], Effect) {
-        debug_assert!(low.id < high.id);
-        let (mut a, mut b) = (self.restarted(low, time), self.restarted(high, time));
-        let separation = self.touching_separation(&a, &b);
+        let (mut a, mut b) = (*low, *high);
+        let effect = self.collide_in_place(&mut a, &mut b, time);
+        ([a, b], effect)
+    }
+
+    /// The same, replacing the segments.
+    #[inline(always)]
+    pub fn collide_in_place(&self, a: &mut Ball, b: &mut Ball, time: f64) -> Effect {
+        debug_assert!(a.id < b.id);
+        let began = [a.t0, b.t0];
+        self.restart(a, time);
+        self.restart(b, time);
+        let separation = self.touching_separation(a, b);
         let speed = taxicab(sub(a.v, b.v));
         let impulse = if matches!(self.rule, Rule::Elastic) {
             let restitution = if self.restitution == 1.0 {
                 1.0
             } else {
-                self.protected(self.restitution, low.last_collision.max(high.last_collision), time)
+                self.protected(self.restitution, a.last_collision.max(b.last_collision), time)
             };
-            self.bounce(&mut a, &mut b, separation, restitution)
+            self.bounce(a, b, separation, restitution)
         } else {
-            // Working on copies keeps the elastic path's balls in registers.
-            let mut ruled = (a, b);
-            let impulse = self.apply_rule(&mut ruled.0, &mut ruled.1, separation);
-            (a, b) = ruled;
-            impulse
+            self.apply_rule(a, b, separation)
         };
-        record_impact(low, &mut a, speed);
-        record_impact(high, &mut b, speed);
-        ([a, b], Effect::Collision { separation, impulse })
+        record_impact(began[0], a, speed);
+        record_impact(began[1], b, speed);
+        Effect::Collision { separation, impulse }
     }
 
     /// Touching balls touch through their nearest image, or a nearer one would overlap. In a box so narrow that two

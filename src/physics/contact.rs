@@ -1,11 +1,30 @@
 //! When two balls touch.
 
-use super::vector::{Vector, cross, dot, scale, square, sub, taxicab};
+use super::vector::{Vector, add_scaled, cross, dot, scale, square, sub, taxicab};
 use super::{Ball, Dynamics, Shift};
 
 /// An approach slower than this share of the speeds is lost in their rounding. No impulse could turn it round, so the
 /// pair would collide for ever.
 const GRAZE: f64 = 1.0 / (1u64 << 48) as f64;
+
+/// Two segments, from the later of their starts. All balls fall alike, so they close in a straight line.
+#[derive(Clone, Copy)]
+pub struct Pair {
+    start: f64,
+    /// The first's position and velocity less the second's.
+    r: Vector,
+    pub u: Vector,
+    radii: f64,
+    speeds: f64,
+}
+
+impl Pair {
+    /// To within a few roundings, and through no periodic image.
+    #[inline(always)]
+    pub fn separation_at(&self, time: f64) -> Vector {
+        add_scaled(self.r, self.u, time - self.start)
+    }
+}
 
 impl Dynamics {
     /// The time at which `a` touches `b` moved by `shift` boxes, or infinity.
@@ -14,11 +33,22 @@ impl Dynamics {
     /// same bits. It is strictly later than both segments' starts, so every effect comes after its cause.
     #[inline(always)]
     pub fn contact(&self, a: &Ball, b: &Ball, shift: Shift) -> f64 {
+        self.contact_of(&self.pair(a, b), shift)
+    }
+
+    #[inline(always)]
+    pub fn pair(&self, a: &Ball, b: &Ball) -> Pair {
         let start = if a.t0 > b.t0 { a.t0 } else { b.t0 };
         let ((xa, va), (xb, vb)) = (self.flight(a, start), self.flight(b, start));
-        let (r, u) = (self.domain.separation(xa, xb, shift), sub(va, vb));
-        let (distance, growth) = self.grown(a.radius + b.radius, start);
-        let graze = GRAZE * distance * (taxicab(va) + taxicab(vb));
+        Pair { start, r: sub(xa, xb), u: sub(va, vb), radii: a.radius + b.radius, speeds: taxicab(va) + taxicab(vb) }
+    }
+
+    #[inline(always)]
+    pub fn contact_of(&self, pair: &Pair, shift: Shift) -> f64 {
+        let Pair { start, u, radii, speeds, .. } = *pair;
+        let r = self.domain.shifted(pair.r, shift);
+        let (distance, growth) = self.grown(radii, start);
+        let graze = GRAZE * distance * speeds;
         let wait =
             if growth == 0.0 { wait(r, u, distance, graze) } else { wait_growing(r, u, distance, growth, graze) };
         after(start, wait)

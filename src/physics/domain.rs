@@ -73,6 +73,7 @@ impl Domain {
     pub fn wrap(&self, x: &mut Vector, images: &mut [i32; 3]) {
         for d in 0..3 {
             if (x[d] < 0.0 || x[d] >= self.size[d]) && self.periodic[d] {
+                std::hint::cold_path();
                 let boxes = libm::floor(x[d] / self.size[d]);
                 x[d] = (x[d] - boxes * self.size[d]).clamp(0.0, self.size[d]);
                 images[d] = images[d].wrapping_add(boxes as i32);
@@ -89,7 +90,12 @@ impl Domain {
     /// `a - b`, with `b` moved by `shift` boxes.
     #[inline(always)]
     pub fn separation(&self, a: Vector, b: Vector, shift: Shift) -> Vector {
-        by_axis(|d| (a[d] - b[d]) - shift[d] * self.size[d])
+        self.shifted(super::vector::sub(a, b), shift)
+    }
+
+    #[inline(always)]
+    pub(super) fn shifted(&self, difference: Vector, shift: Shift) -> Vector {
+        by_axis(|d| difference[d] - shift[d] * self.size[d])
     }
 
     /// `a - b` through the nearest image.

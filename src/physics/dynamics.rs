@@ -119,10 +119,16 @@ impl Dynamics {
     /// The same flight as a new segment that begins at `time`: the first step of every physical event.
     #[inline(always)]
     pub fn restarted(&self, ball: &Ball, time: f64) -> Ball {
-        let (x, v) = self.flight(ball, time);
-        let mut next = Ball { t0: time, x, v, events: ball.events.wrapping_add(1), ..*ball };
-        self.domain.wrap(&mut next.x, &mut next.images);
+        let mut next = *ball;
+        self.restart(&mut next, time);
         next
+    }
+
+    #[inline(always)]
+    pub(super) fn restart(&self, ball: &mut Ball, time: f64) {
+        (ball.x, ball.v) = self.flight(ball, time);
+        (ball.t0, ball.events) = (time, ball.events.wrapping_add(1));
+        self.domain.wrap(&mut ball.x, &mut ball.images);
     }
 
     /// The restitution of an impact at `time`, given the latest earlier collision of the balls in it.
@@ -132,13 +138,18 @@ impl Dynamics {
     }
 }
 
-/// Notes on `after` that it began with an impact at about `speed`, and whether `before` got anywhere first.
+/// Notes on a restarted ball that it begins with an impact at about `speed`, and whether the segment that began at `t0`
+/// got anywhere first.
 #[inline(always)]
-pub(super) fn record_impact(before: &Ball, after: &mut Ball, speed: f64) {
+pub(super) fn record_impact(t0: f64, ball: &mut Ball, speed: f64) {
     const NO_DISTANCE: f64 = 1e-11;
     const NO_TIME: f64 = 16.0 * f64::EPSILON;
-    let flight = after.t0 - before.t0;
-    let stalled = (flight * speed <= NO_DISTANCE * before.radius) | (flight <= NO_TIME * after.t0);
-    after.stalls = if stalled { before.stalls.saturating_add(1) } else { 0 };
-    after.last_collision = after.t0;
+    let flight = ball.t0 - t0;
+    if flight * speed <= NO_DISTANCE * ball.radius || flight <= NO_TIME * ball.t0 {
+        std::hint::cold_path();
+        ball.stalls = ball.stalls.saturating_add(1);
+    } else {
+        ball.stalls = 0;
+    }
+    ball.last_collision = ball.t0;
 }

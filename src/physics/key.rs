@@ -8,7 +8,6 @@ const THERMOSTAT: u32 = RESERVED + 6;
 const FIRST_OBSTACLE: u32 = RESERVED + 32;
 /// Bookkeeping sorts after every physical event of the same ball and time.
 const LOOK: u32 = u32::MAX - 1;
-const GHOST_LOOK: u32 = u32::MAX;
 
 /// Every ball's id is below this.
 pub const MAX_BALLS: u32 = RESERVED;
@@ -28,10 +27,8 @@ pub enum Kind {
     Thermostat,
     /// A hit on the obstacle of this number.
     Obstacle(u8),
-    /// Bookkeeping: the ball has left its cell, its zone or the region that its last prediction covered.
+    /// Bookkeeping: the ball has left the region that its last prediction covered.
     Look,
-    /// The same for a ghost. It has a key of its own, since the owner's look may arrive as a message.
-    GhostLook,
 }
 
 impl Key {
@@ -72,10 +69,16 @@ impl Key {
             Kind::Thermostat => THERMOSTAT,
             Kind::Obstacle(obstacle) => FIRST_OBSTACLE + u32::from(obstacle),
             Kind::Look => LOOK,
-            Kind::GhostLook => GHOST_LOOK,
             Kind::Collision => unreachable!("a collision has two balls"),
         };
         Key::new(time, ball, high)
+    }
+
+    /// The least key after this one.
+    #[inline(always)]
+    pub fn successor(self) -> Key {
+        // No event has every bit of its ids set.
+        Key(self.0 >> 64 << 64 | (self.0 as u64).wrapping_add(1) as u128)
     }
 
     /// As `Ord::max`, which would go through memory.
@@ -113,18 +116,9 @@ impl Key {
             ..RESERVED => Kind::Collision,
             THERMOSTAT => Kind::Thermostat,
             LOOK => Kind::Look,
-            GHOST_LOOK => Kind::GhostLook,
             obstacle @ FIRST_OBSTACLE.. => Kind::Obstacle((obstacle - FIRST_OBSTACLE) as u8),
             wall => Kind::Wall(Wall((wall - RESERVED) as u8)),
         }
-    }
-}
-
-impl Kind {
-    /// Whether the event replaces a segment.
-    #[inline(always)]
-    pub fn is_physical(self) -> bool {
-        !matches!(self, Kind::Look | Kind::GhostLook)
     }
 }
 

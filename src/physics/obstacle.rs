@@ -177,7 +177,7 @@ impl Dynamics {
         // A normal is a rounding off unit length, always the same way on one face, which would drift the energy.
         let change = (incoming + rebound + growth) / square(normal);
         ball.v = add_scaled(ball.v, normal, change);
-        record_impact(before, ball, incoming.abs());
+        record_impact(before.t0, ball, incoming.abs());
         Effect::Obstacle { obstacle, impulse: scale(normal, -ball.mass * change) }
     }
 }

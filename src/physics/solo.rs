@@ -92,7 +92,7 @@ impl Dynamics {
             rebound = rebound.max(self.least_rebound);
         }
         ball.v[axis] = -outward * (rebound + growth);
-        record_impact(before, ball, incoming.abs());
+        record_impact(before.t0, ball, incoming.abs());
         Effect::Wall { wall, impulse: ball.mass * (incoming + rebound + growth) }
     }
 }

@@ -30,8 +30,8 @@ pub use keys::{Scenario, VERSION};
 pub use obstacles::{Obstacle, Region};
 pub use studies::{Adaptive, Load};
 pub use tables::{
-    Attractor, Cloud, Distribution, Engine, EngineName, Growth, Output, Rollback, Simd, Species, Sync, Thermostat,
-    ThermostatKind, WallTemperatures,
+    Attractor, Cloud, Distribution, Engine, EngineName, Growth, Output, Rollback, Search, Simd, Species, Sync,
+    Thermostat, ThermostatKind, WallTemperatures,
 };
 pub use values::{Boundary, Bytes, Cells, CollisionKind, Parts, PerAxis, Seconds, Start};
 

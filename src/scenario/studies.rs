@@ -82,6 +82,11 @@ impl Engine {
             (Some(_), true) => self.check_one_thread("--engine stepped")?,
             (None, false) => {}
         }
+        if self.search.is_some()
+            && (self.geometry().is_some() || !matches!(self.name(), EngineName::Warp | EngineName::Serial))
+        {
+            refuse!("--search is for --engine warp or serial, with no --cells: leave one of them out");
+        }
         if self.geometry().is_some() {
             if self.name() != EngineName::Serial {
                 let name = format!("{:?}", self.name()).to_lowercase();

@@ -200,6 +200,8 @@ table! {
         pub broad_phase: Option<super::BroadPhase>,
         /// When adaptive cells split and merge.
         pub adaptive: Adaptive,
+        /// How balls find their neighbours.
+        pub search: Option<Search>,
         /// The instruction set.
         pub simd: Option<Simd>,
         /// Replays the run on `threads` virtual cores with these costs, to project its time on a larger machine.
@@ -249,6 +251,17 @@ pub enum Sync {
     Conservative,
 }
 
+/// How balls find their neighbours. Both ways give the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Search {
+    /// Each ball keeps a list of its neighbours
+    Lists,
+    /// Each ball scans the cells around it
+    Cells,
+}
+
 /// An instruction set for predictions. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -286,6 +299,10 @@ impl Scenario {
                 Some(Rollback::Ball) | None => engine::Rollback::Ball,
             },
             conservative: table.sync == Some(Sync::Conservative),
+            search: table.search.map(|search| match search {
+                Search::Lists => engine::Search::Lists,
+                Search::Cells => engine::Search::Cells,
+            }),
             simd: table.simd.map(|simd| match simd {
                 Simd::Portable => engine::Simd::Portable,
                 Simd::Avx2 => engine::Simd::Avx2,

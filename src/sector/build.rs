@@ -1,25 +1,29 @@
-//! Making a sector from the state at a stop.
+//! Making a sector from the state at a stop. It takes its balls first and starts later, so that the state can be freed in
+//! between.
 
-use super::calendar::Calendar;
-use super::filter::{BATCH, Bounds};
-use super::lanes::{Lanes, Units};
-use super::margins;
-use super::memory::large_vec;
-use super::past::Past;
-use super::{Level, Record, Rollback, Scratch, Sector, Slot, Token};
-use crate::measure::Tally;
-use crate::physics::{Ball, Key};
-use crate::space::{Extent, Grid, LANES, Layout, View};
-use crate::state::{Scales, State};
+use super::account::Account;
+use super::border::{Border, Zones};
+use super::calendar::{Calendar, Next};
+use super::exact::Images;
+use super::history::{History, Site};
+use super::isa::{Isa, apart, with_isa};
+use super::predict::Footing;
+use super::search::{AnyFinder, Cells, Finder, Lists, with_finder};
+use super::{Core, Method, Rollback, Sector, Slot, Token};
+use crate::physics::{Ball, Dynamics, Key, Vector};
+use crate::space::{Grid, Layout};
+use crate::state::Scales;
 use crate::warp::ProcessId;
-use std::cell::RefCell;
 use std::sync::Arc;
 
 /// What all the sectors of an engine are made from.
-pub struct Plan<'a> {
-    pub state: &'a State,
+pub struct Plan {
+    pub dynamics: Dynamics,
+    pub origin: f64,
+    pub clock: f64,
     pub scales: Scales,
     pub grid: Grid,
+    pub method: Method,
     pub layout: Arc<Layout>,
     pub simd: Token,
     pub rollback: Rollback,
@@ -27,167 +31,129 @@ pub struct Plan<'a> {
     pub virial_tensor: bool,
 }
 
+impl Plan {
+    fn position(&self, ball: &Ball) -> Vector {
+        let mut x = self.dynamics.flight(ball, self.clock).0;
+        self.dynamics.domain.wrap(&mut x, &mut [0; 3]);
+        x
+    }
+
+    /// Along Morton's curve, so that neighbours in space become neighbours in memory.
+    fn order(&self) -> impl Fn(&Ball) -> u32 {
+        let domain = &self.dynamics.domain;
+        let bits = 30 / domain.dim;
+        let spread = |step: u32| (0..bits).fold(0, |spread, bit| spread | (step >> bit & 1) << (bit * domain.dim));
+        let spread: Vec<u32> = (0..1 << bits.min(12)).map(spread).collect();
+        let per_step = spread.len() as f64 / domain.size[..domain.dim].iter().copied().fold(0.0, f64::max);
+        move |ball| {
+            let x = self.position(ball);
+            (0..domain.dim).fold(0, |order, d| order | spread[((x[d] * per_step) as usize).min(spread.len() - 1)] << d)
+        }
+    }
+}
+
+/// Ghosts come and go, and room that is never touched costs nothing.
+fn room_for<const HISTORY: bool>(balls: usize) -> usize {
+    if HISTORY { balls + balls / 4 + 16 } else { balls }
+}
+
 impl<const HISTORY: bool> Sector<HISTORY> {
     /// `members` are the indices of the balls that this sector sees.
-    pub fn new(plan: &Plan, id: ProcessId, members: impl ExactSizeIterator<Item = u32> + Clone) -> Self {
-        let (balls, start) = (&plan.state.balls, Key::first_at(plan.state.clock));
-        let mut sector = Sector::empty(plan, id, members.clone().map(|index| &balls[index as usize]));
-        // Neighbours in space become neighbours in memory.
+    pub fn new(plan: &Plan, id: ProcessId, balls: &[Ball], members: impl ExactSizeIterator<Item = u32>) -> Self {
+        let (mut sector, place) = (Sector::empty(plan, id, members.len()), plan.order());
         let mut order: Vec<u64> =
-            members.map(|index| (sector.first_place(&balls[index as usize]) as u64) << 32 | u64::from(index)).collect();
+            members.map(|index| u64::from(place(&balls[index as usize])) << 32 | u64::from(index)).collect();
         order.sort_unstable();
-        for index in order {
-            sector.admit(&balls[index as u32 as usize], start);
-        }
-        sector.started(plan, start)
+        order.into_iter().for_each(|index| sector.core.admit(plan, &balls[index as u32 as usize]));
+        sector
     }
 
-    /// The same from the balls themselves, which are freed as they go in, so that none is held twice.
-    pub fn consuming(plan: &Plan, id: ProcessId, mut balls: Vec<Ball>) -> Self {
-        const CHUNK: usize = 1 << 13;
-        let (mut sector, start) = (Sector::empty(plan, id, balls.iter()), Key::first_at(plan.state.clock));
-        balls.sort_by_cached_key(|ball| std::cmp::Reverse(sector.first_place(ball) as u32));
-        while !balls.is_empty() {
-            balls.drain(balls.len().saturating_sub(CHUNK)..).rev().for_each(|ball| sector.admit(&ball, start));
-            balls.shrink_to_fit();
+    fn empty(plan: &Plan, id: ProcessId, balls: usize) -> Self {
+        let core = Core {
+            id,
+            dynamics: plan.dynamics.clone(),
+            images: Images::new(&plan.dynamics.domain, 2.0 * plan.grid.levels.first().map_or(0.0, |level| level.reach)),
+            has_solo_events: plan.dynamics.has_solo_events(),
+            overshoot: plan.grid.overshoot,
+            rollback: plan.rollback,
+            history: History::new(room_for::<HISTORY>(balls), plan.clock),
+            calendar: Calendar::default(),
+            border: Border::new(Arc::clone(&plan.layout), id),
+            account: Account::new(plan.origin, plan.record_events, plan.virial_tensor),
+            suspects: Vec::new(),
+            changed: Vec::new(),
+        };
+        Sector {
+            simd: plan.simd,
+            core,
+            finder: None,
+            harvested: Default::default(),
+            steps_at_epoch: 0,
+            wedged_at: None,
         }
-        sector.started(plan, start)
     }
 
-    fn started(mut self, plan: &Plan, start: Key) -> Self {
-        // If nothing can ever happen, not even cells are crossed.
-        if plan.scales.free_time.is_finite() {
-            for slot in 0..self.records.len() as Slot {
-                let next = self.predict(slot, start);
-                self.calendar.preset(slot, next);
-            }
-        }
-        self.calendar.start();
-        self
+    /// Makes the search and the first predictions.
+    pub fn start(&mut self, plan: &Plan) {
+        let room = room_for::<HISTORY>(self.core.history.slots().len());
+        let (Plan { dynamics, scales, clock, .. }, view) = (plan, (&*plan.layout, plan.layout.slabs(self.core.id)));
+        let any = self.finder.insert(match plan.method {
+            Method::Lists(skin) => AnyFinder::Lists(Lists::new(dynamics, scales, skin, view, room, *clock)),
+            Method::Cells => AnyFinder::Cells(Cells::new(dynamics, scales, &plan.grid, view, room, *clock)),
+        });
+        let core = &mut self.core;
+        core.calendar = Calendar::new(room);
+        with_finder!(any, |finder| with_isa!(self.simd, |isa| apart!(isa, core.start(isa, finder; plan))));
     }
 
     /// Frees what only running needs. The holdings stay.
     pub fn retire(&mut self) {
-        (self.past, self.inbox, self.slots) = Default::default();
-        self.calendar = Calendar::new(0);
+        self.core.history.retire();
+        (self.finder, self.core.calendar, self.core.border.slots) = Default::default();
     }
+}
 
-    fn empty<'a>(plan: &Plan, id: ProcessId, mut balls: impl ExactSizeIterator<Item = &'a Ball>) -> Self {
-        let (state, slabs, count) = (plan.state, plan.layout.slabs(id), balls.len());
-        let units = Units::new(state.clock, plan.scales.spacing, plan.scales.speed);
-        let mut places = 0;
-        let level = |index: usize| {
-            let view = View::new(&state.dynamics.domain, &plan.grid, index, &plan.layout, slabs);
-            let (first_place, width) = (places, view.width.map(|width| (width * units.per_length) as f32));
-            places += view.places;
-            let class = &plan.grid.levels[index];
-            let (rounding, margin) = margins::for_regions(view.span, class.smallest);
-            Level {
-                roomy: view.has_room_around(index),
-                view,
-                first_place,
-                width,
-                radius: class.radius,
-                smallest: class.smallest,
-                rounding,
-                margin,
-            }
-        };
-        let levels = (0..plan.grid.levels.len()).map(level).collect();
-        let mixed = balls.any(|ball| ball.radius != plan.grid.levels[usize::from(plan.grid.level(ball.radius))].radius);
-        // Ghosts come and go, and room that is never touched costs nothing.
-        let room = if HISTORY { count + count / 4 + 16 } else { count };
-        let (interior_zone, interior) = plan.layout.interior(slabs).unwrap_or(([0; 3], Extent::NOWHERE));
-        let scratch = Scratch { bounds: Bounds([[0.0; LANES]; BATCH]), probes: Vec::new() };
-        Sector {
-            id,
-            dynamics: state.dynamics.clone(),
-            has_solo_events: state.dynamics.has_solo_events(),
-            acceleration: state.dynamics.acceleration(),
-            origin: state.origin,
-            grid: plan.grid.clone(),
-            levels,
-            simd: plan.simd,
-            records: large_vec(room),
-            lanes: Lanes::new(places, room, units, mixed),
-            calendar: Calendar::new(room),
-            margins: Default::default(),
-            foresight: super::foresight::Foresight::new(count),
-            scratch: RefCell::new(scratch),
-            scanned: Default::default(),
-            harvested: 0,
-            stamp: 0,
-            steps_at_epoch: 0,
-            clock: state.clock,
-            tally: Tally::new(plan.virial_tensor),
-            events: plan.record_events.then(Vec::new),
-            wedges: Vec::new(),
-            wedged_at: None,
-            work: Default::default(),
-            counters: Default::default(),
-            layout: Arc::clone(&plan.layout),
-            slabs,
-            interior_zone,
-            interior,
-            rollback: plan.rollback,
-            past: if HISTORY {
-                Past::new(large_vec(room), places, Key::first_at(state.clock))
-            } else {
-                Past::default()
-            },
-            inbox: Default::default(),
-            slots: Default::default(),
-            addressees: Vec::new(),
-            swept: 0,
-            departed: Vec::new(),
-            vacant: Vec::new(),
-        }
-    }
-
-    fn first_place(&self, ball: &Ball) -> usize {
-        let level = &self.levels[usize::from(self.grid.level(ball.radius))];
-        level.place(level.view.cell(self.wrapped_flight(ball, self.clock).0))
-    }
-
+impl<const HISTORY: bool> Core<HISTORY> {
     /// Adds a ball that the sector sees from its start.
-    fn admit(&mut self, ball: &Ball, start: Key) {
-        let slot = self.new_slot(ball);
-        let (x, v) = self.wrapped_flight(ball, start.time());
-        let site = self.border_site(self.records[slot as usize].level, x, self.layout.zone(x));
-        if HISTORY {
-            self.past.begin(slot, start, site.zone);
+    fn admit(&mut self, plan: &Plan, ball: &Ball) {
+        let slot = self.history.slots().end;
+        let site = if HISTORY { self.border.zones.site_at(plan.position(ball)) } else { Site::new(0, Site::OWNED) };
+        self.history.admit(slot, ball, site);
+        if HISTORY && (site.is_watched() || !site.is_owned()) {
+            self.border.slots.insert(ball.id, slot);
         }
-        self.move_lane(slot, site.cell, site.flags);
-        self.write_lane(slot, x, v, start.time());
     }
 
     /// Adds a ball that mail has come for. Until that is applied, it is nowhere.
-    pub(super) fn admit_unseen(&mut self, ball: &Ball) -> Slot {
-        let slot = self.new_slot(ball);
-        self.past.begin(slot, Key::START, [0; 3]);
-        self.departed.push(slot);
+    #[inline(never)]
+    pub(super) fn admit_unseen(&mut self, finder: &mut impl Finder, ball: &Ball) -> Slot {
+        let slot = self.border.vacant.pop().unwrap_or_else(|| {
+            self.calendar.add_slot(Next::NONE);
+            finder.add_slot();
+            self.history.slots().end
+        });
+        self.history.admit(slot, ball, Zones::NOWHERE);
+        self.border.slots.insert(ball.id, slot);
+        self.border.departed.push(slot);
         slot
     }
 
-    fn new_slot(&mut self, ball: &Ball) -> Slot {
-        self.stamp = self.stamp.wrapping_add(1);
-        let record = Record {
-            ball: *ball,
-            lane: 0,
-            stamp: self.stamp,
-            cell: [0; 3],
-            level: self.grid.level(ball.radius),
-            flags: 0,
-        };
-        let slot = self.vacant.pop().unwrap_or_else(|| {
-            self.records.push(record);
-            self.calendar.add_slot();
-            self.records.len() as Slot - 1
-        });
-        self.records[slot as usize] = record;
-        if HISTORY {
-            self.slots.insert(ball.id, slot);
+    #[inline(always)]
+    fn start(&mut self, isa: impl Isa, finder: &mut impl Finder, plan: &Plan) {
+        // If nothing can ever happen, not even cells are crossed.
+        let is_alive = plan.scales.free_time.is_finite();
+        for slot in self.history.slots() {
+            finder.add_slot();
+            if is_alive {
+                self.publish(isa, finder, slot, plan.clock, Footing::Unsure);
+            }
         }
-        slot
+        for slot in self.history.slots() {
+            let is_present = is_alive && !self.history.present(slot).site.is_absent();
+            let from = Key::first_at(plan.clock);
+            let next = if is_present { self.predict_thoroughly(isa, finder, slot, from, false) } else { Next::NONE };
+            self.calendar.add_slot(next);
+        }
+        self.calendar.start();
     }
 }

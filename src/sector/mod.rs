@@ -1,39 +1,39 @@
-//! One logical process: a box of space with its own event list, cells and history.
+//! One logical process: a box of space with its own event list, search and history.
 //!
 //! A sector *owns* the balls whose centres are in it, and holds *ghosts* of those within reach of it. With
 //! `HISTORY = false` it is the serial engine: the same code, with the log and the mail compiled out.
 
+mod account;
+mod border;
 mod build;
 mod calendar;
+mod exact;
 mod execute;
-mod filter;
-mod foresight;
-mod inbox;
-mod lanes;
-mod margins;
+mod history;
+mod isa;
+mod mail;
 mod memory;
-mod past;
 mod predict;
-mod record;
+mod prefetch;
 mod rollback;
-mod simd;
-mod sorter;
-mod survey;
+mod search;
 
 pub use build::Plan;
-pub use simd::{Simd, Token};
+pub use isa::{Simd, Token};
+pub use search::{Choice, Conditions, Method, Search};
 
 use crate::measure::Tally;
-use crate::physics::{BallId, Dynamics, Key, Vector};
-use crate::space::{Cell, Extent, Grid, LANES, Layout, View, Zone};
+use crate::physics::Dynamics;
 use crate::state::Event;
-use crate::warp::{Counters, Outbox, ProcessId};
-use record::{Holdings, Record, Slot};
-use rustc_hash::FxHashMap;
-use std::cell::RefCell;
-use std::sync::Arc;
+use crate::warp::{Counters, Envelope, Outbox, Process, ProcessId};
+use account::Account;
+use border::{Border, Message};
+use calendar::Calendar;
+use history::{History, Holdings, Slot};
+use isa::{apart, with_isa};
+use search::{AnyFinder, Effort, Finder, Suspect, with_finder};
 
-pub type Mailer = Outbox<inbox::Message>;
+type Mailer = Outbox<Message>;
 
 /// What a straggler undoes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,20 +49,24 @@ pub enum Rollback {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Work {
     pub sector_crossings: u64,
+    /// Times that a ball left its cell or its skin.
     pub cell_crossings: u64,
-    /// Lanes scanned, vacant ones included; for the oracle, exact tests.
+    /// Entries of lists or lanes of cells scanned; for the oracle, exact tests.
     pub pair_tests: u64,
-    /// Times that borders and cells were laid out afresh to follow the balls.
+    /// Times that borders and searches were laid out afresh to follow the balls.
     pub rebuilds: u64,
 }
 
-/// What a sector has done since it was made, and the room that it takes now.
+/// What a sector has done since it was made.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Load {
     pub steps: u64,
     pub events: u64,
-    pub blocks_scanned: u64,
-    pub blocks_in_use: usize,
+    pub lanes: u64,
+    /// Times that an owned ball left its cell or its skin.
+    pub moves: u64,
+    /// The blocks of cells that are in use now.
+    pub blocks: usize,
 }
 
 impl Load {
@@ -75,99 +79,53 @@ impl Load {
         Load {
             steps: self.steps - then.steps,
             events: self.events - then.events,
-            blocks_scanned: self.blocks_scanned - then.blocks_scanned,
-            ..*self
+            lanes: self.lanes - then.lanes,
+            moves: self.moves - then.moves,
+            blocks: self.blocks,
         }
     }
-}
 
-/// The cells of one class of size.
-struct Level {
-    view: View,
-    /// Where this level's places start among all.
-    first_place: usize,
-    /// A cell's sides in the lanes' units.
-    width: [f32; 3],
-    /// The largest and the smallest radius.
-    radius: f64,
-    smallest: f64,
-    /// What `margins::for_regions` gives.
-    rounding: f64,
-    margin: f64,
-    /// Whether its own balls can take the short way of `View::around`.
-    roomy: bool,
-}
-
-impl Level {
-    #[inline(always)]
-    fn place(&self, cell: Cell) -> usize {
-        self.first_place + self.view.place(cell)
+    pub fn total(loads: &[Load]) -> Load {
+        let sum = |part: fn(&Load) -> u64| loads.iter().map(part).sum();
+        let (steps, events, lanes, moves) =
+            (sum(|it| it.steps), sum(|it| it.events), sum(|it| it.lanes), sum(|it| it.moves));
+        Load { steps, events, lanes, moves, blocks: loads.iter().map(|load| load.blocks).sum() }
     }
-}
-
-/// Room that predictions work in.
-struct Scratch {
-    bounds: filter::Bounds,
-    probes: Vec<filter::Probe>,
 }
 
 pub struct Sector<const HISTORY: bool> {
+    simd: Token,
+    core: Core<HISTORY>,
+    /// There is none before `start`, nor after `retire`.
+    finder: Option<AnyFinder<HISTORY>>,
+    /// What the search had done at the last harvest, and the steps taken when its epoch last moved.
+    harvested: Effort,
+    steps_at_epoch: u64,
+    wedged_at: Option<f64>,
+}
+
+/// All of a sector but its search, which the steps are given so that they are compiled for each kind.
+struct Core<const HISTORY: bool> {
     id: ProcessId,
     dynamics: Dynamics,
+    images: exact::Images,
     has_solo_events: bool,
-    acceleration: Vector,
-    origin: f64,
-    grid: Grid,
-    levels: Vec<Level>,
-    simd: Token,
-
-    /// Each ball's present state.
-    records: Vec<Record>,
-    lanes: lanes::Lanes,
-    calendar: calendar::Calendar,
-    margins: margins::Margins,
-    foresight: foresight::Foresight,
-    scratch: RefCell<Scratch>,
-    /// Blocks scanned, and how many of those have been reported.
-    scanned: std::cell::Cell<u64>,
-    harvested: u64,
-    /// The last stamp given out.
-    stamp: u32,
-    steps_at_epoch: u64,
-    /// The latest time of any event executed.
-    clock: f64,
-
-    /// What has been reported since the last stop, less what has been retracted.
-    tally: Tally,
-    events: Option<Vec<Event>>,
-    /// Keys of events that left a ball wedged, and the time of one that was committed.
-    wedges: Vec<Key>,
-    wedged_at: Option<f64>,
-    work: Work,
-    counters: Counters,
-
-    // The rest is used only with history.
-    layout: Arc<Layout>,
-    slabs: [usize; 3],
-    /// The zone that no other sector sees, where most events are.
-    interior_zone: Zone,
-    interior: Extent,
+    /// How far a ball goes past a plane before it looks again.
+    overshoot: f64,
     rollback: Rollback,
-    past: past::Past,
-    inbox: inbox::Inbox,
-    slots: FxHashMap<BallId, Slot>,
-    /// Balls that have mail, and the inbox's size when they were last swept.
-    addressees: Vec<Slot>,
-    swept: usize,
-    /// Balls that may be out of sight, and the slots of those forgotten.
-    departed: Vec<Slot>,
-    vacant: Vec<Slot>,
+    history: History<HISTORY>,
+    calendar: Calendar,
+    border: Border,
+    account: Account,
+    /// Room that predictions work in.
+    suspects: Vec<Suspect>,
+    changed: Vec<Slot>,
 }
 
 impl<const HISTORY: bool> Sector<HISTORY> {
     /// No event executed here is later than this.
     pub fn clock(&self) -> f64 {
-        self.clock
+        self.core.history.clock
     }
 
     /// The time at which committed history stopped advancing, if it has.
@@ -175,23 +133,94 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         self.wedged_at
     }
 
+    /// Leaves in the holdings what had been committed by `time`, for the report of a wedge. The sector can run no further.
+    pub fn abandon_after(&mut self, time: f64) {
+        for slot in self.core.history.slots() {
+            while self.core.history.began(slot).time() > time {
+                self.core.history.undo(slot);
+            }
+        }
+    }
+
+    fn effort(&self) -> Effort {
+        self.finder.as_ref().map_or(self.harvested, |any| with_finder!(any, |finder| finder.effort()))
+    }
+
     pub fn load(&self) -> Load {
-        let Counters { steps, processed: events, .. } = self.counters;
-        Load { steps, events, blocks_scanned: self.scanned.get(), blocks_in_use: self.lanes.blocks_in_use() }
+        let (Counters { steps, processed: events, .. }, Effort { lanes, moves, blocks }) =
+            (self.counters(), self.effort());
+        Load { steps, events, lanes, moves, blocks }
     }
 
     pub fn holdings(&self) -> Holdings<'_> {
-        Holdings(&self.records)
+        self.core.history.holdings()
     }
 
     /// At a stop, hands over what was committed and counted since the last one. Events are in no order.
     pub fn harvest(&mut self, tally: &mut Tally, events: &mut Vec<Event>, work: &mut Work) {
-        tally.merge(&self.tally.take());
-        events.extend(self.events.iter_mut().flat_map(|events| events.drain(..)));
-        let own = std::mem::take(&mut self.work);
-        work.sector_crossings += own.sector_crossings;
-        work.cell_crossings += own.cell_crossings;
-        work.pair_tests +=
-            (self.scanned.get() - std::mem::replace(&mut self.harvested, self.scanned.get())) * LANES as u64;
+        self.core.account.harvest(tally, events);
+        let now = self.effort();
+        let then = std::mem::replace(&mut self.harvested, now);
+        work.sector_crossings += std::mem::take(&mut self.core.account.sector_crossings);
+        work.cell_crossings += now.moves - then.moves;
+        work.pair_tests += now.lanes - then.lanes;
+    }
+}
+
+impl<const HISTORY: bool> Process for Sector<HISTORY> {
+    type Message = Message;
+
+    fn receive(&mut self, mail: &Envelope<Message>, out: &mut Mailer) {
+        self.receive_all(std::slice::from_ref(mail), out);
+    }
+
+    fn receive_all(&mut self, batch: &[Envelope<Message>], out: &mut Mailer) {
+        assert!(HISTORY || batch.is_empty(), "a lone sector gets no mail");
+        if HISTORY && !batch.is_empty() {
+            let (core, any) = (&mut self.core, self.finder.as_mut().expect("a sector is started before it runs"));
+            with_finder!(any, |finder| with_isa!(self.simd, |isa| apart!(isa, core.read(isa, finder; batch, out))));
+        }
+    }
+
+    fn advance(&mut self, before: f64, quota: u32, out: &mut Mailer) -> u32 {
+        let (core, any) = (&mut self.core, self.finder.as_mut().expect("a sector is started before it runs"));
+        with_finder!(any, |finder| {
+            let steps = with_isa!(self.simd, |isa| apart!(isa, core.run(isa, finder; before, quota, out)));
+            // Writing every ball afresh must not cost more than the steps between.
+            let affordable = core.account.counters.steps - self.steps_at_epoch > core.history.slots().len() as u64;
+            if affordable && finder.gauge().is_worn(core.history.clock) {
+                self.steps_at_epoch = core.account.counters.steps;
+                core.move_epoch(finder);
+            }
+            steps
+        })
+    }
+
+    fn earliest(&mut self) -> f64 {
+        let (calendar, exact) = self.core.calendar_and_judge();
+        calendar.first_time(pulp::Scalar128b, &exact)
+    }
+
+    fn commit(&mut self, gvt: f64) -> Result<(), String> {
+        self.wedged_at = self.core.account.wedged_before(gvt);
+        if self.wedged_at.is_some() {
+            return Err("the clock has stopped".to_owned());
+        }
+        if HISTORY {
+            self.core.history.commit(gvt);
+            self.finder.iter_mut().for_each(|any| with_finder!(any, |finder| finder.commit(gvt)));
+            self.core.forget_departed(gvt);
+        }
+        Ok(())
+    }
+
+    fn history_bytes(&self) -> usize {
+        let searched = self.finder.as_ref().map_or(0, |any| with_finder!(any, |finder| finder.history_bytes()));
+        self.core.history.bytes() + self.core.border.inbox.bytes() + searched
+    }
+
+    fn counters(&self) -> Counters {
+        // A lone sector keeps none of its states, but their count is what makes the kernel call `commit`, which finds wedges.
+        Counters { saved: self.core.history.saved(), ..self.core.account.counters }
     }
 }

@@ -1,162 +1,242 @@
-//! Finding a ball's next event, in two halves: a survey of its neighbours in single precision, then the exact test of the
-//! one that it is likeliest to touch.
+//! Finding a ball's next event: its own, or a collision with the ball that the search finds likeliest.
 //!
 //! Invariant: of any two states, not both ghosts, that touch while both hold, one ball is scheduled no later than that
-//! contact. Whichever of the two predicted last scanned the other's cell, since a ball predicts on entering a cell and
-//! before it can touch anything outside the region that it scanned.
+//! contact. Whichever of the two predicted last found the other, since a ball predicts whenever it takes a state, has one
+//! restored, or leaves its room.
 
-use super::calendar::Next;
-use super::{Record, Sector, Slot};
-use crate::physics::vector::sub;
-use crate::physics::{Key, Vector};
-use std::ops::Range;
+use super::calendar::{Calendar, Next};
+use super::exact::Exact;
+use super::isa::{Isa, apart};
+use super::search::{Finder, Subject};
+use super::{Core, Slot};
+use crate::physics::{Ball, Key, after};
 
-/// A prediction in progress.
+/// Whether a ball that is about to predict is in the room that the search gave it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Footing {
+    Sure,
+    Unsure,
+    Leaving,
+}
+
+/// The step that a prediction follows.
 #[derive(Clone, Copy)]
-pub struct Draft {
-    pub slot: Slot,
-    pub from: Key,
-    /// Whether the survey is to make every exact test itself, and leave no candidate.
-    pub thorough: bool,
-    /// Whether any state here began after `from`.
+pub struct Start {
+    pub key: Key,
+    /// Whether it gave the ball a new state.
+    pub is_new: bool,
+    /// Whether the sector had passed its time already.
     pub behind: bool,
-    /// The ball's own stamp.
-    pub stamp: u32,
-    /// The first event known so far.
-    pub best: Next,
-    pub candidate: Neighbour,
-    /// The candidate cannot be touched before the first of these times, nor any other ball before the second. If the
-    /// first is infinite there is no candidate.
-    pub bounds: [f64; 2],
+    /// Whether every ball that could come first is to be given the exact test at once.
+    pub thorough: bool,
 }
 
-/// A ball found in a cell.
-#[derive(Clone, Copy, Default)]
-pub struct Neighbour {
-    pub slot: Slot,
-    /// A point less than half a box from it, in the periodic image where it is beside the predicted ball's segment.
-    pub centre: Vector,
+impl Start {
+    /// The first key at which the ball can have an event.
+    #[inline(always)]
+    fn from(&self) -> Key {
+        if self.is_new { self.key.successor() } else { self.key }
+    }
 }
 
-impl Default for Draft {
-    fn default() -> Draft {
-        let (best, bounds) = (Next::recheck(Key::NEVER), [f64::INFINITY; 2]);
-        Draft {
-            slot: 0,
-            from: Key::START,
-            thorough: true,
-            behind: false,
-            stamp: 0,
-            best,
-            candidate: Neighbour::default(),
-            bounds,
+impl<const HISTORY: bool> Core<HISTORY> {
+    #[inline(always)]
+    fn exact(&self) -> Exact<'_, HISTORY> {
+        Exact { dynamics: &self.dynamics, images: &self.images, history: &self.history, inbox: &self.border.inbox }
+    }
+
+    #[inline(always)]
+    pub(super) fn calendar_and_judge(&mut self) -> (&mut Calendar, Exact<'_, HISTORY>) {
+        let Core { calendar, dynamics, images, history, border, .. } = self;
+        (calendar, Exact { dynamics, images, history, inbox: &border.inbox })
+    }
+
+    /// Schedules `next`, or the ball's first letter from `from` on.
+    #[inline(always)]
+    pub(super) fn schedule(&mut self, slot: Slot, from: Key, next: Next) {
+        let (calendar, exact) = self.calendar_and_judge();
+        calendar.schedule(slot, exact.or_letter(slot, from, next), &exact);
+    }
+
+    #[inline(always)]
+    pub(super) fn subject(&self, slot: Slot, time: f64) -> Subject {
+        let record = self.history.present(slot);
+        let ((x, v), is_ghost) = (self.dynamics.flight(&record.ball, time), HISTORY && !record.site.is_owned());
+        Subject { slot, time, clock: self.history.clock, x, v, radius: record.ball.radius, is_ghost }
+    }
+
+    /// Schedules the next event of a ball that has just been published.
+    #[inline(always)]
+    pub(super) fn renew(&mut self, isa: impl Isa, finder: &mut impl Finder, slot: Slot, start: Start) {
+        if HISTORY && (start.behind || !self.history.present(slot).site.is_quiet()) {
+            return self.renew_near_border(isa, finder, slot, start);
         }
-    }
-}
-
-/// The unfinished predictions of one event. Their balls are not in the calendar.
-#[derive(Default)]
-pub struct Drafts {
-    drafts: [Draft; 2],
-    count: usize,
-}
-
-impl Drafts {
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.count == 0
+        let next = self.predict::<true>(isa, finder, slot, Start { behind: false, ..start });
+        let (calendar, exact) = self.calendar_and_judge();
+        calendar.schedule(slot, next, &exact);
     }
 
-    /// No later than any event that they will give.
     #[inline(always)]
-    pub fn bound(&self) -> Key {
-        let first = |index: usize| {
-            let draft = &self.drafts[index];
-            if index < self.count {
-                draft.bounds[0].to_bits().min(draft.best.key.time().to_bits())
+    pub(super) fn renew_near_border(&mut self, isa: impl Isa, finder: &mut impl Finder, slot: Slot, start: Start) {
+        apart!(isa, self.renew_with_mail(isa, finder; slot, start));
+    }
+
+    #[inline(always)]
+    fn renew_with_mail(&mut self, isa: impl Isa, finder: &mut impl Finder, slot: Slot, start: Start) {
+        let is_absent = self.history.present(slot).site.is_absent();
+        let next = if is_absent { Next::NONE } else { self.predict::<false>(isa, finder, slot, start) };
+        self.schedule(slot, start.key.successor(), next);
+    }
+
+    /// `publish` for an owned ball at the start of its segment, where it is sure of its room.
+    #[inline(always)]
+    pub(super) fn publish_segment(&mut self, finder: &mut impl Finder, slot: Slot) {
+        let Ball { t0: time, x, v, radius, .. } = self.history.present(slot).ball;
+        finder.publish(&Subject { slot, time, clock: self.history.clock, x, v, radius, is_ghost: false });
+    }
+
+    /// `publish` for the balls of a collision.
+    #[inline(always)]
+    pub(super) fn publish_near_border(
+        &mut self,
+        isa: impl Isa,
+        finder: &mut impl Finder,
+        slots: [Slot; 2],
+        time: f64,
+        behind: bool,
+    ) {
+        for slot in slots {
+            if !behind && self.history.present(slot).site.is_owned() {
+                self.publish_segment(finder, slot);
             } else {
-                f64::INFINITY.to_bits()
-            }
-        };
-        Key::first_at(f64::from_bits(first(0).min(first(1))))
-    }
-}
-
-impl<const HISTORY: bool> Sector<HISTORY> {
-    /// The ball's first event at or after `from`, which may be in its neighbours' past.
-    #[inline(never)]
-    pub(super) fn predict(&mut self, slot: Slot, from: Key) -> Next {
-        let mut draft = Draft { slot, from, behind: HISTORY && from < self.past.latest, ..Draft::default() };
-        self.refresh_margins(from.time());
-        self.survey_widely(&mut draft, None);
-        draft.best
-    }
-
-    #[inline(always)]
-    pub(super) fn begin_prediction<S: pulp::Simd>(&mut self, simd: S, slot: Slot, from: Key, drafts: &mut Drafts) {
-        let draft = &mut drafts.drafts[drafts.count % 2];
-        drafts.count += 1;
-        (draft.slot, draft.from, draft.thorough, draft.stamp) = (slot, from, false, self.records[slot as usize].stamp);
-        draft.behind = HISTORY && from < self.past.latest;
-        self.calendar.preset(slot, Next::recheck(Key::NEVER));
-        self.survey(simd, draft);
-        self.fetch_record(draft.candidate.slot);
-        if HISTORY && draft.behind {
-            self.past.prefetch(draft.candidate.slot);
-        }
-    }
-
-    /// Schedules the drafts' balls. `now` is the key of the last event executed, which is before their bounds.
-    #[inline(always)]
-    pub(super) fn finish_all(&mut self, drafts: &mut Drafts, now: Key) {
-        for draft in &mut drafts.drafts[..std::mem::take(&mut drafts.count)] {
-            self.finish(draft, now);
-        }
-    }
-
-    #[inline(always)]
-    fn finish(&mut self, draft: &mut Draft, now: Key) {
-        let mine = &self.records[draft.slot as usize];
-        if mine.stamp != draft.stamp {
-            // It has been struck since, and has a newer prediction.
-            return;
-        }
-        let open = |draft: &Draft, bound: usize| {
-            (draft.bounds[bound] <= draft.best.key.time()) & draft.bounds[bound].is_finite()
-        };
-        if open(draft, 0) {
-            // A candidate that has changed since has itself predicted, so only its present state matters.
-            self.try_present(draft, draft.candidate);
-            if open(draft, 1) {
-                draft.best = self.predict(draft.slot, now);
+                apart!(isa, self.publish(isa, finder; slot, time, Footing::Unsure));
             }
         }
-        self.calendar.schedule(draft.slot, draft.best);
     }
 
-    /// The exact test against a neighbour's present state.
+    /// Gives the search the ball's flight.
     #[inline(always)]
-    pub(super) fn try_present(&self, draft: &mut Draft, neighbour: Neighbour) {
-        let start =
-            if HISTORY && draft.behind { self.past.span(neighbour.slot).from.later(draft.from) } else { draft.from };
-        self.try_state(draft, neighbour, &self.records[neighbour.slot as usize], start..Key::NEVER);
-    }
-
-    /// The exact test against `theirs`, a state of `neighbour` that holds for `span`.
-    ///
-    /// A contact counts only inside that span, by key, and not before the prediction's start. Any other is dropped,
-    /// never moved to the present. One at the span's very start would be a second state for one key, but a contact is
-    /// always later than both segments' starts.
-    #[inline(always)]
-    pub(super) fn try_state(&self, draft: &mut Draft, neighbour: Neighbour, theirs: &Record, span: Range<Key>) {
-        let mine = &self.records[draft.slot as usize];
-        // The image is the one in which the two are neighbours: the other was in its cell at this time.
-        let there = self.dynamics.flight(&theirs.ball, span.start.time()).0;
-        let shift = self.levels[0].view.shift(sub(neighbour.centre, there));
-        let key = Key::collision(self.dynamics.contact(&mine.ball, &theirs.ball, shift), mine.ball.id, theirs.ball.id);
-        let held = !HISTORY || (key < span.end && (mine.is_owned() || theirs.is_owned()));
-        if held && span.start <= key && key < draft.best.key && neighbour.slot != draft.slot {
-            draft.best = Next { key, partner: neighbour.slot, stamp: theirs.stamp };
+    pub(super) fn publish(&mut self, isa: impl Isa, finder: &mut impl Finder, slot: Slot, time: f64, footing: Footing) {
+        let (who, site) = (self.subject(slot, time), self.history.present(slot).site);
+        if footing != Footing::Sure || who.is_ghost {
+            let room =
+                if HISTORY && !site.is_seen() { None } else { finder.settle(isa, &who, footing == Footing::Leaving) };
+            let Some(room) = room else {
+                assert!(who.is_ghost, "an owned ball is in view");
+                self.history.set_site(slot, site.settled(false, true));
+                return finder.withdraw(isa, &who);
+            };
+            if HISTORY {
+                let is_deep = !who.is_ghost && self.border.zones.of(site).encloses(&who.x, &room);
+                self.history.set_site(slot, site.settled(is_deep, false));
+            }
         }
+        finder.publish(&who);
+    }
+
+    /// The next event of a ball that has just been published, its mail aside. `QUIET` promises that its site is.
+    #[inline(always)]
+    fn predict<const QUIET: bool>(
+        &mut self,
+        isa: impl Isa,
+        finder: &mut impl Finder,
+        slot: Slot,
+        start: Start,
+    ) -> Next {
+        let (mut who, Start { behind, thorough, .. }) = (self.subject(slot, start.key.time()), start);
+        if QUIET {
+            (who.is_ghost, who.clock) = (false, who.time);
+        }
+        let scan = finder.scan(isa, &who);
+        let [first, second] = scan.bounds;
+        if thorough || first <= who.time {
+            return self.predict_thoroughly(isa, finder, slot, start.from(), behind);
+        }
+        let mut own = self.own_event::<QUIET>(&who, scan.exit);
+        if behind {
+            own = self.or_changed(finder, &who, start.from(), own);
+            if own.is_collision() && own.key.time() < first {
+                return own;
+            }
+        }
+        let (time, is_look) = (own.key.time(), own.partner == Next::LOOK);
+        let tentative = Next::new(Key::first_at(first), scan.candidate, self.history.last_stamp());
+        let tentative = tentative.until(if second < time { second } else { time }, is_look & (time < second));
+        tentative.or((first <= time) & (first < f64::INFINITY), own)
+    }
+
+    /// With the exact test of every ball that could come first, for when one may be touching already.
+    #[inline(always)]
+    pub(super) fn predict_thoroughly(
+        &mut self,
+        isa: impl Isa,
+        finder: &mut impl Finder,
+        slot: Slot,
+        from: Key,
+        behind: bool,
+    ) -> Next {
+        apart!(isa, self.try_suspects(isa, finder; slot, from, behind))
+    }
+
+    #[inline(always)]
+    fn try_suspects(&mut self, isa: impl Isa, finder: &mut impl Finder, slot: Slot, from: Key, behind: bool) -> Next {
+        let who = self.subject(slot, from.time());
+        self.suspects.clear();
+        let exit = finder.suspects(isa, &who, &mut self.suspects);
+        let mut best = self.own_event::<false>(&who, exit);
+        if behind {
+            best = self.or_changed(finder, &who, from, best);
+        }
+        self.suspects.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        for &(bound, other) in &self.suspects {
+            if bound > best.key.time() {
+                break;
+            }
+            let start = if bound > who.time { Key::first_at(bound) } else { from };
+            self.exact().try_ball(&mut best, self.history.present(slot), other, start);
+        }
+        best
+    }
+
+    /// The ball's next look, or before that an owned ball's hit on a wall or an obstacle, or its thermostat event.
+    #[inline(always)]
+    fn own_event<const QUIET: bool>(&self, who: &Subject, mut exit: f64) -> Next {
+        let record = self.history.present(who.slot);
+        if HISTORY && !QUIET && !who.is_ghost && !record.site.is_deep() {
+            exit = self.border.zones.of(record.site).exit(
+                [&who.x, &who.v, &self.dynamics.acceleration()],
+                self.overshoot,
+                exit,
+            );
+        }
+        let look = Key::first_at(after(who.time, exit));
+        let mut first = look;
+        if self.has_solo_events && !who.is_ghost {
+            first = first.earlier(self.dynamics.solo_event(&record.ball));
+        }
+        if self.dynamics.obstacles.is_some() && !who.is_ghost {
+            // The ball predicts again by its next event, so the search can end there.
+            first = self.dynamics.or_obstacle_hit(&record.ball, who.time, first);
+        }
+        Next::new(first, if first == look { Next::LOOK } else { Next::SOLO }, 0)
+    }
+
+    /// `best`, or an earlier contact with a ball whose flight at the subject's time the search no longer holds.
+    #[inline(always)]
+    fn or_changed(&mut self, finder: &impl Finder, who: &Subject, from: Key, mut best: Next) -> Next {
+        self.changed.clear();
+        finder.changed(who, &mut self.changed);
+        for &other in &self.changed {
+            best = self.exact().try_past(best, self.history.present(who.slot), other, from);
+        }
+        best
+    }
+
+    /// A ball is in its room until its next event.
+    pub(super) fn move_epoch(&self, finder: &mut impl Finder) {
+        let clock = self.history.clock;
+        finder.move_epoch(clock, if HISTORY { self.history.committed } else { clock }, |slot| {
+            self.subject(slot, self.calendar.next(slot).key.time().min(clock))
+        });
     }
 }

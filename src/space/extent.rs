@@ -19,10 +19,9 @@ impl Extent {
         Extent { low: sub(self.low, corner), high: sub(self.high, corner) }
     }
 
-    /// Whether `x` is strictly inside.
     #[inline(always)]
-    pub fn contains(&self, x: Vector) -> bool {
-        (0..3).fold(true, |inside, d| inside & (self.low[d] < x[d]) & (x[d] < self.high[d]))
+    pub fn widened(&self, by: f64) -> Extent {
+        Extent { low: by_axis(|d| self.low[d] - by), high: by_axis(|d| self.high[d] + by) }
     }
 
     #[inline(always)]
@@ -39,16 +38,22 @@ impl Extent {
     /// are plain functions of its position.
     #[inline(always)]
     pub fn exit(&self, x: Vector, v: Vector, acceleration: Vector, overshoot: f64) -> f64 {
-        let below: Vector = by_axis(|d| x[d] - self.low[d] + overshoot);
-        let above: Vector = by_axis(|d| self.high[d] - x[d] + overshoot);
-        let mut times: Vector =
-            by_axis(|d| std::hint::select_unpredictable(v[d] > 0.0, above[d], below[d]) / v[d].abs());
-        for d in (1..3).filter(|&d| acceleration[d] != 0.0) {
-            let cover = |gap: f64, sign: f64| {
-                if gap.is_finite() { time_to_cover(gap, sign * v[d], sign * acceleration[d]) } else { f64::INFINITY }
-            };
-            times[d] = cover(above[d], 1.0).min(cover(below[d], -1.0));
+        let along = |d: usize| {
+            let gaps = [x[d] - self.low[d] + overshoot, self.high[d] - x[d] + overshoot];
+            Extent::exit_along(gaps, v[d], if d == 0 { 0.0 } else { acceleration[d] })
+        };
+        by_axis(along).into_iter().fold(f64::INFINITY, |first, time| if time < first { time } else { first })
+    }
+
+    /// The time to go either `below` down an axis or `above` up it. At rest it may be no number.
+    #[inline(always)]
+    pub fn exit_along([below, above]: [f64; 2], v: f64, acceleration: f64) -> f64 {
+        if acceleration == 0.0 {
+            return std::hint::select_unpredictable(v > 0.0, above, below) / v.abs();
         }
-        times.into_iter().fold(f64::INFINITY, |first, time| if time < first { time } else { first })
+        let cover = |gap: f64, sign: f64| {
+            if gap.is_finite() { time_to_cover(gap, sign * v, sign * acceleration) } else { f64::INFINITY }
+        };
+        cover(above, 1.0).min(cover(below, -1.0))
     }
 }

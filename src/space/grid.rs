@@ -19,7 +19,7 @@ const NARROWEST: f64 = 4.3;
 /// In spacings: far above the rounding of a position, far below anything that costs time.
 const OVERSHOOT: f64 = 1.0 / 65_536.0;
 
-/// With fewer balls than this, no layout is worth another: they are laid out once, for wherever they may go.
+/// With fewer balls than this, no borders are worth other borders, and cells never share their storage.
 pub const FEWEST_BALLS: usize = 2_000;
 
 const MAX_LEVELS: usize = 8;
@@ -34,6 +34,8 @@ pub struct Grid {
     pub overshoot: f64,
     /// The side of the cube that holds one ball on average.
     pub spacing: f64,
+    /// Periodic axes so short that they have one cell, and are left to the exact test.
+    pub thin: [bool; 3],
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +45,9 @@ pub struct Level {
     pub smallest: f64,
     /// The largest radius, fully grown.
     pub reach: f64,
-    /// At least two along a periodic axis, so that a position names its image.
+    /// Of its own balls, around the usual one.
+    pub density: f64,
+    /// At least two along a periodic axis that is not thin, so that a position names its image.
     pub cells: [usize; 3],
     /// Cells this far apart along an axis share their storage, so that a small cloud in a vast box can have fine cells.
     /// A far ball then passes the filter as if it were near, and fails the exact test.
@@ -53,10 +57,12 @@ pub struct Level {
 impl Grid {
     /// It is collective, and each rank should have the balls of one part of the box.
     pub fn new(world: World, dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> Grid {
-        let domain = &dynamics.domain;
-        let mut grid = Grid { levels: Vec::new(), overshoot: spacing * OVERSHOOT, spacing };
         let octaves = octaves(world, balls);
         let mut left: usize = octaves.iter().map(|&(_, count)| count).sum();
+        let thin =
+            thin_axes(&dynamics.domain, left, dynamics.fully_grown(octaves.first().map_or(0.0, |octave| octave.0)));
+        let mut grid = Grid { levels: Vec::new(), overshoot: spacing * OVERSHOOT, spacing, thin };
+        let domain = &Cuttable { domain: dynamics.domain, thin };
         for (index, &(radius, count)) in octaves.iter().enumerate() {
             let reach = dynamics.fully_grown(radius);
             let narrowest = NARROWEST * reach + 64.0 * grid.overshoot;
@@ -65,10 +71,12 @@ impl Grid {
             let smallest = if last { -1.0 } else { octaves[index + 1].0 };
             let members = || balls.iter().filter(|ball| smallest < ball.radius && ball.radius <= radius);
             let here = if last { left } else { count };
-            let (cells, fold) =
-                fit(domain, narrowest, here, reach, |cells, fold| crowding(world, domain, cells, fold, members()));
+            let crowding = |cells, fold| crowding(world, &dynamics.domain, cells, fold, members());
+            let (cells, fold, crowd) = fit(domain, narrowest, here, reach, crowding);
+            // A ball's own cell holds the ball, and then as many as any other.
+            let density = (here as f64).max((crowd - 1.0) * cell_count(cells)) / dynamics.free_volume();
             let smallest = world.min(members().map(|ball| ball.radius).fold(radius, f64::min));
-            grid.levels.push(Level { radius, smallest, reach, cells, fold });
+            grid.levels.push(Level { radius, smallest, reach, density, cells, fold });
             left -= count;
             if last {
                 break;
@@ -109,23 +117,42 @@ fn cell_count(cells: [usize; 3]) -> f64 {
     cells.iter().map(|&count| count as f64).product()
 }
 
+/// The periodic axes that are short beside the distance between balls along the others. A ball would cross them many times
+/// for each neighbour that it passes.
+fn thin_axes(domain: &Domain, balls: usize, radius: f64) -> [bool; 3] {
+    let mut sides = domain.size[..domain.dim].to_vec();
+    sides.sort_by(f64::total_cmp);
+    let spacing = |long: &[f64]| libm::pow(long.iter().product::<f64>() / balls as f64, 1.0 / long.len() as f64);
+    let short = (1..domain.dim).rev().find(|&short| spacing(&sides[short..]) > sides[short - 1].max(8.0 * radius));
+    from_fn(|d| domain.periodic[d] && short.is_some_and(|short| domain.size[d] < sides[short]))
+}
+
+/// A box, and the axes along which it is not to be cut.
+struct Cuttable {
+    domain: Domain,
+    thin: [bool; 3],
+}
+
 /// As many cells as fit at this width or more.
-fn cells_of(domain: &Domain, width: f64) -> [usize; 3] {
+fn cells_of(Cuttable { domain, thin }: &Cuttable, width: f64) -> [usize; 3] {
     from_fn(|d| {
+        if thin[d] {
+            return 1;
+        }
         let fit = if d < domain.dim { (domain.size[d] / width).min(MAX_CELLS_AN_AXIS) as usize } else { 1 };
         fit.max(if domain.periodic[d] { 2 } else { 1 })
     })
 }
 
-/// The cells for one level, and their fold: by its mean density, then finer while its balls turn out to be clustered.
+/// The cells for one level, their fold and their crowding: by its mean density, then finer while its balls turn out to be clustered.
 fn fit(
-    domain: &Domain,
+    domain: &Cuttable,
     narrowest: f64,
     count: usize,
     radius: f64,
     crowding: impl Fn([usize; 3], [usize; 3]) -> f64,
-) -> ([usize; 3], [usize; 3]) {
-    let packing = count as f64 * domain.ball_volume(radius) / domain.volume();
+) -> ([usize; 3], [usize; 3], f64) {
+    let packing = count as f64 * domain.domain.ball_volume(radius) / domain.domain.volume();
     let wanted = OCCUPANCY.0 + (OCCUPANCY.1 - OCCUPANCY.0) * (packing / 0.35).min(1.0);
     // An empty cell costs 4 bytes, or 8 with history.
     let stored = 16.0 * count as f64 + 4096.0;
@@ -133,23 +160,23 @@ fn fit(
     let widest_fold = with_count(domain, narrowest, stored);
     let fold = |cells: [usize; 3]| from_fn(|d| cells[d].min(widest_fold[d]));
     let mut cells = with_count(domain, narrowest, count as f64 / wanted);
+    let mut crowd = crowding(cells, fold(cells));
     for _ in 0..8 {
-        let crowd = crowding(cells, fold(cells));
         let finer = with_count(domain, narrowest, (cell_count(cells) * crowd / wanted).min(most));
         if crowd < 1.5 * wanted || finer == cells {
             break;
         }
-        cells = finer;
+        (cells, crowd) = (finer, crowding(finer, fold(finer)));
     }
-    (cells, fold(cells))
+    (cells, fold(cells), crowd)
 }
 
 /// About `count` cells, as near to cubes as can be and none narrower than `narrowest`.
-fn with_count(domain: &Domain, narrowest: f64, count: f64) -> [usize; 3] {
+fn with_count(domain: &Cuttable, narrowest: f64, count: f64) -> [usize; 3] {
     let finest = cells_of(domain, narrowest);
     let mut cells = cells_of(domain, f64::INFINITY);
     loop {
-        let width = |d: &usize| domain.size[*d] / cells[*d] as f64;
+        let width = |d: &usize| domain.domain.size[*d] / cells[*d] as f64;
         let widest = (0..3).filter(|&d| cells[d] < finest[d]).max_by(|a, b| width(a).total_cmp(&width(b)));
         match widest {
             Some(d) if cell_count(cells) * (1.0 + 0.3 / cells[d] as f64) < count => cells[d] += 1,

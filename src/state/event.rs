@@ -13,7 +13,7 @@ pub struct Event {
     pub a: Party,
     /// The higher id of a collision.
     pub b: Option<Party>,
-    /// The sector that reported it: the only field that depends on the engine.
+    /// The sector that owned the first ball: the only field that depends on the engine.
     pub sector: u32,
 }
 
@@ -42,7 +42,7 @@ impl Event {
     }
 }
 
-/// The same bits, whichever sector reported them.
+/// The same bits, whichever sector had them.
 impl PartialEq for Event {
     fn eq(&self, other: &Event) -> bool {
         let bits = |party: Party| (party.id, party.x.map(f64::to_bits), party.v.map(f64::to_bits));

@@ -8,6 +8,8 @@ use crate::physics::vector::square;
 pub struct Scales {
     /// The side of the cube, or square, that holds one ball on average.
     pub spacing: f64,
+    /// The mean, as stored in the balls.
+    pub radius: f64,
     /// The root mean square speed, or the speed that gravity, growth or a thermostat will bring if that is more.
     pub speed: f64,
     /// The time between a ball's physical events if the balls were spread evenly, or infinity if there can be none.
@@ -29,20 +31,26 @@ impl Scales {
         let speed =
             moving.max(heated).max(dynamics.gravity.abs() * spacing).sqrt().max(dynamics.grown(diameter, 0.0).1);
 
-        // The contact values of Henderson and of Carnahan and Starling.
-        let packing = state.packing_fraction().min(0.9);
-        let free = 1.0 - packing;
-        let swept = if domain.dim == 2 {
-            2.5 * diameter * (1.0 - 7.0 * packing / 16.0) / (free * free)
-        } else {
-            4.1 * diameter * diameter * (1.0 - packing / 2.0) / (free * free * free)
-        };
+        let swept = Scales::swept(domain, diameter, state.packing_fraction());
         let walls: f64 = (0..3).filter(|&axis| domain.is_walled(axis)).map(|axis| 0.5 / domain.size[axis]).sum();
         let thermostat = dynamics.andersen.map_or(0.0, |bath| bath.rate);
         let (volume, obstacles) = (dynamics.free_volume(), dynamics.obstacles.iter());
         let area: f64 = obstacles.flat_map(|obstacles| &obstacles.surfaces.areas).sum();
         let rate = speed * ((count - 1.0) / volume * swept + walls + 0.25 * area / volume) + thermostat;
-        Scales { spacing, speed, free_time: if balls == 0 { f64::INFINITY } else { 1.0 / rate } }
+        let free_time = if balls == 0 { f64::INFINITY } else { 1.0 / rate };
+        Scales { spacing, radius: diameter / 2.0, speed, free_time }
+    }
+
+    /// The collisions of a ball in a unit of path, over the density. It has the contact values of Henderson and of Carnahan
+    /// and Starling.
+    pub fn swept(domain: &Domain, diameter: f64, packing: f64) -> f64 {
+        let packing = packing.min(0.9);
+        let free = 1.0 - packing;
+        if domain.dim == 2 {
+            2.5 * diameter * (1.0 - 7.0 * packing / 16.0) / (free * free)
+        } else {
+            4.1 * diameter * diameter * (1.0 - packing / 2.0) / (free * free * free)
+        }
     }
 
     pub fn spacing(domain: &Domain, balls: usize) -> f64 {

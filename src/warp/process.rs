@@ -16,6 +16,16 @@ pub trait Process: Send {
     /// Shows a batch before its mail is received one by one. It is only a chance to start fetching memory.
     fn anticipate(&mut self, _batch: &[Envelope<Self::Message>]) {}
 
+    /// Takes a batch of mail, in order. A process that overrides this can save work on each message, and must say who
+    /// sent each straggler with [`Outbox::straggler_from`].
+    fn receive_all(&mut self, batch: &[Envelope<Self::Message>], out: &mut Outbox<Self::Message>) {
+        self.anticipate(batch);
+        for mail in batch {
+            out.sender = mail.from;
+            self.receive(mail, out);
+        }
+    }
+
     /// Executes up to `quota` events with times strictly before `before`, earliest first, and says how many.
     fn advance(&mut self, before: f64, quota: u32, out: &mut Outbox<Self::Message>) -> u32;
 
@@ -124,7 +134,13 @@ impl<M> Outbox<M> {
     /// Reports that the message being received is `lateness` behind this process's clock.
     #[inline]
     pub fn straggler(&mut self, lateness: f64) {
-        self.stragglers.push((self.sender, lateness));
+        self.straggler_from(self.sender, lateness);
+    }
+
+    /// The same, for a message from `sender`.
+    #[inline]
+    pub fn straggler_from(&mut self, sender: ProcessId, lateness: f64) {
+        self.stragglers.push((sender, lateness));
     }
 
     /// Reports one rollback, of `depth` states. It is secondary if an anti-message caused it, else primary.

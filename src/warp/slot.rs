@@ -62,11 +62,7 @@ impl<P: Process> Slot<P> {
     pub fn read_mail(&mut self, out: &mut Outbox<P::Message>) -> usize {
         let count = self.queue.len();
         out.from = self.id;
-        self.process.anticipate(&self.queue);
-        for mail in &self.queue {
-            out.sender = mail.from;
-            self.process.receive(mail, out);
-        }
+        self.process.receive_all(&self.queue, out);
         self.queue.clear();
         self.least_queued = f64::INFINITY;
         count

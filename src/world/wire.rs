@@ -40,7 +40,7 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8, u32, u64, u128, f64);
+numbers!(u8, u16, u32, u64, u128, f64);
 
 impl Wire for () {
     fn put(&self, _: &mut Vec<u8>) {}

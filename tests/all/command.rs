@@ -36,6 +36,8 @@ fn no_engine_flag_and_no_output_changes_a_result() {
     for flags in [
         "--engine oracle",
         "--threads 3 --sectors 2x2x1 --window 0.05 --history-memory 1MB --pin --balance off --simd portable",
+        "--engine serial --search lists",
+        "--threads 2 --search cells",
         "--threads 2 --sectors 2 --rollback sector",
         "--threads 2 --sectors 2 --sync conservative",
         "--trajectory t.gsd --every 0.07 --events e.csv --log l.csv --checkpoint c --checkpoint-every 5ms",

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::engine::{EngineKind, EngineOptions, Simd, Split};
+use crate::engine::{EngineKind, EngineOptions, Search, Simd, Split};
 use crate::start::Fluid;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -11,7 +11,7 @@ The fluid, of mean diameter 1, mass 1 and kT 1:
   --warmup 30     untimed collisions a ball
   --state FILE    keeps the melted fluid, and reads it if it was made from the same flags
 The run:
-  --time 1  --threads 1|N|auto  --sectors N  --simd NAME  --window TIME
+  --time 1  --threads 1|N|auto  --sectors N  --simd NAME  --search lists|cells  --window TIME
   --fixed-borders
 With one thread and no --sectors it is the serial engine.";
 
@@ -41,6 +41,7 @@ impl Flags {
                 "--threads" => engine.threads = Some(word()?).filter(|word| word != "auto").map(number).transpose()?,
                 "--sectors" => engine.sectors = Some(Split::Count(number(word()?)?)),
                 "--simd" => engine.simd = Some(simd(&word()?)?),
+                "--search" => engine.search = Some(search(&word()?)?),
                 "--window" => engine.window = Some(number(word()?)?),
                 "--fixed-borders" => engine.fixed_borders = true,
                 _ => return Err(USAGE.into()),
@@ -57,4 +58,8 @@ fn number<T: FromStr>(word: String) -> Result<T, String> {
 fn simd(name: &str) -> Result<Simd, String> {
     let found = Simd::available().iter().copied().find(|simd| simd.name() == name);
     found.ok_or_else(|| format!("this processor has no {name}"))
+}
+
+fn search(name: &str) -> Result<Search, String> {
+    [Search::Lists, Search::Cells].into_iter().find(|search| search.name() == name).ok_or_else(|| USAGE.into())
 }

@@ -213,7 +213,7 @@ impl Sector {
             Message::End(_, key) => key.time(),
         };
         let zone = self.layout.zone(self.segments[slot as usize].flight.body.x.into());
-        self.layout.each_watcher(zone, |to| match () {
+        self.layout.each_within_reach(zone, |to| match () {
             () if to == self.id => {}
             () if anti => out.cancel(to, time, message),
             () => out.send(to, time, message),

@@ -13,7 +13,7 @@ use crate::measure::{Quantity, Settings};
 use crate::run::is_checkpoint;
 use crate::scenario::{
     Boundary, Bytes, Cells, CollisionKind, Engine, EngineName, Obstacle, Output, Parts, PerAxis, Rollback, Scenario,
-    Simd, Start, Sync, Thermostat, ThermostatKind, WallTemperatures,
+    Search, Simd, Start, Sync, Thermostat, ThermostatKind, WallTemperatures,
 };
 use crate::{Error, Result};
 use clap::Args;
@@ -183,6 +183,9 @@ pub struct EngineFlags {
     /// Whether sectors speculate [default: optimistic]
     #[arg(long, value_name = "MODE", ignore_case = true)]
     sync: Option<Sync>,
+    /// How balls find their neighbours [default: chosen while running]
+    #[arg(long, value_name = "METHOD", ignore_case = true)]
+    search: Option<Search>,
     /// The instruction set [default: the widest that the processor has]
     #[arg(long, value_name = "SET", ignore_case = true)]
     simd: Option<Simd>,
@@ -264,6 +267,7 @@ impl EngineFlags {
             balance: self.balance,
             rollback: self.rollback,
             sync: self.sync,
+            search: self.search,
             simd: self.simd,
             cells: self.cells,
             broad_phase: self.broad_phase,

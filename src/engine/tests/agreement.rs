@@ -2,11 +2,14 @@
 
 use super::draw::{self, Dice};
 use super::{Outcome, options, run, warp};
-use crate::engine::{Engine, EngineKind, EngineOptions, Rollback, Simd, Split};
+use crate::engine::{Engine, EngineKind, EngineOptions, Rollback, Search, Simd, Split};
 use crate::physics::{Ball, Domain, Dynamics};
 use crate::state::{Scales, State};
 use rayon::prelude::*;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
+
+const SEARCHES: [Option<Search>; 2] = [Some(Search::Lists), Some(Search::Cells)];
 
 fn drawn(seed: u64, most: usize) -> (Dice, State, f64, Outcome) {
     let mut dice = Dice::new(seed);
@@ -56,14 +59,18 @@ impl Incidents {
 }
 
 #[test]
-fn the_serial_engine_follows_the_oracle_on_every_instruction_set() {
+fn the_serial_engine_follows_the_oracle_with_each_search_on_every_instruction_set() {
+    let mut by_lists = 0;
     for seed in 0..120 {
         let (_, state, time, oracle) = drawn(seed, [12, 60, 400][seed as usize % 3]);
-        for simd in Simd::available() {
-            let serial = run(&state, EngineOptions { simd: Some(simd), ..options(EngineKind::Serial) }, time).unwrap();
-            serial.assert_same(&oracle, &format!("seed {seed} with {simd:?}"));
+        for (simd, search) in Simd::available().into_iter().flat_map(|simd| SEARCHES.map(|search| (Some(simd), search)))
+        {
+            let serial = run(&state, EngineOptions { simd, search, ..options(EngineKind::Serial) }, time).unwrap();
+            serial.assert_same(&oracle, &format!("seed {seed} with {search:?} and {simd:?}"));
+            by_lists += usize::from(serial.engine.search() == Some(Search::Lists));
         }
     }
+    assert!(by_lists > 60 * Simd::available().len(), "lists fitted only {by_lists} runs");
 }
 
 #[test]
@@ -73,9 +80,10 @@ fn time_warp_follows_the_oracle_on_any_threads_and_sectors() {
         let (mut dice, state, time, oracle) = drawn(seed, 400);
         for threads in [1, 2, 3, 8] {
             let sectors = Split::Count(if seed % 4 == 0 { dice.pick(&[1, 64]) } else { 1 + dice.below(64) });
-            let options = EngineOptions { simd: Some(dice.pick(&Simd::available())), ..warp(threads, sectors) };
+            let (simd, search) = (Some(dice.pick(&Simd::available())), dice.pick(&SEARCHES));
+            let options = EngineOptions { simd, search, ..warp(threads, sectors) };
             let parallel = run(&state, options, time).unwrap();
-            parallel.assert_same(&oracle, &format!("seed {seed} on {threads} threads and {sectors:?}"));
+            parallel.assert_same(&oracle, &format!("seed {seed} on {threads} threads and {sectors:?} with {search:?}"));
             incidents = incidents.plus(Incidents::of(&parallel));
         }
     }
@@ -86,7 +94,8 @@ fn time_warp_follows_the_oracle_on_any_threads_and_sectors() {
 fn the_textbook_methods_and_a_tiny_history_change_nothing() {
     for seed in 300..320 {
         let (mut dice, state, time, oracle) = drawn(seed, 120);
-        let base = warp(1 + dice.below(2), Split::Count(2 + dice.below(7)));
+        let base =
+            EngineOptions { search: dice.pick(&SEARCHES), ..warp(1 + dice.below(2), Split::Count(2 + dice.below(7))) };
         let by_sector = EngineOptions { rollback: Rollback::Sector, ..base.clone() };
         run(&state, by_sector, time).unwrap().assert_same(&oracle, &format!("seed {seed}, rollback by sector"));
         let conservative = EngineOptions { conservative: true, ..base.clone() };
@@ -96,8 +105,9 @@ fn the_textbook_methods_and_a_tiny_history_change_nothing() {
     }
 }
 
-/// Runs each seed's state under that seed's hostile schedule.
+/// Runs each seed's state under that seed's hostile schedule. Unless a search is forced, each rebuild draws another.
 fn hostile(seeds: std::ops::Range<u64>, most: usize) -> Incidents {
+    let (began, count, done) = (Instant::now(), seeds.end - seeds.start, AtomicU64::new(0));
     let one = |seed: u64| {
         let (mut dice, state, time, oracle) = drawn(seed, most);
         let sectors = Split::Count(if dice.one_in(4) { 2 + dice.below(63) } else { 2 + dice.below(7) });
@@ -106,12 +116,17 @@ fn hostile(seeds: std::ops::Range<u64>, most: usize) -> Incidents {
             window: Some(dice.pick(&[0.3, 1.0, 5.0, 20.0]) * Scales::of(&state).free_time),
             rollback: if dice.one_in(10) { Rollback::Sector } else { Rollback::Ball },
             simd: Some(dice.pick(&Simd::available())),
+            search: dice.pick(&[None, None, SEARCHES[0], SEARCHES[1]]),
             ..warp(1, sectors)
         };
         let what = format!("hostile seed {seed} with up to {most} balls");
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(&state, options, time)));
         let outcome = outcome.unwrap_or_else(|_| panic!("{what}")).unwrap_or_else(|error| panic!("{what}: {error}"));
         outcome.assert_same(&oracle, &what);
+        let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+        if done.is_multiple_of(count.div_ceil(50)) {
+            println!("{done} of {count} schedules of up to {most} balls agree, after {:.0?}", began.elapsed());
+        }
         Incidents::of(&outcome)
     };
     seeds.into_par_iter().map(one).reduce(Incidents::default, Incidents::plus)
@@ -132,12 +147,15 @@ fn a_long_batch_of_hostile_schedules() {
 }
 
 #[test]
-fn random_stops_with_new_engines_and_sectors_change_nothing() {
+fn random_stops_with_new_engines_sectors_and_searches_change_nothing() {
     for seed in 400..440 {
         let (mut dice, mut state, time, oracle) = drawn(seed, 300);
         let mut events = Vec::new();
         while state.time() < time {
-            let options = warp(1 + dice.below(3), Split::Count(1 + dice.below(27)));
+            let options = EngineOptions {
+                search: dice.pick(&SEARCHES),
+                ..warp(1 + dice.below(3), Split::Count(1 + dice.below(27)))
+            };
             let mut engine = Engine::new(state, options).unwrap();
             for _ in 0..2 {
                 let until = (engine.time() + dice.between(0.0, 0.3 * time)).min(time);

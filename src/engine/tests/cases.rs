@@ -2,19 +2,24 @@
 
 use super::draw::{self, Dice};
 use super::{Outcome, options, run, warp, with_cells};
-use crate::engine::{EngineKind, EngineOptions, Geometry, Split, Thresholds};
+use crate::engine::{EngineKind, EngineOptions, Geometry, Search, Split, Thresholds};
 use crate::physics::vector::{square, sub};
 use crate::physics::{Ball, Domain, Dynamics, Kind, Rule, Vector};
 use crate::state::State;
 
-fn engines() -> [EngineOptions; 8] {
+fn engines() -> [EngineOptions; 12] {
     let hostile = EngineOptions { hostile: Some(7), fixed_borders: true, ..warp(1, Split::Grid([4, 2, 1])) };
+    let by = |search, options| EngineOptions { search: Some(search), ..options };
     [
         options(EngineKind::Oracle),
-        options(EngineKind::Serial),
-        warp(2, Split::Grid([2, 1, 1])),
-        warp(2, Split::Grid([2, 2, 2])),
-        hostile,
+        by(Search::Lists, options(EngineKind::Serial)),
+        by(Search::Cells, options(EngineKind::Serial)),
+        by(Search::Lists, warp(2, Split::Grid([2, 1, 1]))),
+        by(Search::Cells, warp(2, Split::Grid([2, 1, 1]))),
+        by(Search::Lists, warp(2, Split::Grid([2, 2, 2]))),
+        by(Search::Cells, warp(2, Split::Grid([2, 2, 2]))),
+        by(Search::Lists, hostile.clone()),
+        by(Search::Cells, hostile),
         with_cells(Geometry::Fixed(Split::Count(64))),
         with_cells(Geometry::Adaptive(Thresholds::default())),
         with_cells(Geometry::Shells),

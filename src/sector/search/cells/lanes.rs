@@ -1,12 +1,9 @@
 //! Each cell's balls side by side in single precision, so that one vector instruction tests them all.
 //!
-//! A lane holds where its ball would have been at the *epoch*, from its cell's corner, and its velocity then. Lanes only
-//! ever rule contacts out: what they cannot rule out is decided by the physics, in double precision.
+//! A lane holds where its ball would have been at the *epoch*, from its cell's corner, and its velocity then.
 
-use super::Slot;
-use super::memory::large_vec;
-use crate::physics::Vector;
-use crate::physics::vector::{add_scaled, taxicab};
+use crate::sector::Slot;
+use crate::sector::memory::large_vec;
 use crate::space::LANES;
 
 /// A block's number times `LANES`, plus the position in it.
@@ -15,10 +12,10 @@ pub type Lane = u32;
 /// Set in a link if the block that it names has a successor.
 pub const MORE: u32 = 1 << 31;
 
-/// Set beside the slot in a ghost's lane.
+/// Set beside the slot in a ghost's lane. It is the bit by which the filter leaves a lane out.
 pub const GHOST: Slot = 1 << 31;
 
-/// A vacant lane fails every comparison.
+/// A vacant lane's bound is no number.
 const VACANT: f32 = f32::NAN;
 
 #[derive(Clone, Copy)]
@@ -39,30 +36,9 @@ impl Block {
 
 const EMPTY: Block = Block { x: [[VACANT; LANES]; 3], v: [[0.0; LANES]; 3], slot: [0; LANES], radius: [0.0; LANES] };
 
-/// Lengths, speeds and times are scaled to be near 1, whatever the user's units.
-#[derive(Clone, Copy, Debug)]
-pub struct Units {
-    pub epoch: f64,
-    pub length: f64,
-    pub per_length: f64,
-    pub per_speed: f64,
-    pub time: f64,
-    pub per_time: f64,
-}
-
-impl Units {
-    pub fn new(epoch: f64, length: f64, speed: f64) -> Units {
-        let speed = if speed.is_normal() { speed } else { 1.0 };
-        Units {
-            epoch,
-            length,
-            per_length: 1.0 / length,
-            per_speed: 1.0 / speed,
-            time: length / speed,
-            per_time: speed / length,
-        }
-    }
-}
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Times([f32; LANES]);
 
 pub struct Lanes {
     /// Block 0 is always empty, and stands for every empty cell.
@@ -74,20 +50,27 @@ pub struct Lanes {
     /// By block, a bit for each lane in use.
     used: Vec<u16>,
     spare: Vec<u32>,
-    pub units: Units,
-    /// A bound on the speed in any lane written since the epoch was set.
-    pub fastest: f64,
+    /// By block, when each lane was written, for predictions from the past. Without history there are none.
+    written: Option<Vec<Times>>,
     /// Whether radii differ within a level, so that lanes must hold them. If not, they hold 0.
     pub mixed: bool,
 }
 
 impl Lanes {
-    pub fn new(places: usize, balls: usize, units: Units, mixed: bool) -> Lanes {
+    pub fn new(places: usize, balls: usize, mixed: bool, is_timed: bool) -> Lanes {
         let mut blocks = large_vec(places.min(balls) + balls / 32 + 2);
         blocks.push(EMPTY);
         let mut heads = large_vec(places);
         heads.resize(places, 0);
-        Lanes { blocks, heads, links: vec![0], used: vec![u16::MAX], spare: Vec::new(), units, fastest: 0.0, mixed }
+        Lanes {
+            blocks,
+            heads,
+            links: vec![0],
+            used: vec![u16::MAX],
+            spare: Vec::new(),
+            written: is_timed.then(|| vec![Times([0.0; LANES])]),
+            mixed,
+        }
     }
 
     pub fn blocks_in_use(&self) -> usize {
@@ -96,7 +79,7 @@ impl Lanes {
 
     /// Finds a lane in a cell for a ball. `write` must follow.
     #[inline]
-    pub fn insert(&mut self, place: usize, slot: Slot, radius: f64) -> Lane {
+    pub fn insert(&mut self, place: usize, slot: Slot, radius: f32) -> Lane {
         let mut block = (self.heads[place] & !MORE) as usize;
         if self.used[block] == u16::MAX {
             block = self.new_block(place);
@@ -105,7 +88,7 @@ impl Lanes {
         self.used[block] |= 1 << lane;
         self.blocks[block].slot[lane] = slot;
         if self.mixed {
-            self.blocks[block].radius[lane] = (radius * self.units.per_length) as f32;
+            self.blocks[block].radius[lane] = radius;
         }
         (block * LANES + lane) as Lane
     }
@@ -115,6 +98,7 @@ impl Lanes {
             self.blocks.push(EMPTY);
             self.links.push(0);
             self.used.push(0);
+            self.written.iter_mut().for_each(|written| written.push(Times([0.0; LANES])));
             self.blocks.len() as u32 - 1
         });
         let next = self.heads[place];
@@ -137,6 +121,9 @@ impl Lanes {
                 (to.x[d][index], to.v[d][index]) = (from.x[d][vacated], from.v[d][vacated]);
             }
             (to.slot[index], to.radius[index]) = (from.slot[vacated], from.radius[vacated]);
+            if let Some(written) = &mut self.written {
+                written[block].0[index] = written[first].0[vacated];
+            }
             moved = Some(from.slot[vacated] & !GHOST);
         }
         self.blocks[first].x[0][vacated] = VACANT;
@@ -153,20 +140,34 @@ impl Lanes {
         *slot = *slot & !GHOST | if ghost { GHOST } else { 0 };
     }
 
-    /// Records a flight that at `time` is at `x` from the cell's corner with velocity `v`.
     #[inline(always)]
-    pub fn write(&mut self, lane: Lane, x: Vector, v: Vector, acceleration: Vector, time: f64) {
-        let age = time - self.units.epoch;
-        let v = add_scaled(v, acceleration, -age);
-        let x = add_scaled(add_scaled(x, v, -age), acceleration, -0.5 * age * age);
+    pub fn note_time(&mut self, lane: Lane, time: f32) {
+        if let Some(written) = &mut self.written {
+            written[lane as usize / LANES].0[lane as usize % LANES] = time;
+        }
+    }
+
+    /// Adds the balls of a cell whose lanes were written at `time` or later.
+    #[inline(always)]
+    pub fn written_since(&self, place: usize, time: f32, slots: &mut Vec<Slot>) {
+        let (Some(written), mut link) = (&self.written, self.heads[place]) else { return };
+        while link != 0 {
+            let block = (link & !MORE) as usize;
+            let mut lanes = (0..LANES).fold(0, |lanes, lane| lanes | u16::from(written[block].0[lane] >= time) << lane);
+            lanes &= self.used[block];
+            while lanes != 0 {
+                slots.push(self.blocks[block].occupant(lanes.trailing_zeros() as usize));
+                lanes &= lanes - 1;
+            }
+            link = if link & MORE == 0 { 0 } else { self.links[block] };
+        }
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, lane: Lane, x: [f32; 3], v: [f32; 3]) {
         let (block, index) = (&mut self.blocks[lane as usize / LANES], lane as usize % LANES);
         for d in 0..3 {
-            block.x[d][index] = (x[d] * self.units.per_length) as f32;
-            block.v[d][index] = (v[d] * self.units.per_speed) as f32;
-        }
-        let speed = taxicab(v);
-        if speed > self.fastest {
-            self.fastest = speed;
+            (block.x[d][index], block.v[d][index]) = (x[d], v[d]);
         }
     }
 }

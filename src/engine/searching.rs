@@ -1,0 +1,60 @@
+//! The search that the sectors use, and what their work says of it.
+
+use super::EngineOptions;
+use crate::physics::{Random, Stream};
+use crate::sector::{Choice, Conditions, Load, Method, Search};
+use crate::space::Grid;
+use crate::state::{Scales, State};
+
+pub struct Searching {
+    choice: Choice,
+    pub method: Method,
+    observed: Option<Conditions>,
+    /// The blocks of cells that were in use at first.
+    pub blocks: usize,
+}
+
+impl Searching {
+    /// What `before` observed counts for more than theory, which knows nothing of clusters or cages.
+    pub fn new(
+        state: &State,
+        grid: &Grid,
+        scales: &Scales,
+        balls: usize,
+        options: &EngineOptions,
+        before: Option<Searching>,
+    ) -> Self {
+        // The hostile scheduler also chooses badly, and differently at each rebuild.
+        let mut dice = options.hostile.map(|seed| Random::new(seed, Stream::Size, 0, state.clock.to_bits() as u32));
+        let drawn = dice.as_mut().map(|dice| if dice.uniform() < 0.6 { Search::Lists } else { Search::Cells });
+        let choice = Choice::new(&state.dynamics, grid, scales, balls, options.search.or(drawn));
+        let expected = choice.expected();
+        let conditions = match (dice, before) {
+            (Some(mut dice), _) => {
+                let mut misjudged = |value: f64| value * libm::exp(4.0 * (dice.uniform() - 0.5));
+                Conditions { density: misjudged(expected.density), flight: misjudged(expected.flight) }
+            }
+            // Cells tell nothing of the density.
+            (_, Some(Searching { observed: Some(seen), method: Method::Cells, .. })) => {
+                Conditions { flight: seen.flight, ..expected }
+            }
+            (_, Some(Searching { observed: Some(seen), .. })) => seen,
+            _ => expected,
+        };
+        Searching { method: choice.best(conditions), choice, observed: None, blocks: 0 }
+    }
+
+    /// Takes note of recent work, and says what share of its time another search would have saved.
+    pub fn review(&mut self, recent: &Load) -> f64 {
+        /// What the model of costs cannot tell from nothing.
+        const DOUBT: f64 = 0.03;
+        self.observed = self.choice.observed(self.method, recent).or(self.observed);
+        let misjudged = self.observed.map_or(0.0, |seen| self.choice.waste(self.method, seen) - DOUBT);
+        if self.method != Method::Cells {
+            return misjudged.max(0.0);
+        }
+        // A prediction scans eight blocks unless cells overflow. Balls that have spread out leave blocks nearly empty.
+        let overfull = 1.0 - 14.0 * 16.0 * recent.predictions() as f64 / (recent.lanes as f64).max(1.0);
+        misjudged.max(overfull).max(if recent.blocks > 3 * self.blocks / 2 { 0.15 } else { 0.0 })
+    }
+}
