@@ -65,32 +65,19 @@ fn harmonics_of(
     of: &[usize],
 ) -> (Vec<Harmonics>, f64) {
     let mut furthest = 0.0_f64;
-    let (wanted, mut bonds, mut range) = (neighbours(state), Vec::new(), 0.0f64);
+    let wanted = neighbours(state);
+    let mut nearest = pairs.nearest(wanted);
     let of_ball = |&index: &usize| {
-        let ball = state.present(&state.balls[index]);
-        // The last ball's neighbourhood is the best guess at this one's.
-        range = range.max(2.0 * ball.radius).max(f64::MIN_POSITIVE);
-        bonds.clear();
-        while bonds.len() < wanted && range.is_finite() {
-            range *= 1.25;
-            bonds.clear();
-            pairs.around(ball.x, 0.0, Reach::centres(range), |_, bond| {
-                bonds.extend((square(bond) > 0.0).then_some((square(bond), bond)));
-            });
-        }
-        bonds.sort_unstable_by_key(|&(distance, bond)| (distance.to_bits(), bond.map(f64::to_bits)));
+        let bonds = nearest.to(state.present(&state.balls[index]).x);
         let mut sum = Harmonics::default();
-        for &(distance, bond) in bonds.iter().take(wanted) {
-            add_bond(state.dynamics.domain.dim, bond, &mut sum);
-            range = distance.sqrt();
-        }
-        furthest = furthest.max(if bonds.len() < wanted { f64::INFINITY } else { range });
+        bonds.iter().for_each(|bond| add_bond(state.dynamics.domain.dim, bond.separation, &mut sum));
+        furthest = furthest.max(bonds.get(wanted - 1).map_or(f64::INFINITY, |last| last.distance_squared.sqrt()));
         normalised(state.dynamics.domain.dim, sum, wanted)
     };
     (of.iter().map(of_ball).collect(), furthest)
 }
 
-/// Folds the harmonics of those of at most `most` balls that this rank holds, a chunk at a time and in order. There are
+/// Folds the harmonics of those of at most `most` balls that this rank holds, a chunk at a time. There are
 /// none if the balls are too few to have neighbours all round.
 fn fold<T: Send>(
     state: &State,
@@ -99,15 +86,15 @@ fn fold<T: Send>(
     merge: impl Fn(T, T) -> T + Sync,
 ) -> Option<T> {
     let count = Some(state.count()).filter(|&count| count > neighbours(state))?;
-    let indices: Vec<usize> = if most < count {
-        state.indices_of(spread_ids(state, most)).collect()
-    } else {
-        (0..state.balls.len()).collect()
-    };
     let mut reach = 2.5 * Scales::spacing(&state.dynamics.domain, count);
     loop {
         let near = Neighbourhood::of(state, Reach::centres(reach));
         let pairs = near.pairs();
+        let indices: Vec<usize> = if most < count {
+            state.indices_of(spread_ids(state, most)).collect()
+        } else {
+            pairs.in_space_order().filter(|&index| index < state.balls.len()).collect()
+        };
         let parts = indices.par_chunks(CHUNK).map(|chunk| {
             let (harmonics, furthest) = harmonics_of(state, &pairs, chunk);
             (map(chunk, harmonics), furthest)

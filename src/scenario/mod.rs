@@ -12,6 +12,7 @@ mod keys;
 mod laws;
 mod memory;
 mod mixture;
+mod newcomers;
 mod obstacles;
 mod operations;
 mod operator;

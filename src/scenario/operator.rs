@@ -4,6 +4,7 @@
 //! cannot be done by then, such as kicking a ball that has gone, is left undone with a note. It is collective.
 
 use super::decisions::{Action, Decision, vector};
+use super::newcomers::Newcomers;
 use super::obstacles::Site;
 use crate::physics::vector::{add, add_scaled, square};
 use crate::physics::{Ball, BallId, Domain, MAX_BALLS, Random, Stream, Vector};
@@ -12,8 +13,6 @@ use crate::state::{Balls, State};
 
 /// Places tried for one ball.
 const TRIES: u32 = 4000;
-/// Balls added before the index of all is built again.
-const BATCH: usize = 512;
 /// An added ball touches nothing, by this share of the contact distance.
 const CLEARANCE: f64 = 1e-6;
 
@@ -68,32 +67,26 @@ impl Decision {
         let velocity = vector(&self.velocity).unwrap_or_default();
         let (domain, before) = (state.dynamics.domain, state.count());
         let site = Site::of(&state.dynamics);
-        let mut left = self.count.unwrap_or(1).min(MAX_BALLS - *next_id) as usize;
-        while left > 0 {
-            let old = Pairs::new(&domain, state.balls.len(), |index| (state.balls[index].x, state.balls[index].radius));
-            let mut new: Vec<Ball> = Vec::new();
-            while left > 0 && new.len() < BATCH {
-                let is_free = |&x: &Vector| {
-                    let mut free = is_inside(&domain, x, radius);
-                    old.around(x, radius, Reach::contacts(1.0 + CLEARANCE), |_, _| free = false);
-                    let contact = 2.0 * radius * (1.0 + CLEARANCE);
-                    free = free
-                        && new.iter().all(|ball| square(domain.nearest_separation(ball.x, x)) > contact * contact)
-                        && site.as_ref().is_none_or(|site| site.allows(x, radius * (1.0 + CLEARANCE)));
-                    !state.world.any(!free)
-                };
-                let random = Random::new(state.dynamics.seed, Stream::Position, *next_id, u32::MAX);
-                if let Some(x) = places(domain, vector(&self.position), radius, random).find(is_free) {
-                    new.push(Ball { species: kind, ..Ball::new(*next_id, x, velocity, radius, mass) });
-                    (*next_id, left) = (*next_id + 1, left - 1);
-                } else {
-                    left = 0;
-                }
-            }
-            drop(old);
-            if state.world.is_root() {
-                state.balls.append(&mut new);
-            }
+        let old = Pairs::new(&domain, state.balls.len(), |index| (state.balls[index].x, state.balls[index].radius));
+        let (mut newcomers, mut new) = (Newcomers::new(domain, 2.0 * radius * (1.0 + CLEARANCE)), Vec::new());
+        let places = Places::new(domain, vector(&self.position), radius);
+        for _ in 0..self.count.unwrap_or(1).min(MAX_BALLS - *next_id) {
+            // Every rank knows the newcomers and the obstacles, so only the old balls need a vote.
+            let is_free = |&x: &Vector| {
+                is_inside(&domain, x, radius)
+                    && !newcomers.touch(x)
+                    && !state.world.any(old.any_around(x, radius, Reach::contacts(1.0 + CLEARANCE)))
+                    && site.as_ref().is_none_or(|site| site.allows(x, radius * (1.0 + CLEARANCE)))
+            };
+            let random = Random::new(state.dynamics.seed, Stream::Position, *next_id, u32::MAX);
+            let Some(x) = places.draw(random).find(is_free) else { break };
+            newcomers.insert(x);
+            new.push(Ball { species: kind, ..Ball::new(*next_id, x, velocity, radius, mass) });
+            *next_id += 1;
+        }
+        drop(old);
+        if state.world.is_root() {
+            state.balls.append(&mut new);
         }
         state.count() - before
     }
@@ -108,17 +101,38 @@ fn is_inside(domain: &Domain, x: Vector, radius: f64) -> bool {
 }
 
 /// The wanted place and then places ever farther from it, or with none wanted, places anywhere.
-fn places(domain: Domain, wanted: Option<Vector>, radius: f64, mut random: Random) -> impl Iterator<Item = Vector> {
-    let longest = domain.size[..domain.dim].iter().copied().fold(0.0, f64::max);
-    let unit = radius.max(1e-6 * longest);
-    (0..TRIES).map(move |tried| {
+struct Places {
+    domain: Domain,
+    wanted: Vector,
+    /// From the wanted place, for each of the first tries. Later ones fall anywhere.
+    distances: Vec<f64>,
+}
+
+impl Places {
+    fn new(domain: Domain, wanted: Option<Vector>, radius: f64) -> Places {
+        let Some(wanted) = wanted else { return Places { domain, wanted: [0.0; 3], distances: Vec::new() } };
+        let longest = domain.size[..domain.dim].iter().copied().fold(0.0, f64::max);
+        let unit = radius.max(1e-6 * longest);
         // The distance grows by a constant factor, and reaches the box's size halfway through the tries.
-        let distance = unit * (libm::pow(1.0 + longest / unit, 2.0 * f64::from(tried) / f64::from(TRIES)) - 1.0);
-        let mut x = match wanted {
-            Some(wanted) if distance < longest => add_scaled(wanted, random.direction(domain.dim), distance),
-            _ => std::array::from_fn(|d| if d < domain.dim { random.uniform() * domain.size[d] } else { 0.0 }),
-        };
-        domain.wrap(&mut x, &mut [0; 3]);
-        x
-    })
+        let distance =
+            |tried| unit * (libm::pow(1.0 + longest / unit, 2.0 * f64::from(tried) / f64::from(TRIES)) - 1.0);
+        Places {
+            domain,
+            wanted,
+            distances: (0..TRIES).map(distance).take_while(|&distance| distance < longest).collect(),
+        }
+    }
+
+    /// The places tried for one ball.
+    fn draw(&self, mut random: Random) -> impl Iterator<Item = Vector> {
+        let domain = &self.domain;
+        (0..TRIES as usize).map(move |tried| {
+            let mut x = match self.distances.get(tried) {
+                Some(&distance) => add_scaled(self.wanted, random.direction(domain.dim), distance),
+                None => std::array::from_fn(|d| if d < domain.dim { random.uniform() * domain.size[d] } else { 0.0 }),
+            };
+            domain.wrap(&mut x, &mut [0; 3]);
+            x
+        })
+    }
 }

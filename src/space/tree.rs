@@ -22,7 +22,7 @@ pub struct Bounds {
 
 /// Unlike `f64::max`, one instruction.
 #[inline(always)]
-fn larger(a: f64, b: f64) -> f64 {
+pub fn larger(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
@@ -105,20 +105,27 @@ impl Tree {
         }
     }
 
-    /// Visits every leaf that passes `wanted` along with all its ancestors.
+    /// The places in `nodes` of a node's children, unless it is a leaf.
     #[inline(always)]
-    pub fn leaves(&self, wanted: impl Fn(&Node) -> bool, mut visit: impl FnMut(&Node)) {
+    pub fn children(&self, at: usize) -> Option<[usize; 2]> {
+        (!self.nodes[at].is_leaf()).then(|| [at + 1, at + 1 + self.nodes[at + 1].size as usize])
+    }
+
+    /// Whether `test` holds for a leaf that passes `wanted` along with all its ancestors. It stops at the first.
+    #[inline(always)]
+    pub fn any_leaf(&self, wanted: impl Fn(&Node) -> bool, mut test: impl FnMut(&Node) -> bool) -> bool {
         let mut at = 0;
         while let Some(node) = self.nodes.get(at) {
             if !wanted(node) {
                 at += node.size as usize;
                 continue;
             }
-            if node.is_leaf() {
-                visit(node);
+            if node.is_leaf() && test(node) {
+                return true;
             }
             at += 1;
         }
+        false
     }
 }
 

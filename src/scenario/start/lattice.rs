@@ -41,11 +41,8 @@ fn fill_round_large(room: &Room, balls: &mut [Ball], seed: u64) -> Option<String
     indices.iter().zip(&large).for_each(|(&index, ball)| balls[index].x = ball.x);
 
     let pairs = Pairs::new(&room.domain, large.len(), |index| (large[index].x, large[index].radius));
-    let allows = |x: Vector, radius: f64| {
-        let mut free = room.allows(x, radius);
-        pairs.around(x, radius, Reach::contacts(1.0 + 1e-9), |_, _| free = false);
-        free
-    };
+    let allows =
+        |x: Vector, radius: f64| room.allows(x, radius) && !pairs.any_around(x, radius, Reach::contacts(1.0 + 1e-9));
     let volume = room.volume - fit::packing(&room.domain, &large) * room.domain.volume();
     let radius = balls.range(|ball| if ball.radius > limit { 0.0 } else { ball.radius }).1;
     let note =

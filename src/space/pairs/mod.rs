@@ -1,5 +1,9 @@
 //! Finds the balls that are near each other in one configuration: for set-up and analysis, not for the engines.
 
+mod nearest;
+#[cfg(test)]
+mod tests;
+
 use super::tree::{Bounds, LEAF, Node, Tree};
 use crate::physics::vector::{scale, square};
 use crate::physics::{Domain, Shift, Vector};
@@ -134,16 +138,18 @@ impl<F: Fn(usize) -> (Vector, f64) + Sync> Pairs<F> {
         better(Some(bound), self.leaves().map(search).reduce(|| None, better))
     }
 
-    /// Visits each image of each ball within reach of a ball at `x`: its index, and the separation from it to `x`. The
-    /// order depends on the balls alone.
-    pub fn around(&self, x: Vector, radius: f64, reach: Reach, mut visit: impl FnMut(usize, Vector)) {
+    /// Whether any image of any ball is within reach of a ball at `x`. It stops at the first, however many there are.
+    pub fn any_around(&self, x: Vector, radius: f64, reach: Reach) -> bool {
         let (x, radius) = wrapped(&self.domain, (x, radius));
-        self.candidates(&Bounds::of((x, radius)), 0, reach, f64::INFINITY, |_, other, shift| {
-            let (separation, range) = (self.domain.separation(x, other.x, shift), reach.of(radius + other.radius));
-            if square(separation) <= range * range {
-                visit(other.index, separation);
-            }
-        });
+        self.any_candidate(&Bounds::of((x, radius)), 0, reach, f64::INFINITY, |_, other, shift| {
+            let range = reach.of(radius + other.radius);
+            square(self.domain.separation(x, other.x, shift)) <= range * range
+        })
+    }
+
+    /// Every index, with those of near balls mostly together. Searches made in this order find their balls in cache.
+    pub fn in_space_order(&self) -> impl Iterator<Item = usize> {
+        self.tree.order.iter().map(|&index| index as usize)
     }
 
     fn leaves(&self) -> impl ParallelIterator<Item = &Node> {
@@ -165,27 +171,29 @@ impl<F: Fn(usize) -> (Vector, f64) + Sync> Pairs<F> {
     fn pairs_from(&self, leaf: &Node, reach: Reach, boxes: f64, visit: &mut impl FnMut(Pair)) {
         let (items, first) = (self.items(leaf), leaf.places().start);
         let items = items.as_slice();
-        self.candidates(&leaf.bounds, first, reach, boxes, |place, b, shift| {
+        self.any_candidate(&leaf.bounds, first, reach, boxes, |place, b, shift| {
             for a in &items[..items.len().min(place - first)] {
                 let (separation, range) = (self.domain.separation(a.x, b.x, shift), reach.of(a.radius + b.radius));
                 if square(separation) <= range * range {
                     visit(Pair::new(a, b, separation));
                 }
             }
+            false
         });
     }
 
-    /// The images of balls, from the place `first` on, that may be within reach of a ball in `bounds`.
+    /// Tries `test`, until it holds, on the images of balls from the place `first` on that may be within reach of a
+    /// ball in `bounds`.
     #[inline(always)]
-    fn candidates(
+    fn any_candidate(
         &self,
         bounds: &Bounds,
         first: usize,
         reach: Reach,
         boxes: f64,
-        mut visit: impl FnMut(usize, &Item, Shift),
-    ) {
-        let Some(root) = self.tree.nodes.first() else { return };
+        mut test: impl FnMut(usize, &Item, Shift) -> bool,
+    ) -> bool {
+        let Some(root) = self.tree.nodes.first() else { return false };
         let Domain { size, periodic, .. } = self.domain;
         // Shifting a box rounds differently from shifting a separation.
         let slack: Vector = from_fn(|d| if periodic[d] { 8.0 * f64::EPSILON * size[d] } else { 0.0 });
@@ -205,17 +213,18 @@ impl<F: Fn(usize) -> (Vector, f64) + Sync> Pairs<F> {
                     };
                     let near = |other: &Bounds| moved.distance_squared(other) <= range(other) * range(other);
                     let scan = |leaf: &Node| {
-                        for place in leaf.places() {
+                        leaf.places().any(|place| {
                             let item = self.item(place);
-                            if near(&Bounds::of((item.x, item.radius))) {
-                                visit(place, &item, shift);
-                            }
-                        }
+                            near(&Bounds::of((item.x, item.radius))) && test(place, &item, shift)
+                        })
                     };
-                    self.tree.leaves(|node| node.places().end > first && near(&node.bounds), scan);
+                    if self.tree.any_leaf(|node| node.places().end > first && near(&node.bounds), scan) {
+                        return true;
+                    }
                 }
             }
         }
+        false
     }
 }
 
@@ -223,75 +232,4 @@ impl<F: Fn(usize) -> (Vector, f64) + Sync> Pairs<F> {
 fn wrapped(domain: &Domain, (mut x, radius): (Vector, f64)) -> (Vector, f64) {
     domain.wrap(&mut x, &mut [0; 3]);
     (x, radius)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::physics::{Random, Stream};
-    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-    fn all_pairs(domain: &Domain, balls: &[(Vector, f64)], reach: Reach) -> Vec<Pair> {
-        let images = |d: usize| if domain.periodic[d] { -3..=3 } else { 0..=0 };
-        let shifts: Vec<Shift> = images(0)
-            .flat_map(|x| images(1).flat_map(move |y| images(2).map(move |z| [x, y, z].map(f64::from))))
-            .collect();
-        let mut pairs = Vec::new();
-        for (a, b) in (0..balls.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
-            let separations = shifts.iter().map(|&shift| domain.separation(balls[a].0, balls[b].0, shift));
-            let each = separations.map(|separation| Pair { a, b, separation, contact: balls[a].1 + balls[b].1 });
-            pairs.extend(each.filter(|pair| pair.distance() <= reach.of(pair.contact)));
-        }
-        pairs
-    }
-
-    #[test]
-    fn the_pairs_are_those_that_trying_all_images_of_all_pairs_finds() {
-        for seed in 0..40 {
-            let mut random = Random::new(seed, Stream::Position, 0, 0);
-            let size = from_fn(|_| 1.5 + 12.0 * random.uniform());
-            let domain = Domain::new(2 + seed as usize % 2, size, from_fn(|_| random.uniform() < 0.7));
-            let mut ball = |_| {
-                let x = from_fn(|d| if d < domain.dim { random.uniform() * size[d] } else { 0.0 });
-                (x, if random.uniform() < 0.05 { 0.8 } else { 0.02 })
-            };
-            let balls: Vec<_> = (0..2 + 5 * seed).map(&mut ball).collect();
-            let (pairs, reach) = (Pairs::new(&domain, balls.len(), |i| balls[i]), Reach { stretch: 1.2, margin: 1.0 });
-            let (found, expected) = (pairs.within(reach), all_pairs(&domain, &balls, reach));
-            assert_eq!(found.len(), expected.len(), "seed {seed}");
-            assert!(expected.iter().all(|pair| found.contains(pair)), "seed {seed}");
-
-            let mut around = 0;
-            pairs.around(balls[0].0, balls[0].1, reach, |other, _| around += usize::from(other != 0));
-            assert_eq!(around, expected.iter().filter(|pair| pair.a == 0).count(), "seed {seed}");
-
-            let far = Reach::centres(if seed < 4 { 99.0 } else { 5.0 });
-            let least = all_pairs(&domain, &balls, far).iter().map(Pair::gap).fold(f64::INFINITY, f64::min);
-            assert_eq!(pairs.closest().unwrap().gap(), least, "seed {seed}");
-        }
-    }
-
-    #[test]
-    fn clouds_in_a_huge_box_and_heaps_of_overlaps_take_linear_work() {
-        const COUNT: usize = 20_000;
-        for (spread, radius) in [(40.0, 0.5), (1.0, 50.0), (0.0, 0.5)] {
-            let mut random = Random::new(1, Stream::Position, 0, 0);
-            let mut centre = |i: usize| from_fn(|_| (i % 3) as f64 * 3e9 + spread * random.uniform());
-            let (centres, reads): (Vec<Vector>, _) = ((0..COUNT).map(&mut centre).collect(), AtomicUsize::new(0));
-            let ball = |i: usize| {
-                reads.fetch_add(1, Relaxed);
-                (centres[i], radius)
-            };
-            let closest = Pairs::new(&Domain::new(3, [1e10; 3], [true; 3]), COUNT, ball).closest().unwrap();
-            assert!(closest.gap() < 0.0);
-            assert!(reads.into_inner() < 60 * COUNT);
-        }
-    }
-
-    #[test]
-    fn fewer_than_two_balls_have_no_closest_pair() {
-        for count in 0..2 {
-            assert!(Pairs::new(&Domain::new(3, [2.0; 3], [true; 3]), count, |_| ([1.0; 3], 0.5)).closest().is_none());
-        }
-    }
 }
