@@ -2,6 +2,7 @@
 
 mod cloud;
 mod lattice;
+mod layers;
 mod region;
 mod scatter;
 mod sites;
