@@ -2,6 +2,7 @@
 
 mod combinations;
 mod decisions;
+mod digests;
 mod files;
 mod inputs;
 mod refusals;
