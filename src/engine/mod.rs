@@ -53,7 +53,7 @@ trait Core {
     /// Starts afresh from a state, whose balls it may use up.
     fn load(&mut self, state: &mut State) -> Result<(), Halt>;
 
-    /// Commits every event strictly before `until`, or once `deadline` has passed or if it likes, before some earlier time. Returns the
+    /// Commits every event strictly before `until`. It may stop sooner, and does once `deadline` has passed. Returns the
     /// time of the stop.
     fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<f64, Halt>;
 

@@ -81,13 +81,7 @@ impl Key {
         Key(self.0 >> 64 << 64 | (self.0 as u64).wrapping_add(1) as u128)
     }
 
-    /// As `Ord::max`, which would go through memory.
-    #[inline(always)]
-    pub fn later(self, other: Key) -> Key {
-        Key({ self.0 }.max(other.0))
-    }
-
-    /// As `Ord::min`, likewise.
+    /// As `Ord::min`, which would go through memory.
     #[inline(always)]
     pub fn earlier(self, other: Key) -> Key {
         Key({ self.0 }.min(other.0))

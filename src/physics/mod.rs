@@ -17,7 +17,7 @@ pub mod triangle;
 pub mod vector;
 
 pub use ball::{Ball, BallId};
-pub use contact::{Pair, after};
+pub use contact::after;
 pub use domain::{Domain, Shift, Wall};
 pub use dynamics::{Andersen, Dynamics, Effect, Growth};
 pub use key::{Key, Kind, MAX_BALLS, MAX_OBSTACLES};

@@ -29,7 +29,7 @@ impl Run {
     pub(crate) fn conclude(mut self) -> Result<(Summary, Result<()>)> {
         self.guarded(|_| Ok(()))?;
         self.update_totals();
-        let warp = self.engine.profile();
+        let (warp, search) = (self.engine.profile(), self.engine.search().map(|search| search.name()));
         let (world, streamed) = (self.world, self.streams.send(Job::Wait));
         let state = self.engine.last_state();
         // A checkpoint must not vouch for outputs that have failed.
@@ -40,7 +40,7 @@ impl Run {
         // What follows needs memory of its own.
         drop(engine);
         let findings = record.measurements.findings(&state);
-        let mut summary = Summary { notes, warp, checkpoint_seconds, ..Summary::of(&record, &state, &findings, simd) };
+        let mut summary = Summary { notes, warp, search, checkpoint_seconds, ..Summary::of(&record, &state, &findings, simd) };
 
         let files = &record.scenario.output;
         // A file called the final state must not pass for it while the run can still get there.

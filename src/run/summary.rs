@@ -80,6 +80,9 @@ pub struct Summary {
     pub peak_memory_bytes: Option<u64>,
     /// The instruction set of the predictions.
     pub simd: &'static str,
+    /// How sectors were finding neighbours at the end.
+    #[serde(skip)]
+    pub(super) search: Option<&'static str>,
     /// What Time Warp did in this sitting. The other engines have none.
     pub warp: Option<Profile>,
     /// What the user should be told and has not been, by [`Run::take_notes`](crate::Run::take_notes).
@@ -129,6 +132,7 @@ impl Summary {
             checkpoint_seconds: None,
             peak_memory_bytes: None,
             simd: simd.name(),
+            search: None,
             warp: None,
             notes: Vec::new(),
             scenario: scenario.clone(),
@@ -153,7 +157,7 @@ impl Summary {
             ("energy drift", self.energy_drift.map(|drift| format!("{drift:.1e}"))),
             ("least gap", self.min_gap.map(|gap| format!("{gap:.1e}"))),
             ("digest", Some(self.digest.clone())),
-            ("engine", Some(format!("{engine}, {}", self.simd))),
+            ("engine", Some([&*engine, self.simd].into_iter().chain(self.search).collect::<Vec<_>>().join(", "))),
             ("Time Warp", self.warp.as_ref().map(describe)),
             ("real time", Some(format!("{:.3} s, after {:.3} s of set-up", self.run_seconds, self.setup_seconds))),
             ("speed", self.collisions_per_second.map(|rate| format!("{} collisions/s", abridged(rate)))),

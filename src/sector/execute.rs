@@ -8,7 +8,6 @@ use super::predict::{Footing, Start};
 use super::search::Finder;
 use super::{Core, Mailer, Slot};
 use crate::physics::Key;
-use crate::space::Extent;
 
 impl<const HISTORY: bool> Core<HISTORY> {
     /// Executes up to `quota` events strictly before `before`, and says how many.
@@ -140,11 +139,8 @@ impl<const HISTORY: bool> Core<HISTORY> {
     #[inline(always)]
     fn change_zone(&mut self, slot: Slot, key: Key, out: &mut Mailer) -> bool {
         let record = self.history.present(slot);
-        if record.site.is_deep() {
-            return false;
-        }
         let x = self.dynamics.flight(&record.ball, key.time()).0;
-        !self.border.zones.of(record.site).encloses(&x, &Extent::NOWHERE) && self.cross_plane(slot, key, out)
+        !self.border.zones.of(record.site).holds(&x) && self.cross_plane(slot, key, out)
     }
 
     #[inline(never)]

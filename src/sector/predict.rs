@@ -7,7 +7,7 @@
 use super::calendar::{Calendar, Next};
 use super::exact::Exact;
 use super::isa::{Isa, apart};
-use super::search::{Finder, Subject};
+use super::search::{Finder, Room, Subject};
 use super::{Core, Slot};
 use crate::physics::{Ball, Key, after};
 
@@ -119,16 +119,15 @@ impl<const HISTORY: bool> Core<HISTORY> {
     pub(super) fn publish(&mut self, isa: impl Isa, finder: &mut impl Finder, slot: Slot, time: f64, footing: Footing) {
         let (who, site) = (self.subject(slot, time), self.history.present(slot).site);
         if footing != Footing::Sure || who.is_ghost {
-            let room =
-                if HISTORY && !site.is_seen() { None } else { finder.settle(isa, &who, footing == Footing::Leaving) };
-            let Some(room) = room else {
+            let is_seen = !HISTORY || site.is_seen();
+            let room = if is_seen { finder.settle(isa, &who, footing == Footing::Leaving) } else { Room::None };
+            if HISTORY && !(room == Room::Interior && site.is_quiet()) {
+                let is_quiet = (room == Room::Interior) & site.is_private();
+                self.history.set_site(slot, site.settled(is_quiet, room == Room::None));
+            }
+            if room == Room::None {
                 assert!(who.is_ghost, "an owned ball is in view");
-                self.history.set_site(slot, site.settled(false, true));
                 return finder.withdraw(isa, &who);
-            };
-            if HISTORY {
-                let is_deep = !who.is_ghost && self.border.zones.of(site).encloses(&who.x, &room);
-                self.history.set_site(slot, site.settled(is_deep, false));
             }
         }
         finder.publish(&who);
@@ -202,7 +201,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
     #[inline(always)]
     fn own_event<const QUIET: bool>(&self, who: &Subject, mut exit: f64) -> Next {
         let record = self.history.present(who.slot);
-        if HISTORY && !QUIET && !who.is_ghost && !record.site.is_deep() {
+        if HISTORY && !QUIET && !who.is_ghost && !record.site.is_quiet() {
             exit = self.border.zones.of(record.site).exit(
                 [&who.x, &who.v, &self.dynamics.acceleration()],
                 self.overshoot,

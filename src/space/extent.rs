@@ -1,7 +1,6 @@
 //! An axis-aligned box that a ball may move in until it must look again.
 
 use crate::physics::vector::by_axis;
-use crate::physics::vector::sub;
 use crate::physics::{Vector, time_to_cover};
 
 #[derive(Clone, Copy, Debug)]
@@ -12,12 +11,6 @@ pub struct Extent {
 
 impl Extent {
     pub const NOWHERE: Extent = Extent { low: [0.0; 3], high: [0.0; 3] };
-
-    /// The same box, measured from `corner`.
-    #[inline(always)]
-    pub fn from(&self, corner: Vector) -> Extent {
-        Extent { low: sub(self.low, corner), high: sub(self.high, corner) }
-    }
 
     #[inline(always)]
     pub fn widened(&self, by: f64) -> Extent {

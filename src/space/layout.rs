@@ -3,8 +3,8 @@
 //! Borders cut each axis into slabs, and a sector is one slab of each axis. Further planes, one reach either side of each
 //! border, cut the axis into *zones*: within a zone, a ball's owner and its watchers do not change.
 //!
-//! For balls, borders are one-sided. Of two sectors, only the lower sees into the other: the lower along the first axis on which they
-//! differ. So of any two balls within reach, one's owner sees the other.
+//! For balls, borders are one-sided. Of two sectors, only the lower sees into the other: the lower along the first axis on
+//! which they differ. So of any two balls within reach, one's owner sees the other.
 
 use super::Extent;
 use crate::physics::vector::by_axis;
@@ -146,6 +146,16 @@ impl Layout {
         Extent { low: bounds.map(|ends| ends[0]), high: bounds.map(|ends| ends[1]) }
     }
 
+    /// The part of the sector in `slabs` that no other sees. It may be empty, or lie past the end of a periodic box.
+    pub fn interior(&self, slabs: [usize; 3]) -> Extent {
+        let bounds = by_axis(|d| {
+            let Axis { zones, stride, .. } = &self.axes[d];
+            let is_unseen = |strip: &&Strip| strip.owner == slabs[d] as ProcessId * stride && strip.below.is_empty();
+            zones.iter().find(is_unseen).map_or([0.0; 2], |strip| strip.run)
+        });
+        Extent { low: bounds.map(|ends| ends[0]), high: bounds.map(|ends| ends[1]) }
+    }
+
     /// The box's length along each axis that is periodic and cut, else 0.
     pub fn periods(&self) -> Vector {
         by_axis(|d| self.axes[d].period)
@@ -234,6 +244,7 @@ mod tests {
     #[test]
     fn of_two_points_within_reach_one_owner_sees_the_other_and_mostly_only_one() {
         let (mut random, mut one_sided, mut two_sided) = (Random::new(3, Stream::Position, 0, 0), 0, 0);
+        let mut interior = 0;
         for _ in 0..300 {
             let domain = Domain::new(3, [8.0; 3], by_axis(|_| random.uniform() < 0.5));
             let borders = by_axis(|d| {
@@ -251,12 +262,17 @@ mod tests {
                 assert!(sides > 0, "{a:?} and {b:?} in {layout:?}");
                 (one_sided, two_sided) =
                     (one_sided + usize::from(sides == 1), two_sided + usize::from(sides == 2 && of_a[0] != of_b[0]));
+                let Extent { low, high } = layout.interior(layout.slabs(of_a[0]));
+                let is_interior = (0..3).all(|d| [a[d], a[d] + layout.periods()[d]].iter().any(|x| (low[d]..high[d]).contains(x)));
+                assert!(!is_interior || of_a.len() == 1, "{a:?} in {layout:?}");
+                interior += usize::from(is_interior);
                 let Extent { low, high } = layout.extent(layout.zone(a));
                 if (0..3).all(|d| (low[d]..high[d]).contains(&b[d])) {
                     assert_eq!(of_a, of_b);
                 }
             }
         }
+        assert!(interior > 10_000, "{interior}");
         assert!(one_sided > 10 * two_sided, "{one_sided} against {two_sided}");
     }
 }

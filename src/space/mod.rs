@@ -12,4 +12,4 @@ mod view;
 pub use extent::Extent;
 pub use grid::{FEWEST_BALLS, Grid, LANES, Level};
 pub use layout::{Layout, MAX_SLABS, Zone};
-pub use view::{Around, Cell, Region, View};
+pub use view::{Around, Cell, View};

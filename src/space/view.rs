@@ -24,6 +24,8 @@ pub struct View {
     offsets: [Vec<u32>; 3],
     unseen: [u32; 3],
     pad: [usize; 3],
+    /// Whether each row lies in the sector's interior.
+    interior: [Vec<bool>; 3],
     pub places: usize,
     /// By the level of the ball that scans.
     stencils: Vec<Stencil>,
@@ -103,7 +105,13 @@ impl View {
                 .collect()
         });
         let periodic = |value: Vector| by_axis(|d| if domain.periodic[d] { value[d] } else { 0.0 });
+        let (inner, periods) = (layout.interior(slabs).widened(-margin), layout.periods());
+        let is_interior = |d: usize, row: usize| {
+            let holds = |low: f64| inner.low[d] <= low && low + width[d] <= inner.high[d];
+            holds(row as f64 * width[d]) || holds(row as f64 * width[d] + periods[d])
+        };
         View {
+            interior: by_axis(|d| (0..cells[d]).map(|row| is_interior(d, row)).collect()),
             width,
             per_width: by_axis(|d| if cells[d] == 1 { 0.0 } else { 1.0 / width[d] }),
             cells,
@@ -128,6 +136,11 @@ impl View {
     #[inline(always)]
     fn offset(&self, cell: Cell) -> [u32; 3] {
         by_axis(|d| self.offsets[d][usize::from(cell[d]) + self.pad[d]])
+    }
+
+    #[inline(always)]
+    pub fn is_interior(&self, cell: Cell) -> bool {
+        (0..3).all(|d| self.interior[d][usize::from(cell[d])])
     }
 
     pub fn sees(&self, cell: Cell) -> bool {

@@ -73,6 +73,42 @@ fn the_serial_engine_follows_the_oracle_with_each_search_on_every_instruction_se
     assert!(by_lists > 60 * Simd::available().len(), "lists fitted only {by_lists} runs");
 }
 
+/// Balls on a jittered lattice that is far apart along the long axes of a box.
+fn sparse(dice: &mut Dice, size: [f64; 3], rows: [usize; 3]) -> State {
+    let dim = if size[2] == 1.0 { 2 } else { 3 };
+    let ball = |index: usize| {
+        let row = [index % rows[0], index / rows[0] % rows[1], index / rows[0] / rows[1]];
+        let mut along = |d: usize| (row[d] as f64 + dice.between(0.4, 0.6)) * size[d] / rows[d] as f64;
+        let x = std::array::from_fn(|d| if d < dim { along(d) } else { 0.0 });
+        let v = std::array::from_fn(|d| if d < dim { dice.between(-1.0, 1.0) } else { 0.0 });
+        Ball::new(index as u32, x, v, dice.pick(&[0.5, 0.5, 0.3]), 1.0)
+    };
+    let balls = (0..rows.iter().product()).map(ball).collect();
+    State::new(Dynamics::new(Domain::new(dim, size, std::array::from_fn(|_| !dice.one_in(5))), 1), balls)
+}
+
+#[test]
+fn tubes_slits_and_very_dilute_gases_follow_the_oracle() {
+    let shapes = [
+        ([3.0, 4.0, 2400.0], [1, 1, 60], 150.0),
+        ([1500.0, 1.5, 2.5], [50, 1, 1], 100.0),
+        ([3.0, 1200.0, 1.0], [1, 50, 1], 80.0),
+        ([100.0, 2.5, 120.0], [8, 1, 8], 300.0),
+        ([150.0, 150.0, 150.0], [6, 6, 6], 1500.0),
+        ([2500.0, 2500.0, 1.0], [14, 14, 1], 6000.0),
+    ];
+    for (seed, (size, rows, time)) in (0..18).zip(shapes.into_iter().cycle()) {
+        let mut dice = Dice::new(seed);
+        let state = sparse(&mut dice, size, rows);
+        let oracle = run(&state, options(EngineKind::Oracle), time).unwrap();
+        assert!(oracle.tally.collisions > 10, "seed {seed} has {} collisions", oracle.tally.collisions);
+        let hostile = EngineOptions { hostile: Some(seed), ..warp(1, Split::Count(2 + dice.below(7))) };
+        for options in [options(EngineKind::Serial), warp(2, Split::Count(4)), hostile] {
+            run(&state, options, time).unwrap().assert_same(&oracle, &format!("seed {seed} in {size:?}"));
+        }
+    }
+}
+
 #[test]
 fn time_warp_follows_the_oracle_on_any_threads_and_sectors() {
     let mut incidents = Incidents::default();

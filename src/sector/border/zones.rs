@@ -39,23 +39,20 @@ impl Bounds {
 }
 
 impl Known {
-    /// Whether the zone holds a box that is measured from `x`.
     #[inline(always)]
-    pub fn encloses(&self, x: &Vector, room: &Extent) -> bool {
-        self.bounds.iter().all(|bounds| {
-            let [below, above] = bounds.gaps(x);
-            (below >= -room.low[bounds.axis]) & (above >= room.high[bounds.axis])
-        })
+    pub fn holds(&self, x: &Vector) -> bool {
+        self.bounds.iter().map(|bounds| bounds.gaps(x)).all(|[below, above]| (below >= 0.0) & (above >= 0.0))
     }
 
-    /// As `Extent::exit`, but no more than `wait`.
+    /// As `Extent::exit`, but no more than `first`.
     #[inline(always)]
-    pub fn exit(&self, [x, v, acceleration]: [&Vector; 3], overshoot: f64, wait: f64) -> f64 {
-        self.bounds.iter().fold(wait, |first, bounds| {
-            let gaps = bounds.gaps(x).map(|gap| gap + overshoot);
-            let wait = Extent::exit_along(gaps, v[bounds.axis], acceleration[bounds.axis]);
-            if wait < first { wait } else { first }
-        })
+    pub fn exit(&self, [x, v, acceleration]: [&Vector; 3], overshoot: f64, mut first: f64) -> f64 {
+        for bounds in &self.bounds {
+            let [below, above] = bounds.gaps(x);
+            let wait = Extent::exit_along([below + overshoot, above + overshoot], v[bounds.axis], acceleration[bounds.axis]);
+            first = if wait < first { wait } else { first };
+        }
+        first
     }
 }
 

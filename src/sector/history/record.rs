@@ -34,8 +34,8 @@ impl Site {
     pub const OWNED: u32 = 2;
     /// It is owned, and other sectors see it.
     pub const WATCHED: u32 = 4;
-    /// It cannot leave its zone before the search has it look.
-    const DEEP: u32 = 8;
+    /// It is private, and stays so until the search has it look.
+    const QUIET: u32 = 8;
     /// It is a ghost that the search does not hold.
     const ABSENT: u32 = 16;
 
@@ -63,21 +63,16 @@ impl Site {
         self.0 & Site::WATCHED != 0
     }
 
-    #[inline(always)]
-    pub fn is_deep(self) -> bool {
-        self.0 & Site::DEEP != 0
-    }
-
     /// It is owned, and neither sends mail nor gets any.
     #[inline(always)]
     pub fn is_private(self) -> bool {
         self.0 & (Site::OWNED | Site::WATCHED) == Site::OWNED
     }
 
-    /// It is private and deep, and so predicts as in the serial engine.
+    /// It predicts as in the serial engine.
     #[inline(always)]
     pub fn is_quiet(self) -> bool {
-        self.0 & (Site::OWNED | Site::WATCHED | Site::DEEP) == Site::OWNED | Site::DEEP
+        self.0 & Site::QUIET != 0
     }
 
     #[inline(always)]
@@ -87,10 +82,9 @@ impl Site {
 
     /// With what the search has just said of the ball. That is said again whenever a state is restored.
     #[inline(always)]
-    pub fn settled(self, deep: bool, absent: bool) -> Site {
-        Site(
-            self.0 & !(Site::DEEP | Site::ABSENT) | (Site::DEEP * u32::from(deep)) | (Site::ABSENT * u32::from(absent)),
-        )
+    pub fn settled(self, quiet: bool, absent: bool) -> Site {
+        let said = (Site::QUIET * u32::from(quiet)) | (Site::ABSENT * u32::from(absent));
+        Site(self.0 & !(Site::QUIET | Site::ABSENT) | said)
     }
 }
 

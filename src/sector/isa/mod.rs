@@ -130,6 +130,12 @@ pub trait Isa: pulp::Simd {
         floats
     }
 
+    /// `a / b` to within 1 part in 2,700, and with its sign.
+    #[inline(always)]
+    fn roughly_divide(self, a: Self::f32s, b: Self::f32s) -> Self::f32s {
+        self.div_f32s(a, b)
+    }
+
     /// A point is four bytes: a position and a radius. Subtracts `centre` from each, byte by byte, and keeps the lanes of
     /// `wanted` whose position is then within the radius (or with `INSIDE` false, is not). Their differences and their
     /// tags are packed at the front of `kept`, and their number is returned.

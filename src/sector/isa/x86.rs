@@ -64,6 +64,11 @@ impl Isa for V3 {
     }
 
     #[inline(always)]
+    fn roughly_divide(self, a: Self::f32s, b: Self::f32s) -> Self::f32s {
+        cast(self.avx._mm256_mul_ps(cast(a), self.avx._mm256_rcp_ps(cast(b))))
+    }
+
+    #[inline(always)]
     fn sift<const INSIDE: bool>(self, given: [&Words; 2], centre: u32, wanted: u32, kept: [&mut Words; 2]) -> usize {
         let V3 { avx, avx2, .. } = self;
         let (points, tags): ([__m256i; 2], [__m256i; 2]) = (cast(*given[0]), cast(*given[1]));
@@ -126,6 +131,15 @@ impl Isa for V4 {
 
     #[inline(always)]
     fn sift<const INSIDE: bool>(self, given: [&Words; 2], centre: u32, wanted: u32, kept: [&mut Words; 2]) -> usize {
-        V3::sift::<INSIDE>(*self, given, centre, wanted, kept)
+        let (V4 { avx512f: f, avx512bw: bw, .. }, zero) = (self, cast([0_u32; 16]));
+        let apart = bw._mm512_sub_epi8(cast(*given[0]), f._mm512_set1_epi32(centre as i32));
+        let sizes = bw._mm512_abs_epi8(apart);
+        let signed = bw._mm512_mask_sub_epi8(sizes, 0x8888_8888_8888_8888, zero, sizes);
+        let excess = bw._mm512_madd_epi16(bw._mm512_maddubs_epi16(sizes, signed), f._mm512_set1_epi16(1));
+        let inside = f._mm512_cmplt_epi32_mask(excess, zero);
+        let set = if INSIDE { inside } else { !inside } & wanted as u16;
+        *kept[0] = cast(f._mm512_maskz_compress_epi32(set, apart));
+        *kept[1] = cast(f._mm512_maskz_compress_epi32(set, cast(*given[1])));
+        set.count_ones() as usize
     }
 }

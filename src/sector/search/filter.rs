@@ -79,7 +79,7 @@ impl<I: Isa> Quadratic<I> {
     #[inline(always)]
     pub fn bounds(&self, numbers: I::u32s) -> I::u32s {
         let Quadratic { isa, b, c, discriminant } = *self;
-        let root = isa.transmute_u32s_f32s(isa.div_f32s(c, isa.sub_f32s(isa.sqrt_f32s(discriminant), b)));
+        let root = isa.transmute_u32s_f32s(isa.roughly_divide(c, isa.sub_f32s(isa.sqrt_f32s(discriminant), b)));
         isa.or_u32s(isa.and_u32s(root, isa.splat_u32s(!(MOST_LANES as u32 - 1))), numbers)
     }
 }

@@ -119,7 +119,7 @@ impl Gauge {
         (self.fastest, self.oldest) = (speed + self.fall, self.oldest.max(1.1 * age + self.units.time));
         self.limits = (self.units.epoch + self.oldest, speed * speed);
         let travel = (self.fastest + self.gravity * self.oldest) * self.oldest;
-        self.per_bound = self.units.time * (1.0 - 1.0 / 8192.0);
+        self.per_bound = self.units.time * (1.0 - 1.0 / 2048.0);
         // The last term is for the rounding of the times themselves.
         self.travel = ROUNDING * travel + 16.0 * f64::EPSILON * self.fastest * (self.units.epoch + self.oldest);
     }

@@ -21,7 +21,6 @@ pub use lists::Lists;
 use super::Slot;
 use super::isa::Isa;
 use crate::physics::Vector;
-use crate::space::Extent;
 use gauge::Gauge;
 
 /// A ball at the start of a prediction.
@@ -37,6 +36,23 @@ pub struct Subject {
     pub radius: f64,
     /// Contacts between two ghosts do not count.
     pub is_ghost: bool,
+}
+
+/// Where a ball may go before its next look.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Room {
+    /// It is a ghost that has flown out of view, and must be withdrawn.
+    None,
+    Anywhere,
+    /// Only within the part of the sector that no other sees.
+    Interior,
+}
+
+impl Room {
+    #[inline(always)]
+    fn new(is_interior: bool) -> Room {
+        if is_interior { Room::Interior } else { Room::Anywhere }
+    }
 }
 
 /// What a scan finds.
@@ -68,9 +84,7 @@ pub trait Finder {
     fn add_slot(&mut self);
 
     /// Gives the ball room where it is, unless it has that already. If it is `leaving`, what it has is not worth keeping.
-    /// Returns a box that it cannot leave before its next look, measured from its position; or `None` for a ghost that has
-    /// flown out of view, which must be withdrawn.
-    fn settle(&mut self, isa: impl Isa, who: &Subject, leaving: bool) -> Option<Extent>;
+    fn settle(&mut self, isa: impl Isa, who: &Subject, leaving: bool) -> Room;
 
     /// Takes away whatever room the ball has.
     fn withdraw(&mut self, isa: impl Isa, who: &Subject);
@@ -95,7 +109,8 @@ pub trait Finder {
 
     fn gauge(&self) -> &Gauge;
 
-    /// Writes all flights afresh, from an epoch at `clock`, for predictions from `earliest` on. `subject` gives a ball at a time when it is in its room.
+    /// Writes all flights afresh, from an epoch at `clock`, for predictions from `earliest` on. `subject` gives a ball at a
+    /// time when it is in its room.
     fn move_epoch(&mut self, clock: f64, earliest: f64, subject: impl Fn(Slot) -> Subject);
 
     /// Forgets what was overwritten strictly before `gvt`.

@@ -8,13 +8,13 @@ mod scan;
 mod trail;
 
 use super::gauge::{Blur, Gauge};
-use super::{Effort, Finder, Scan, Subject, Suspect};
+use super::{Effort, Finder, Room, Scan, Subject, Suspect};
 use crate::physics::vector::{add, add_scaled, by_axis, square, sub};
 use crate::physics::{Domain, Dynamics, Vector};
 use crate::sector::Slot;
 use crate::sector::isa::{Isa, apart};
 use crate::sector::memory::{large_vec, prefetch};
-use crate::space::{Cell, Extent, Grid, Layout, View};
+use crate::space::{Cell, Grid, Layout, View};
 use crate::state::Scales;
 use lanes::{Block, Lane, Lanes, MORE};
 use scan::Probe;
@@ -157,7 +157,7 @@ impl<const HISTORY: bool> Finder for Cells<HISTORY> {
     }
 
     #[inline(always)]
-    fn settle(&mut self, isa: impl Isa, who: &Subject, _: bool) -> Option<Extent> {
+    fn settle(&mut self, isa: impl Isa, who: &Subject, _: bool) -> Room {
         let (old, overshoot, mut x) = (self.seats[who.slot as usize], self.grid.overshoot, who.x);
         self.domain.wrap(&mut x, &mut [0; 3]);
         let class = if old.is_taken { old.level } else { self.grid.level(who.radius) };
@@ -166,9 +166,9 @@ impl<const HISTORY: bool> Finder for Cells<HISTORY> {
         // A ghost whose mail is late flies on, through walls and out of sight.
         let in_box = || (0..3).all(|d| x[d] >= -overshoot / 2.0 && x[d] <= self.domain.size[d] + overshoot / 2.0);
         if who.is_ghost && !(in_box() && level.view.sees(cell)) {
-            return None;
+            return Room::None;
         }
-        let (place, room) = (level.place(cell), level.view.extent(cell).from(x).widened(2.0 * overshoot));
+        let (place, room) = (level.place(cell), Room::new(HISTORY && level.view.is_interior(cell)));
         if !old.is_taken || old.cell != cell {
             self.effort.moves += u64::from(old.is_taken && !who.is_ghost);
             self.withdraw(isa, who);
@@ -178,7 +178,7 @@ impl<const HISTORY: bool> Finder for Cells<HISTORY> {
         if HISTORY {
             self.lanes.set_ghost(self.seats[who.slot as usize].lane, who.is_ghost);
         }
-        Some(room)
+        room
     }
 
     #[inline(always)]

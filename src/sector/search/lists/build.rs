@@ -114,18 +114,21 @@ impl<const HISTORY: bool> Lists<HISTORY> {
         let (home, near) = (self.rows.homes[slot as usize], &mut self.near);
         self.anchors.gather(isa, self.lattice.around(home.anchor, &mut self.visits), home.reach, with_lingering, near);
         if HISTORY && (with_lingering || home.role == Role::Ghost) {
-            self.store_sifted(slot, if home.role == Role::Ghost { GHOST } else { 0 });
+            apart!(isa, self.store_sifted(slot, if home.role == Role::Ghost { GHOST } else { 0 }));
         } else {
             self.rows.replace(slot, &near.tags, near.count);
         }
     }
 
     /// Stores `near` as a list, less those with the `shunned` mark, and with each ball once.
-    #[inline(never)]
+    #[inline(always)]
     fn store_sifted(&mut self, slot: Slot, shunned: u32) {
         let near = &mut self.near;
         self.lingering.clear();
-        self.lingering.extend(near.tags[..near.count].iter().filter(|&&tag| tag & (shunned | LINGERING) == LINGERING));
+        if near.tags[..near.count].iter().fold(0, |marks, tag| marks | tag) & LINGERING != 0 {
+            let lingers = |tag: &&u32| *tag & (shunned | LINGERING) == LINGERING;
+            self.lingering.extend(near.tags[..near.count].iter().filter(lingers));
+        }
         near.retain(|tag| tag & (shunned | LINGERING) == 0);
         self.rows.replace(slot, &near.tags, near.count);
         for entry in self.lingering.iter().map(|tag| tag & !MARKS).filter(|&entry| entry != entry_of(slot)) {

@@ -30,11 +30,13 @@ pub struct Lattice {
     /// The rows of cells in a whole turn, and the longest range of a list as a fraction.
     rows: [u32; 3],
     range: [u32; 3],
-    /// For each row from one before the first to four after the last: what it adds to a place, and in its axis's byte what a position must
-    /// be moved by to lie beside it. Each axis has one row, always empty, that stands for all that is unseen.
+    /// For each row from one before the first to four after the last: what it adds to a place, and in its axis's byte what a
+    /// position must be moved by to lie beside it. Each axis has one row, always empty, that stands for all that is unseen.
     offsets: [Vec<Visit>; 3],
     unseen: [u32; 3],
     pub places: usize,
+    /// The first fraction at which a whole skin is in the sector's interior, and how many more are.
+    interior: [Fixed; 2],
 }
 
 impl Lattice {
@@ -64,7 +66,12 @@ impl Lattice {
             let (before, after) = (beyond(own.len() - 1, points[d]), beyond(0, points[d].wrapping_neg()));
             [before].into_iter().chain(own.iter().map(|&offset| offset.into())).chain([after; 4]).collect()
         });
+        let interior = layout.interior(slabs).widened(-1.01 * skin.thickness);
+        let [low, high] = [interior.low, interior.high]
+            .map(|x| by_axis(|d| (x[d] + pad[d]).clamp(0.0, 3.0 * turn[d]) * TURN / turn[d]));
+        let count = |d: usize| if domain.periodic[d] { high[d] - low[d] } else { high[d].min(TURN) - low[d] };
         Lattice {
+            interior: [low.map(|low| low as u64 as u32), by_axis(|d| count(d) as u32)],
             to_fixed: by_axis(|d| TURN / turn[d]),
             origin: by_axis(|d| WHOLE + pad[d] * TURN / turn[d]),
             grain: by_axis(|d| turn[d] / TURN),
@@ -81,6 +88,12 @@ impl Lattice {
     #[inline(always)]
     pub fn fixed(&self, x: Vector) -> Fixed {
         by_axis(|d| (x[d] * self.to_fixed[d] + self.origin[d]).to_bits() as u32)
+    }
+
+    #[inline(always)]
+    pub fn is_interior(&self, anchor: Fixed) -> bool {
+        let [first, count] = &self.interior;
+        (0..3).all(|d| anchor[d].wrapping_sub(first[d]) < count[d])
     }
 
     /// `a - b`, through the nearest image.

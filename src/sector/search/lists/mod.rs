@@ -18,13 +18,13 @@ pub use rows::MOST_SLOTS;
 pub use skin::Skin;
 
 use super::gauge::{Allowance, Blur, Gauge, Units};
-use super::{Effort, Finder, Scan, Subject, Suspect};
-use crate::physics::vector::{by_axis, single, square};
+use super::{Effort, Finder, Room, Scan, Subject, Suspect};
+use crate::physics::vector::{single, square};
 use crate::physics::{Dynamics, Vector};
 use crate::sector::Slot;
 use crate::sector::isa::{Isa, apart};
 use crate::sector::memory::{large_vec, prefetch};
-use crate::space::{Extent, Layout};
+use crate::space::Layout;
 use crate::state::Scales;
 use anchors::{Anchors, Found, GHOST};
 use lattice::{Fixed, Lattice, Visits};
@@ -65,7 +65,8 @@ pub struct Lists<const HISTORY: bool> {
     /// While nothing grows: one allowance for all, whose radius is only the margin.
     allowance: Allowance,
     effort: Effort,
-    /// Room for building a list: the cells to scan, the anchors in range that linger, all who are in range, and those of them who were not before.
+    /// Room for building a list: the cells to scan, the anchors in range that linger, all who are in range, and those of
+    /// them who were not before.
     visits: Visits,
     lingering: Vec<u32>,
     near: Found,
@@ -141,18 +142,18 @@ impl<const HISTORY: bool> Finder for Lists<HISTORY> {
     }
 
     #[inline(always)]
-    fn settle(&mut self, isa: impl Isa, who: &Subject, leaving: bool) -> Option<Extent> {
-        self.rewind(isa, who);
-        let (role, thickness) = (if who.is_ghost { Role::Ghost } else { Role::Owned }, self.skin.thickness);
-        let off = |lists: &Self| {
-            lists.lattice.between(lists.rows.homes[who.slot as usize].anchor, lists.lattice.fixed(who.x))
-        };
-        let stays = self.rows.homes[who.slot as usize].role == role
-            && square(off(self)) < (thickness * if leaving { 0.75 } else { 0.99 }).powi(2);
-        (stays || apart!(isa, self.move_anchor(isa, who, role))).then(|| {
-            let centre = off(self);
-            Extent { low: by_axis(|d| centre[d] - thickness), high: by_axis(|d| centre[d] + thickness) }
-        })
+    fn settle(&mut self, isa: impl Isa, who: &Subject, leaving: bool) -> Room {
+        // A ball that leaves its skin does so after its last prediction.
+        if !leaving {
+            self.rewind(isa, who);
+        }
+        let (home, role) = (&self.rows.homes[who.slot as usize], if who.is_ghost { Role::Ghost } else { Role::Owned });
+        let off = square(self.lattice.between(home.anchor, self.lattice.fixed(who.x)));
+        let stays = home.role == role && off < (self.skin.thickness * if leaving { 0.75 } else { 0.99 }).powi(2);
+        if !stays && !apart!(isa, self.move_anchor(isa, who, role)) {
+            return Room::None;
+        }
+        Room::new(HISTORY && self.lattice.is_interior(self.rows.homes[who.slot as usize].anchor))
     }
 
     #[inline(always)]
