@@ -9,9 +9,14 @@ use crate::state::{Scales, State};
 pub struct Searching {
     choice: Choice,
     pub method: Method,
+    /// The free path that it was chosen for.
+    pub flight: f64,
     observed: Option<Conditions>,
     /// The blocks of cells that were in use at first.
     pub blocks: usize,
+    balls: usize,
+    /// Times that a ball has left its room since the sectors were built.
+    moves: u64,
 }
 
 impl Searching {
@@ -41,20 +46,30 @@ impl Searching {
             (_, Some(Searching { observed: Some(seen), .. })) => seen,
             _ => expected,
         };
-        Searching { method: choice.best(conditions), choice, observed: None, blocks: 0 }
+        Searching { method: choice.best(conditions), flight: conditions.flight, choice, observed: None, blocks: 0, balls, moves: 0 }
     }
 
-    /// Takes note of recent work, and says what share of its time another search would have saved.
+    /// The share of the time that is lost because neighbours in space are no longer neighbours in memory.
+    fn scatter(&self) -> f64 {
+        /// What balls in no order lose, once they are too many for the cache; and the moves of each that bring that about.
+        const MOST: f64 = 0.12;
+        const CACHED: usize = 30_000;
+        const MOVES: f64 = 80.0;
+        if self.balls < CACHED { 0.0 } else { MOST * (self.moves as f64 / (MOVES * self.balls as f64)).min(1.0) }
+    }
+
+    /// Takes note of recent work, and says what share of its time a search built afresh would have saved.
     pub fn review(&mut self, recent: &Load) -> f64 {
         /// What the model of costs cannot tell from nothing.
         const DOUBT: f64 = 0.03;
         self.observed = self.choice.observed(self.method, recent).or(self.observed);
         let misjudged = self.observed.map_or(0.0, |seen| self.choice.waste(self.method, seen) - DOUBT);
+        self.moves += recent.moves;
         if self.method != Method::Cells {
-            return misjudged.max(0.0);
+            return misjudged.max(self.scatter());
         }
-        // A prediction scans eight blocks unless cells overflow. Balls that have spread out leave blocks nearly empty.
-        let overfull = 1.0 - 14.0 * 16.0 * recent.predictions() as f64 / (recent.lanes as f64).max(1.0);
+        // Balls that have gathered overflow their cells. Those that have spread out leave blocks nearly empty.
+        let overfull = 1.0 - 1.75 * self.choice.lanes() * recent.predictions() as f64 / (recent.lanes as f64).max(1.0);
         misjudged.max(overfull).max(if recent.blocks > 3 * self.blocks / 2 { 0.15 } else { 0.0 })
     }
 }

@@ -76,9 +76,10 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         })
     }
 
-    /// The most that the window may be tuned to. Beyond a few thousand events it only costs memory and later stragglers.
+    /// The most that the window may be tuned to. Beyond a thousand events or so, stragglers are later, and the log
+    /// pushes the balls out of the cache.
     fn widest_window(&self, scales: &Scales, balls: usize) -> f64 {
-        const BALLS_IN_A_WINDOW: f64 = 5_000.0;
+        const BALLS_IN_A_WINDOW: f64 = 2_500.0;
         /// A slow network needs more: enough to keep a core busy through several waves.
         const BALLS_A_SECOND_OF_LATENCY: f64 = 4e7;
         let in_a_window = BALLS_IN_A_WINDOW.max(BALLS_A_SECOND_OF_LATENCY * self.world.site().latency);
@@ -87,7 +88,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         let sectors = self.partition.sectors();
         let has_cores = self.world.size() * self.world.reduce(own_cores(self.world), usize::min) >= sectors;
         let in_step = sectors <= self.partition.threads && (has_cores || self.options.replay.is_some());
-        let most = if in_step { 0.6 } else { 0.15 };
+        let most = if in_step { 0.22 } else { 0.08 };
         match self.options.hostile {
             Some(_) => self.options.window.unwrap_or(free_time),
             None => (in_a_window * sectors as f64 / balls as f64).min(most) * free_time,
@@ -200,7 +201,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         let dealt = if HISTORY { deal(state, &layout) } else { Vec::new() };
         self.review_search(&self.sector_loads());
         let mut searching = Searching::new(state, &grid, &scales, self.balls, &self.options, self.searching.take());
-        let method = searching.method;
+        let (method, flight) = (searching.method, searching.flight);
         let EngineOptions { rollback, record_events, virial_tensor, .. } = self.options;
         let (dynamics, origin, clock, simd) = (state.dynamics.clone(), state.origin, state.clock, self.simd);
         let plan = Plan {
@@ -210,6 +211,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             scales,
             grid,
             method,
+            flight,
             layout,
             simd,
             rollback,

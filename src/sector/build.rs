@@ -24,6 +24,8 @@ pub struct Plan {
     pub scales: Scales,
     pub grid: Grid,
     pub method: Method,
+    /// The free path that the search is to expect.
+    pub flight: f64,
     pub layout: Arc<Layout>,
     pub simd: Token,
     pub rollback: Rollback,
@@ -99,7 +101,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let (Plan { dynamics, scales, clock, .. }, view) = (plan, (&*plan.layout, plan.layout.slabs(self.core.id)));
         let any = self.finder.insert(match plan.method {
             Method::Lists(skin) => AnyFinder::Lists(Lists::new(dynamics, scales, skin, view, room, *clock)),
-            Method::Cells => AnyFinder::Cells(Cells::new(dynamics, scales, &plan.grid, view, room, *clock)),
+            Method::Cells => AnyFinder::Cells(Cells::new(dynamics, scales, (&plan.grid, plan.flight), view, room, *clock)),
         });
         let core = &mut self.core;
         core.calendar = Calendar::new(room);

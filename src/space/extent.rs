@@ -11,6 +11,7 @@ pub struct Extent {
 
 impl Extent {
     pub const NOWHERE: Extent = Extent { low: [0.0; 3], high: [0.0; 3] };
+    pub const EVERYWHERE: Extent = Extent { low: [f64::NEG_INFINITY; 3], high: [f64::INFINITY; 3] };
 
     #[inline(always)]
     pub fn widened(&self, by: f64) -> Extent {

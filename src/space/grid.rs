@@ -10,6 +10,11 @@ pub const LANES: usize = 16;
 /// The balls in a cell of a dilute and of a dense system. A dense one fluctuates less, so fuller cells seldom overflow.
 const OCCUPANCY: (f64, f64) = (9.3, 11.3);
 
+/// The balls in a cell of a gas so thin that they fly through `SPARSE` cells between collisions. They then scan only the
+/// few cells along their way, and wider cells make them look less often.
+const SPARSE_OCCUPANCY: f64 = 28.0;
+const SPARSE: f64 = 2.0;
+
 /// Sizes get a grid of their own once they would force more balls than this into a cell.
 const CROWDED: f64 = 26.0;
 
@@ -52,6 +57,8 @@ pub struct Level {
     /// Cells this far apart along an axis share their storage, so that a small cloud in a vast box can have fine cells.
     /// A far ball then passes the filter as if it were near, and fails the exact test.
     pub fold: [usize; 3],
+    /// Whether its balls fly through many cells between collisions.
+    pub is_sparse: bool,
 }
 
 impl Grid {
@@ -72,11 +79,11 @@ impl Grid {
             let members = || balls.iter().filter(|ball| smallest < ball.radius && ball.radius <= radius);
             let here = if last { left } else { count };
             let crowding = |cells, fold| crowding(world, &dynamics.domain, cells, fold, members());
-            let (cells, fold, crowd) = fit(domain, narrowest, here, reach, crowding);
+            let (cells, fold, crowd, is_sparse) = fit(domain, narrowest, (here, reach), last && index == 0, crowding);
             // A ball's own cell holds the ball, and then as many as any other.
             let density = (here as f64).max((crowd - 1.0) * cell_count(cells)) / dynamics.free_volume();
             let smallest = world.min(members().map(|ball| ball.radius).fold(radius, f64::min));
-            grid.levels.push(Level { radius, smallest, reach, density, cells, fold });
+            grid.levels.push(Level { radius, smallest, reach, density, cells, fold, is_sparse });
             left -= count;
             if last {
                 break;
@@ -144,14 +151,15 @@ fn cells_of(Cuttable { domain, thin }: &Cuttable, width: f64) -> [usize; 3] {
     })
 }
 
-/// The cells for one level, their fold and their crowding: by its mean density, then finer while its balls turn out to be clustered.
+/// The cells for one level, their fold, their crowding and whether they are sparse: by its mean density, then finer while
+/// its balls turn out to be clustered.
 fn fit(
     domain: &Cuttable,
     narrowest: f64,
-    count: usize,
-    radius: f64,
+    (count, radius): (usize, f64),
+    may_be_sparse: bool,
     crowding: impl Fn([usize; 3], [usize; 3]) -> f64,
-) -> ([usize; 3], [usize; 3], f64) {
+) -> ([usize; 3], [usize; 3], f64, bool) {
     let packing = count as f64 * domain.domain.ball_volume(radius) / domain.domain.volume();
     let wanted = OCCUPANCY.0 + (OCCUPANCY.1 - OCCUPANCY.0) * (packing / 0.35).min(1.0);
     // An empty cell costs 4 bytes, or 8 with history.
@@ -168,7 +176,15 @@ fn fit(
         }
         (cells, crowd) = (finer, crowding(finer, fold(finer)));
     }
-    (cells, fold(cells), crowd)
+    let Domain { dim, size, .. } = domain.domain;
+    let (density, width) = (crowd * cell_count(cells) / domain.domain.volume(), |d: usize| size[d] / cells[d] as f64);
+    let cross_section = 4.0 * (2.0 * radius).powi(dim as i32 - 1);
+    let is_sparse = may_be_sparse && SPARSE * (0..dim).map(width).fold(0.0, f64::max) * density * cross_section < 1.0;
+    if is_sparse {
+        cells = with_count(domain, narrowest, cell_count(cells) * crowd / SPARSE_OCCUPANCY);
+        crowd = crowding(cells, fold(cells));
+    }
+    (cells, fold(cells), crowd, is_sparse)
 }
 
 /// About `count` cells, as near to cubes as can be and none narrower than `narrowest`.

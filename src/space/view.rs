@@ -5,6 +5,9 @@ use crate::physics::vector::by_axis;
 use crate::physics::vector::nearest;
 use crate::physics::{Domain, Vector};
 
+/// The least room to move, in cells.
+const ROOM: f64 = 0.02;
+
 /// A cell's index along each axis of the whole box.
 pub type Cell = [u16; 3];
 
@@ -27,23 +30,12 @@ pub struct View {
     /// Whether each row lies in the sector's interior.
     interior: [Vec<bool>; 3],
     pub places: usize,
-    /// By the level of the ball that scans.
-    stencils: Vec<Stencil>,
+    /// The most rows of a region, and how near one of its balls the surface of another must be to touch it.
+    most_rows: [usize; 3],
+    reach: f64,
     sides: [[Side; 2]; 3],
     /// The longest diagonal of any region.
     pub span: f64,
-}
-
-/// How a ball of some level scans this one.
-#[derive(Debug)]
-struct Stencil {
-    rows: [usize; 3],
-    /// Half of `rows`.
-    half: Vector,
-    /// How far inside those cells it must stay.
-    inset: Vector,
-    /// The distance from a face at which the cell beyond is left out.
-    clear: f64,
 }
 
 /// What holds along one axis for a ball in the lower or the upper half of its cell.
@@ -79,11 +71,12 @@ impl View {
     pub fn new(domain: &Domain, grid: &Grid, level: usize, layout: &Layout, slabs: [usize; 3]) -> View {
         let cells = grid.levels[level].cells;
         let width: Vector = by_axis(|d| domain.size[d] / cells[d] as f64);
-        let stencil = |other: &super::Level| {
-            Stencil::new(other.reach + grid.levels[level].reach + 4.0 * grid.overshoot, grid.spacing, width, cells)
-        };
-        let stencils: Vec<_> = grid.levels.iter().map(stencil).collect();
-        let pad = by_axis(|d| stencils[0].rows[d] + 1);
+        // Both balls may have overshot.
+        let reach = grid.levels[level].reach + 4.0 * grid.overshoot;
+        let rows = |d: usize| (2.0 * (grid.levels[0].reach + reach) / width[d] + 2.0 * ROOM) as usize + 3;
+        let most_rows = by_axis(|d| if cells[d] == 1 { 1 } else { rows(d) });
+        let inset = by_axis(|d| if cells[d] == 1 { f64::NEG_INFINITY } else { grid.levels[level].reach + reach });
+        let pad = most_rows.map(|rows| rows + 1);
 
         let (mut places, mut unseen, margin) = (1, [0; 3], 4.0 * grid.overshoot);
         let offsets = by_axis(|d| {
@@ -121,9 +114,10 @@ impl View {
             unseen,
             pad,
             places: places as usize,
-            span: (0..domain.dim).map(|d| (stencils[0].rows[d] as f64 * width[d]).powi(2)).sum::<f64>().sqrt(),
-            sides: by_axis(|d| Side::both(width[d], stencils[level].inset[d])),
-            stencils,
+            span: (0..domain.dim).map(|d| (most_rows[d] as f64 * width[d]).powi(2)).sum::<f64>().sqrt(),
+            sides: by_axis(|d| Side::both(width[d], inset[d])),
+            most_rows,
+            reach,
         }
     }
 
@@ -200,7 +194,7 @@ impl View {
     }
 
     /// Whether `around` covers all that a ball of this level can touch, in a box so wide that these are its nearest images.
-    pub fn has_room_around(&self, level: usize) -> bool {
+    pub fn has_room_around(&self) -> bool {
         let fewest = |d: usize| {
             if self.period.0[d] != 0.0 {
                 4
@@ -210,7 +204,7 @@ impl View {
                 1
             }
         };
-        (0..3).all(|d| self.stencils[level].rows[d] <= 2 && self.cells[d] >= fewest(d))
+        (0..3).all(|d| 2.0 * self.sides[d][1].low < (1.0 - ROOM) * self.width[d] && self.cells[d] >= fewest(d))
     }
 
     /// Whether the third axis has one cell, so that the first four places of `around` are all.
@@ -218,46 +212,25 @@ impl View {
         self.cells[2] == 1
     }
 
-    /// The cells for a ball of `level` at `x` to scan.
+    /// The cells for a ball at `x` to scan, whose fully grown radius is `radius`. They leave it room for its `travel`, or for
+    /// one cell's width of that.
     #[inline(always)]
-    pub fn region(&self, level: u8, x: Vector) -> Region<'_> {
-        let stencil = &self.stencils[usize::from(level)];
-        let mut region = Region { rows: [&[]; 3], corner: [0.0; 3], valid: Extent::NOWHERE };
+    pub fn region(&self, x: Vector, radius: f64, travel: Vector) -> Region<'_> {
+        let (mut region, reach) = (Region { rows: [&[]; 3], corner: [0.0; 3], valid: Extent::NOWHERE }, radius + self.reach);
         for (d, x) in x.into_iter().enumerate() {
-            let (mut first, width) = (whole(x * self.per_width[d] - stencil.half[d]), self.width[d]);
-            let mut rows = stencil.rows[d];
-            if rows == 2 {
-                // In cells far wider than it is likely to fly, a ball away from the faces needs only its own.
-                let past_face = x - (first.0 + 1.0) * width;
-                let (above, below) = (past_face > stencil.clear, past_face < -stencil.clear);
-                first = (first.0 + f64::from(above), first.1.wrapping_add(i32::from(above)));
-                rows -= usize::from(above | below);
-            }
-            // Only a speculative ball can be so far out that the limit applies.
-            let start = ((first.1 as isize + self.pad[d] as isize) as usize).min(self.offsets[d].len() - rows);
-            region.rows[d] = &self.offsets[d][start..][..rows];
-            region.corner[d] = first.0 * width;
-            region.valid.low[d] = region.corner[d] + stencil.inset[d];
-            region.valid.high[d] = region.corner[d] + rows as i32 as f64 * width - stencil.inset[d];
+            let (width, offsets) = (self.width[d], &self.offsets[d]);
+            let (step, spare) = (travel[d].clamp(-width, width), reach + ROOM * width);
+            let [first, last] = [0.5 * (step - step.abs()) - spare, 0.5 * (step + step.abs()) + spare]
+                .map(|end| whole((x + end) * self.per_width[d] - 0.5));
+            // Only a speculative ball can be so far out that the limits apply.
+            let rows = (last.1.wrapping_sub(first.1) as usize).min(self.most_rows[d] - 1) + 1;
+            let start = ((first.1 as isize + self.pad[d] as isize) as usize).min(offsets.len() - rows);
+            let inset = reach - self.endless[d];
+            (region.rows[d], region.corner[d]) = (&offsets[start..][..rows], first.0 * width);
+            region.valid.low[d] = region.corner[d] + inset;
+            region.valid.high[d] = region.corner[d] + rows as i32 as f64 * width - inset;
         }
         region
-    }
-}
-
-impl Stencil {
-    /// `reach` is the longest contact distance, with the overshoot of both balls.
-    fn new(reach: f64, spacing: f64, width: Vector, cells: [usize; 3]) -> Stencil {
-        /// The least room to move, in cells.
-        const ROOM: f64 = 0.02;
-        let rows: [usize; 3] =
-            by_axis(|d| if cells[d] == 1 { 1 } else { (2.0 * reach / width[d] + ROOM) as usize + 2 });
-        let inset = by_axis(|d| if cells[d] == 1 { f64::NEG_INFINITY } else { reach });
-        Stencil {
-            rows,
-            half: by_axis(|d| if cells[d] == 1 { 0.0 } else { rows[d] as f64 / 2.0 }),
-            inset,
-            clear: reach + spacing,
-        }
     }
 }
 
@@ -270,13 +243,14 @@ impl Side {
 }
 
 impl Region<'_> {
-    /// Calls `visit` with each cell's place, and its row along each axis from the first.
+    /// Calls `visit` with each cell's place, and a position measured from its corner, given that from the first cell's.
     #[inline(always)]
-    pub fn each_cell(&self, mut visit: impl FnMut(usize, [usize; 3])) {
-        for (k, z) in self.rows[2].iter().enumerate() {
-            for (j, y) in self.rows[1].iter().enumerate() {
-                for (i, x) in self.rows[0].iter().enumerate() {
-                    visit((x + y + z) as usize, [i, j, k]);
+    pub fn each_cell(&self, from_first: [f32; 3], width: [f32; 3], mut visit: impl FnMut(usize, [f32; 3])) {
+        let along = |d: usize| (0..).zip(self.rows[d]).map(move |(row, offset)| (offset, from_first[d] - row as f32 * width[d]));
+        for (k, z) in along(2) {
+            for (j, y) in along(1) {
+                for (i, x) in along(0) {
+                    visit((i + j + k) as usize, [x, y, z]);
                 }
             }
         }

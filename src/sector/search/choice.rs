@@ -147,6 +147,20 @@ impl Choice {
         (0.5 * (0..3).map(along).sum::<f64>()).max(f64::MIN_POSITIVE)
     }
 
+    /// The lanes of cells that a prediction should scan.
+    pub fn lanes(&self) -> f64 {
+        let lanes = |level: &crate::space::Level| {
+            let (axes, cells) = (level.cells.iter().filter(|&&count| count > 1).count(), level.cells.iter());
+            let balls = level.density * self.domain.volume() / cells.map(|&count| count as f64).product::<f64>();
+            if level.is_sparse {
+                (axes + 1) as f64 * (balls + 0.5 * LANES as f64)
+            } else {
+                (1 << axes) as f64 * balls.max(LANES as f64)
+            }
+        };
+        self.grid.levels.iter().map(lanes).sum()
+    }
+
     fn cost(&self, method: Method, Conditions { density, flight }: Conditions) -> f64 {
         let dim = self.domain.dim as i32;
         match method {
@@ -159,15 +173,14 @@ impl Choice {
                 EVENT + (1.0 + moves) * (PREDICTION + ENTRY * entries.max(4.0)) + moves * build
             }
             Method::Cells => {
-                let axes = (0..3).filter(|&d| self.grid.levels.last().is_some_and(|level| level.cells[d] > 1)).count();
-                let lanes = |level: &crate::space::Level| {
-                    let cells: f64 = level.cells.iter().map(|&count| count as f64).product();
-                    (1 << axes) as f64 * (level.density * self.domain.volume() / cells).max(LANES as f64)
-                };
-                let scan: f64 = self.grid.levels.iter().map(|level| LEVEL + LANE * lanes(level)).sum::<f64>() - LEVEL;
+                let scan = LEVEL * self.grid.levels.len().saturating_sub(1) as f64 + LANE * self.lanes();
                 // A ball also looks when it nears the far side of the cells that it scanned.
-                let looks = flight * self.crossings() * if flight > self.grid.spacing { 1.7 } else { 1.2 };
-                EVENT + (1.0 + looks) * (PREDICTION + 30.0 + scan)
+                let looks = match self.grid.levels.last() {
+                    Some(level) if level.is_sparse => 1.0,
+                    _ if flight > self.grid.spacing => 1.7,
+                    _ => 1.2,
+                };
+                EVENT + (1.0 + looks * flight * self.crossings()) * (PREDICTION + 30.0 + scan)
             }
         }
     }

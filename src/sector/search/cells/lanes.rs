@@ -16,7 +16,7 @@ pub const MORE: u32 = 1 << 31;
 pub const GHOST: Slot = 1 << 31;
 
 /// A vacant lane's bound is no number.
-const VACANT: f32 = f32::NAN;
+pub const VACANT: f32 = f32::NAN;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -133,6 +133,12 @@ impl Lanes {
             self.spare.push(first as u32);
         }
         moved
+    }
+
+    /// Replaces a lane's first coordinate.
+    #[inline(always)]
+    pub fn swap_x(&mut self, lane: Lane, x: f32) -> f32 {
+        std::mem::replace(&mut self.blocks[lane as usize / LANES].x[0][lane as usize % LANES], x)
     }
 
     pub fn set_ghost(&mut self, lane: Lane, ghost: bool) {

@@ -1,4 +1,5 @@
-//! The search by cells. A ball's room is its cell, less what is within reach of cells that it did not scan.
+//! The search by cells. A ball's room is its cell, less what is within reach of cells that it did not scan. It scans the
+//! eight that are nearest, or where those will not do, the cells along its way.
 //!
 //! Of two balls that touch, whichever predicted last scanned the other's cell. It suits any box and any mix of sizes: very
 //! different sizes get a grid each, and a ball scans every grid.
@@ -9,7 +10,7 @@ mod trail;
 
 use super::gauge::{Blur, Gauge};
 use super::{Effort, Finder, Room, Scan, Subject, Suspect};
-use crate::physics::vector::{add, add_scaled, by_axis, square, sub};
+use crate::physics::vector::{add, add_scaled, by_axis, scale, square, sub};
 use crate::physics::{Domain, Dynamics, Vector};
 use crate::sector::Slot;
 use crate::sector::isa::{Isa, apart};
@@ -34,8 +35,9 @@ struct Level {
     radius: f64,
     smallest: f64,
     blur: Blur,
-    /// Whether its own balls can take the short way of `View::around`.
+    /// Whether its own balls take the short way of `View::around`, and whether those cells are worth fetching ahead.
     roomy: bool,
+    is_sparse: bool,
 }
 
 impl Level {
@@ -67,6 +69,9 @@ pub struct Cells<const HISTORY: bool> {
     gauge: Gauge,
     /// 1 along each axis that the lanes hold, and 0 along a thin one.
     held: Vector,
+    /// What a stored radius can grow by, and the wait that a ball's cells should last.
+    swelling: f64,
+    horizon: f64,
     effort: Effort,
     probes: Vec<Probe>,
     /// Whether the last scan took the short way through the ball's own level.
@@ -77,11 +82,11 @@ pub struct Cells<const HISTORY: bool> {
 }
 
 impl<const HISTORY: bool> Cells<HISTORY> {
-    /// For the sector in `slabs`, with room for `slots`.
+    /// For the sector in `slabs`, with room for `slots`, and for balls whose free path is `flight`.
     pub fn new(
         dynamics: &Dynamics,
         scales: &Scales,
-        grid: &Grid,
+        (grid, flight): (&Grid, f64),
         view: (&Layout, [usize; 3]),
         slots: usize,
         clock: f64,
@@ -91,8 +96,9 @@ impl<const HISTORY: bool> Cells<HISTORY> {
             let view = View::new(&dynamics.domain, grid, index, view.0, view.1);
             let (first_place, width) = (places, view.width.map(|width| (width * gauge.units.per_length) as f32));
             places += view.places;
-            let (blur, roomy) = (Blur::new(view.span, 0.0, class.smallest), view.has_room_around(index));
-            Level { view, first_place, width, radius: class.radius, smallest: class.smallest, blur, roomy }
+            let &crate::space::Level { radius, smallest, is_sparse, .. } = class;
+            let (blur, roomy) = (Blur::new(view.span, 0.0, smallest), view.has_room_around() && !is_sparse);
+            Level { view, first_place, width, radius, smallest, blur, roomy, is_sparse }
         };
         let levels = grid.levels.iter().enumerate().map(level).collect();
         Cells {
@@ -105,6 +111,8 @@ impl<const HISTORY: bool> Cells<HISTORY> {
             trail: if HISTORY { Trail::new(places) } else { Trail::default() },
             gauge,
             held: grid.thin.map(|thin| if thin { 0.0 } else { 1.0 }),
+            swelling: dynamics.fully_grown(1.0),
+            horizon: f64::MAX.min(flight / scales.speed),
             effort: Effort::default(),
             probes: Vec::new(),
             went_around: false,
@@ -119,6 +127,16 @@ impl<const HISTORY: bool> Cells<HISTORY> {
         let seat = self.seats[who.slot as usize];
         let level = &self.levels[usize::from(seat.level)];
         (seat, level, sub(level.view.beside(who.x, seat.cell), level.view.corner(seat.cell)))
+    }
+
+    /// A ball's position in the box, the wait until it leaves its cell, and the way that it is likely to go before it next
+    /// predicts.
+    #[inline(always)]
+    fn course(&self, who: &Subject) -> (Vector, f64, Vector) {
+        let (seat, own, x) = self.locate(who);
+        let x = add(x, own.view.corner(seat.cell));
+        let exit = own.view.extent(seat.cell).exit(x, who.v, self.acceleration, self.grid.overshoot);
+        (x, exit, scale(who.v, if exit < self.horizon { exit } else { self.horizon }))
     }
 
     /// A position or a velocity as the lanes hold it.
@@ -221,7 +239,9 @@ impl<const HISTORY: bool> Finder for Cells<HISTORY> {
                 let around = own.view.around(seat.cell, x);
                 around.places[..if own.view.is_flat() { 4 } else { 8 }].iter().for_each(|&place| visit(place as usize));
             } else {
-                level.view.region(seat.level, add(x, own.view.corner(seat.cell))).each_cell(|place, _| visit(place));
+                let (x, _, travel) = self.course(who);
+                let region = level.view.region(x, who.radius * self.swelling, travel);
+                region.each_cell([0.0; 3], [0.0; 3], |place, _| visit(place));
             }
         }
         slots.retain(|&slot| slot != who.slot);
@@ -234,6 +254,9 @@ impl<const HISTORY: bool> Finder for Cells<HISTORY> {
 
     #[inline(always)]
     fn prefetch_neighbours(&mut self, _: Slot, _: bool, who: impl FnOnce() -> Subject) {
+        if self.levels[0].is_sparse {
+            return;
+        }
         let (seat, level, x) = self.locate(&who());
         let places = level.view.around(seat.cell, x).places.map(|place| place + level.first_place as u32);
         // Opposite corners' places add up to the same whichever corner comes first, as for the two balls of a collision.

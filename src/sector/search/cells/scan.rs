@@ -1,9 +1,9 @@
 //! The filter over the cells around one ball.
 
-use super::lanes::{Block, GHOST, Lane, MORE};
+use super::lanes::{Block, GHOST, Lane, MORE, VACANT};
 use super::{Cells, Level, Seat};
 use crate::physics::Vector;
-use crate::physics::vector::{add, add_scaled, by_axis, scale, sub};
+use crate::physics::vector::{add, add_scaled, scale, sub};
 use crate::sector::isa::{Isa, apart};
 use crate::sector::search::filter::{Bound, Least, MOST_LANES, Quadratic, each_finite, mul_add, numbers};
 use crate::sector::search::gauge::{Allowance, Blur};
@@ -90,51 +90,82 @@ impl<const HISTORY: bool> Cells<HISTORY> {
     /// Adds to a scan every level that it has not covered.
     #[inline(always)]
     fn scan_widely<I: Isa>(&mut self, isa: I, who: &Subject, mut scan: Scan) -> Scan {
-        let (seat, own, x) = self.locate(who);
-        let (x, mut room) = (add(x, own.view.corner(seat.cell)), own.view.extent(seat.cell));
-        let covered = self.went_around.then_some(seat.level);
-        for level in (0..self.levels.len() as u8).filter(|&level| Some(level) != covered) {
-            room = room.narrowed(&self.gather(who, level, x));
-            let query = self.query(&self.levels[usize::from(level)], seat, who);
-            for probes in self.probes.chunks(MOST_LANES / LANES) {
-                let mut least = Least::new(isa);
-                for (row, probe) in probes.iter().enumerate() {
-                    for part in 0..LANES / I::WIDTH {
-                        least.add(self.bounds(isa, probe, part, row, &query));
+        let covered = self.went_around.then_some(self.seats[who.slot as usize].level);
+        let exit = self.each_level(
+            who,
+            covered,
+            #[inline(always)]
+            |cells, query| {
+                for probes in cells.probes.chunks(MOST_LANES / LANES) {
+                    let ([likeliest, next], held) = (cells.least_of(isa, probes, query), scan.bounds);
+                    let [first, second] = [likeliest, next].map(|bound| cells.gauge.time_of(who.time, bound));
+                    if first < held[0] {
+                        let block = &cells.lanes.blocks[probes[likeliest.lane() / LANES].block as usize];
+                        (scan.candidate, scan.bounds) =
+                            (block.occupant(likeliest.lane() % LANES), [first, second.min(held[0])]);
+                    } else {
+                        scan.bounds[1] = first.min(held[1]);
                     }
                 }
-                let ([likeliest, next], held) = (least.two(), scan.bounds);
-                let [first, second] = [self.gauge.time_of(who.time, likeliest), self.gauge.time_of(who.time, next)];
-                if first < held[0] {
-                    let block = &self.lanes.blocks[probes[likeliest.lane() / LANES].block as usize];
-                    (scan.candidate, scan.bounds) =
-                        (block.occupant(likeliest.lane() % LANES), [first, second.min(held[0])]);
-                } else {
-                    scan.bounds[1] = first.min(held[1]);
+            },
+        );
+        Scan { exit: scan.exit.min(exit), ..scan }
+    }
+
+    #[inline(always)]
+    fn least_of<I: Isa>(&self, isa: I, probes: &[Probe], query: &Query) -> [Bound; 2] {
+        let mut least = Least::new(isa);
+        // The usual case has a loop of its own.
+        if self.held == [1.0; 3] && !(HISTORY && query.shunned != 0) {
+            for (row, probe) in probes.iter().enumerate() {
+                let block = &self.lanes.blocks[probe.block as usize];
+                for part in 0..LANES / I::WIDTH {
+                    let quadratic = quadratic::<I, true>(isa, block, part, probe.x, query);
+                    least.add(quadratic.bounds(numbers(isa, row * LANES + part * I::WIDTH)));
+                }
+            }
+        } else {
+            for (row, probe) in probes.iter().enumerate() {
+                for part in 0..LANES / I::WIDTH {
+                    least.add(self.bounds(isa, probe, part, row, query));
                 }
             }
         }
-        Scan { exit: scan.exit.min(room.exit(x, who.v, self.acceleration, self.grid.overshoot)), ..scan }
+        least.two()
     }
 
     #[inline(always)]
     pub(super) fn all_likely<I: Isa>(&mut self, isa: I, who: &Subject, suspects: &mut Vec<Suspect>) -> f64 {
-        let (seat, own, x) = self.locate(who);
-        let (x, mut room) = (add(x, own.view.corner(seat.cell)), own.view.extent(seat.cell));
         self.went_around = false;
-        for level in 0..self.levels.len() as u8 {
-            room = room.narrowed(&self.gather(who, level, x));
-            let query = self.query(&self.levels[usize::from(level)], seat, who);
-            for probe in &self.probes {
-                for part in 0..LANES / I::WIDTH {
-                    each_finite(isa, self.bounds(isa, probe, part, 0, &query), |bound| {
-                        let slot = self.lanes.blocks[probe.block as usize].occupant(bound.lane() % LANES);
-                        suspects.push((self.gauge.time_of(who.time, bound), slot));
-                    });
+        self.each_level(
+            who,
+            None,
+            #[inline(always)]
+            |cells, query| {
+                for probe in &cells.probes {
+                    for part in 0..LANES / I::WIDTH {
+                        each_finite(isa, cells.bounds(isa, probe, part, 0, query), |bound| {
+                            let slot = cells.lanes.blocks[probe.block as usize].occupant(bound.lane() % LANES);
+                            suspects.push((cells.gauge.time_of(who.time, bound), slot));
+                        });
+                    }
                 }
-            }
+            },
+        )
+    }
+
+    /// Calls `scan` with `probes` filled for each level that is not `covered`, and with the ball's own lane vacant.
+    /// Returns the wait until the ball leaves its room.
+    #[inline(always)]
+    fn each_level(&mut self, who: &Subject, covered: Option<u8>, mut scan: impl FnMut(&Self, &Query)) -> f64 {
+        let (seat, (x, exit, travel)) = (self.seats[who.slot as usize], self.course(who));
+        let (hidden, mut room) = (self.lanes.swap_x(seat.lane, VACANT), Extent::EVERYWHERE);
+        for level in (0..self.levels.len()).filter(|&level| Some(level as u8) != covered) {
+            room = room.narrowed(&self.gather(who, level, x, travel));
+            scan(self, &self.query(&self.levels[level], seat, who));
         }
-        room.exit(x, who.v, self.acceleration, self.grid.overshoot)
+        self.lanes.swap_x(seat.lane, hidden);
+        exit.min(room.exit(x, who.v, self.acceleration, self.grid.overshoot))
     }
 
     /// What takes the fall since the epoch out of a position. Lanes leave it out, since it is the same for all.
@@ -146,19 +177,22 @@ impl<const HISTORY: bool> Cells<HISTORY> {
 
     /// Lists in `probes` the blocks of a level for the ball at `x` to scan, and says where it may go before it needs others.
     #[inline(always)]
-    fn gather(&mut self, who: &Subject, level: u8, x: Vector) -> Extent {
-        let (seat, class) = (self.seats[who.slot as usize], &self.levels[usize::from(level)]);
-        let region = class.view.region(seat.level, x);
+    fn gather(&mut self, who: &Subject, level: usize, x: Vector, travel: Vector) -> Extent {
+        let class = &self.levels[level];
+        let region = class.view.region(x, who.radius * self.swelling, travel);
         let x = self.in_lanes(sub(add(x, self.lift(who)), region.corner), self.gauge.units.per_length);
-        self.probes.clear();
-        region.each_cell(|place, row| {
-            let mut link = self.lanes.heads[class.first_place + place];
+        let (heads, links, probes) = (&self.lanes.heads[class.first_place..], &self.lanes.links[..], &mut self.probes);
+        probes.clear();
+        region.each_cell(x, class.width, |place, x| {
+            let mut link = heads[place];
             while link != 0 {
-                self.probes
-                    .push(Probe { block: link & !MORE, x: by_axis(|d| x[d] - row[d] as i32 as f32 * class.width[d]) });
-                link = if link & MORE == 0 { 0 } else { self.lanes.links[(link & !MORE) as usize] };
+                probes.push(Probe { block: link & !MORE, x });
+                link = if link & MORE == 0 { 0 } else { links[(link & !MORE) as usize] };
             }
         });
+        if self.levels.len() > 1 {
+            self.probes.iter().for_each(|probe| self.prefetch_block(probe.block));
+        }
         self.effort.lanes += (self.probes.len() * LANES) as u64;
         region.valid
     }
@@ -192,8 +226,7 @@ impl<const HISTORY: bool> Cells<HISTORY> {
         if self.held != [1.0; 3] {
             quadratic = quadratic.closing_if_within();
         }
-        let own = query.lane.wrapping_sub(probe.block * LANES as u32);
-        quadratic.bounds(counted::<I, HISTORY>(isa, (block, row, part), query, Some(own)))
+        quadratic.bounds(counted::<I, HISTORY>(isa, (block, row, part), query, None))
     }
 }
 
