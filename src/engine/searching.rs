@@ -46,7 +46,15 @@ impl Searching {
             (_, Some(Searching { observed: Some(seen), .. })) => seen,
             _ => expected,
         };
-        Searching { method: choice.best(conditions), flight: conditions.flight, choice, observed: None, blocks: 0, balls, moves: 0 }
+        Searching {
+            method: choice.best(conditions),
+            flight: conditions.flight,
+            choice,
+            observed: None,
+            blocks: 0,
+            balls,
+            moves: 0,
+        }
     }
 
     /// The share of the time that is lost because neighbours in space are no longer neighbours in memory.

@@ -40,7 +40,8 @@ impl Run {
         // What follows needs memory of its own.
         drop(engine);
         let findings = record.measurements.findings(&state);
-        let mut summary = Summary { notes, warp, search, checkpoint_seconds, ..Summary::of(&record, &state, &findings, simd) };
+        let mut summary =
+            Summary { notes, warp, search, checkpoint_seconds, ..Summary::of(&record, &state, &findings, simd) };
 
         let files = &record.scenario.output;
         // A file called the final state must not pass for it while the run can still get there.

@@ -263,7 +263,8 @@ mod tests {
                 (one_sided, two_sided) =
                     (one_sided + usize::from(sides == 1), two_sided + usize::from(sides == 2 && of_a[0] != of_b[0]));
                 let Extent { low, high } = layout.interior(layout.slabs(of_a[0]));
-                let is_interior = (0..3).all(|d| [a[d], a[d] + layout.periods()[d]].iter().any(|x| (low[d]..high[d]).contains(x)));
+                let is_interior =
+                    (0..3).all(|d| [a[d], a[d] + layout.periods()[d]].iter().any(|x| (low[d]..high[d]).contains(x)));
                 assert!(!is_interior || of_a.len() == 1, "{a:?} in {layout:?}");
                 interior += usize::from(is_interior);
                 let Extent { low, high } = layout.extent(layout.zone(a));

@@ -216,7 +216,8 @@ impl View {
     /// one cell's width of that.
     #[inline(always)]
     pub fn region(&self, x: Vector, radius: f64, travel: Vector) -> Region<'_> {
-        let (mut region, reach) = (Region { rows: [&[]; 3], corner: [0.0; 3], valid: Extent::NOWHERE }, radius + self.reach);
+        let (mut region, reach) =
+            (Region { rows: [&[]; 3], corner: [0.0; 3], valid: Extent::NOWHERE }, radius + self.reach);
         for (d, x) in x.into_iter().enumerate() {
             let (width, offsets) = (self.width[d], &self.offsets[d]);
             let (step, spare) = (travel[d].clamp(-width, width), reach + ROOM * width);
@@ -246,7 +247,9 @@ impl Region<'_> {
     /// Calls `visit` with each cell's place, and a position measured from its corner, given that from the first cell's.
     #[inline(always)]
     pub fn each_cell(&self, from_first: [f32; 3], width: [f32; 3], mut visit: impl FnMut(usize, [f32; 3])) {
-        let along = |d: usize| (0..).zip(self.rows[d]).map(move |(row, offset)| (offset, from_first[d] - row as f32 * width[d]));
+        let along = |d: usize| {
+            (0..).zip(self.rows[d]).map(move |(row, offset)| (offset, from_first[d] - row as f32 * width[d]))
+        };
         for (k, z) in along(2) {
             for (j, y) in along(1) {
                 for (i, x) in along(0) {

@@ -49,7 +49,8 @@ impl Known {
     pub fn exit(&self, [x, v, acceleration]: [&Vector; 3], overshoot: f64, mut first: f64) -> f64 {
         for bounds in &self.bounds {
             let [below, above] = bounds.gaps(x);
-            let wait = Extent::exit_along([below + overshoot, above + overshoot], v[bounds.axis], acceleration[bounds.axis]);
+            let wait =
+                Extent::exit_along([below + overshoot, above + overshoot], v[bounds.axis], acceleration[bounds.axis]);
             first = if wait < first { wait } else { first };
         }
         first

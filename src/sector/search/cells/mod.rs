@@ -79,6 +79,9 @@ pub struct Cells<const HISTORY: bool> {
     /// Regions whose heads are being fetched, and the oldest of them.
     regions: [[u32; 8]; WAITING],
     oldest: usize,
+    /// Links to cells that are yet to be fetched, or 0. They go a few at a time: of a whole region's lines at once, the
+    /// processor drops some.
+    unfetched: [u32; 8],
 }
 
 impl<const HISTORY: bool> Cells<HISTORY> {
@@ -118,6 +121,7 @@ impl<const HISTORY: bool> Cells<HISTORY> {
             went_around: false,
             regions: Default::default(),
             oldest: 0,
+            unfetched: [0; 8],
         }
     }
 
@@ -156,6 +160,19 @@ impl<const HISTORY: bool> Cells<HISTORY> {
             self.lanes.note_time(seat.lane, self.gauge.age(who.time));
         }
         self.gauge.admit(square(v), who.time);
+    }
+
+    #[inline(always)]
+    fn fetch_links(&mut self, part: std::ops::Range<usize>) {
+        for index in part {
+            let link = std::mem::take(&mut self.unfetched[index]);
+            if link != 0 {
+                self.prefetch_block(link);
+            }
+            if link & MORE != 0 {
+                self.prefetch_block(self.lanes.links[(link & !MORE) as usize]);
+            }
+        }
     }
 
     #[inline(always)]
@@ -219,7 +236,10 @@ impl<const HISTORY: bool> Finder for Cells<HISTORY> {
 
     #[inline(always)]
     fn scan(&mut self, isa: impl Isa, who: &Subject) -> Scan {
-        apart!(isa, self.likeliest(isa, who))
+        self.fetch_links(2..5);
+        let scan = apart!(isa, self.likeliest(isa, who));
+        self.fetch_links(5..8);
+        scan
     }
 
     #[inline(always)]
@@ -270,13 +290,12 @@ impl<const HISTORY: bool> Finder for Cells<HISTORY> {
         }
         self.oldest = (self.oldest + 1) % WAITING;
         let ready = std::mem::replace(&mut self.regions[self.oldest], places);
-        for &place in &ready[..if ready[0] == ready[4] { 4 } else { 8 }] {
-            let link = self.lanes.heads[place as usize];
-            self.prefetch_block(link);
-            if link & MORE != 0 {
-                self.prefetch_block(self.lanes.links[(link & !MORE) as usize]);
-            }
+        self.fetch_links(2..8);
+        self.unfetched = ready.map(|place| self.lanes.heads[place as usize]);
+        if ready[0] == ready[4] {
+            self.unfetched[4..].fill(0);
         }
+        self.fetch_links(0..2);
     }
 
     fn gauge(&self) -> &Gauge {
