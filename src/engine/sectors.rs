@@ -88,7 +88,12 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         let sectors = self.partition.sectors();
         let has_cores = self.world.size() * self.world.reduce(own_cores(self.world), usize::min) >= sectors;
         let in_step = sectors <= self.partition.threads && (has_cores || self.options.replay.is_some());
-        let most = if in_step { 0.22 } else { 0.08 };
+        let most = match in_step {
+            true => 0.22,
+            false if self.partition.threads == 1 => 0.08,
+            // Each turn of a thread costs a switch of context.
+            false => 0.3,
+        };
         match self.options.hostile {
             Some(_) => self.options.window.unwrap_or(free_time),
             None => (in_a_window * sectors as f64 / balls as f64).min(most) * free_time,

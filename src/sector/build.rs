@@ -7,7 +7,7 @@ use super::calendar::{Calendar, Next};
 use super::exact::Images;
 use super::history::{History, Site};
 use super::isa::{Isa, apart, with_isa};
-use super::predict::Footing;
+use super::predict::{Footing, Start};
 use super::search::{AnyFinder, Cells, Finder, Lists, with_finder};
 use super::{Core, Method, Rollback, Sector, Slot, Token};
 use crate::physics::{Ball, Dynamics, Key, Vector};
@@ -154,8 +154,8 @@ impl<const HISTORY: bool> Core<HISTORY> {
         }
         for slot in self.history.slots() {
             let is_present = is_alive && !self.history.present(slot).site.is_absent();
-            let from = Key::first_at(plan.clock);
-            let next = if is_present { self.predict_thoroughly(isa, finder, slot, from, false) } else { Next::NONE };
+            let start = Start { key: Key::first_at(plan.clock), is_new: false, behind: false, thorough: false };
+            let next = if is_present { self.predict::<false>(isa, finder, slot, start) } else { Next::NONE };
             self.calendar.add_slot(next);
         }
         self.calendar.start();

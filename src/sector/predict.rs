@@ -135,7 +135,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
 
     /// The next event of a ball that has just been published, its mail aside. `QUIET` promises that its site is.
     #[inline(always)]
-    fn predict<const QUIET: bool>(
+    pub(super) fn predict<const QUIET: bool>(
         &mut self,
         isa: impl Isa,
         finder: &mut impl Finder,
@@ -166,7 +166,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
 
     /// With the exact test of every ball that could come first, for when one may be touching already.
     #[inline(always)]
-    pub(super) fn predict_thoroughly(
+    fn predict_thoroughly(
         &mut self,
         isa: impl Isa,
         finder: &mut impl Finder,

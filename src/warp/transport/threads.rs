@@ -12,6 +12,9 @@ use std::time::{Duration, Instant};
 const LONGEST_SPIN: Duration = Duration::from_micros(400);
 const SHORTEST_SPIN: Duration = Duration::from_micros(10);
 
+/// A worker that shares its core first gives way this many times. By then the others have usually finished the wave.
+const YIELDS: u32 = 4;
+
 type Channel<M> = (Sender<Batch<M>>, Receiver<Batch<M>>);
 
 /// All that the workers share.
@@ -88,7 +91,14 @@ impl<M> ThreadLink<'_, M> {
 
     /// Waits for mail, a wave or a halt. The worker must have reported to the wave that it knows.
     pub fn wait(&mut self) {
-        if !self.exchange.crowded {
+        if self.exchange.crowded {
+            for _ in 0..YIELDS {
+                std::thread::yield_now();
+                if self.has_news() {
+                    return;
+                }
+            }
+        } else {
             let began = Instant::now();
             while began.elapsed() < self.spin {
                 if self.has_news() {
