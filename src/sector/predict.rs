@@ -200,9 +200,9 @@ impl<const HISTORY: bool> Core<HISTORY> {
     /// The ball's next look, or before that an owned ball's hit on a wall or an obstacle, or its thermostat event.
     #[inline(always)]
     fn own_event<const QUIET: bool>(&self, who: &Subject, mut exit: f64) -> Next {
-        let record = self.history.present(who.slot);
-        if HISTORY && !QUIET && !who.is_ghost && !record.site.is_quiet() {
-            exit = self.border.zones.of(record.site).exit(
+        let record = || self.history.present(who.slot);
+        if HISTORY && !QUIET && !who.is_ghost && !record().site.is_quiet() {
+            exit = self.border.zones.of(record().site).exit(
                 [&who.x, &who.v, &self.dynamics.acceleration()],
                 self.overshoot,
                 exit,
@@ -211,11 +211,11 @@ impl<const HISTORY: bool> Core<HISTORY> {
         let look = Key::first_at(after(who.time, exit));
         let mut first = look;
         if self.has_solo_events && !who.is_ghost {
-            first = first.earlier(self.dynamics.solo_event(&record.ball));
+            first = first.earlier(self.dynamics.solo_event(&record().ball));
         }
         if self.dynamics.obstacles.is_some() && !who.is_ghost {
             // The ball predicts again by its next event, so the search can end there.
-            first = self.dynamics.or_obstacle_hit(&record.ball, who.time, first);
+            first = self.dynamics.or_obstacle_hit(&record().ball, who.time, first);
         }
         Next::new(first, if first == look { Next::LOOK } else { Next::SOLO }, 0)
     }

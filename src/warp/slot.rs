@@ -49,6 +49,7 @@ impl<P: Process> Slot<P> {
     }
 
     /// Says whether this is the earliest mail waiting.
+    #[inline(always)]
     pub fn enqueue(&mut self, mail: Envelope<P::Message>) -> bool {
         let earliest = mail.time < self.least_queued;
         if earliest {

@@ -186,7 +186,7 @@ impl<P: Process> Worker<P> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn enqueue(&mut self, mail: Envelope<P::Message>) {
         let index = self.places[mail.to as usize].slot as usize;
         let slot = &mut self.slots[index];

@@ -48,7 +48,9 @@ impl Wake {
         let number = self.first.wrapping_add(self.left.len() as u32);
         let earlier = std::mem::replace(&mut self.newest[slot as usize], number);
         self.left.push_back(Left { slot, earlier, time, held: Some(held) });
-        held.1.into_iter().for_each(|berth| anchors.linger(berth));
+        if let Some(berth) = held.1 {
+            anchors.linger(berth);
+        }
     }
 
     /// Frees the anchors that a ball took after `time`, and gives back the one that it had then, unless it still has it.
@@ -70,11 +72,15 @@ impl Wake {
 
     pub fn commit(&mut self, anchors: &mut Anchors, gvt: f64) {
         let mut spent = 0;
-        for left in self.left.iter().take_while(|left| left.time < gvt || left.held.is_none()) {
-            if let Some((_, Some(berth))) = left.held {
-                anchors.free(berth);
+        'ring: for part in <[_; 2]>::from(self.left.as_slices()) {
+            for left in part {
+                match left.held {
+                    Some(_) if left.time >= gvt => break 'ring,
+                    Some((_, Some(berth))) => anchors.free(berth),
+                    _ => {}
+                }
+                spent += 1;
             }
-            spent += 1;
         }
         self.left.drain(..spent);
         self.first = self.first.wrapping_add(spent as u32);
