@@ -7,7 +7,8 @@
 
 Every figure is a median of ratios of runs made side by side. A peer is any program that, called as
 `PEER STATE.sph TIME`, simulates that state at kT = 1 for that time and prints as its last line
-{"collisions": N, "run_seconds": S}. With several, the fastest on 32,000 balls at each packing fraction counts.
+{"collisions": N, "run_seconds": S}, timed from when it has read the file. With several, the fastest on 32,000 balls
+at each packing fraction counts.
 The melted states are made on first use, and kept in target/fluids.
 """
 
@@ -91,8 +92,8 @@ def twice_at_once(case: Case) -> Summary:
 
 
 def one_thread_time(fluid: Fluid) -> float:
-    """At least four collisions a ball, or a flight of two diameters, so that neighbour lists have to be renewed."""
-    return max(fluid.time_for(3e5 if fluid.packing < 0.1 else 1e6), min(fluid.time_for(2 * fluid.balls), 1.25))
+    """At least ten collisions a ball, or a flight of six diameters, so that neighbour lists have to be renewed."""
+    return max(fluid.time_for(6e5 if fluid.packing < 0.1 else 2e6), min(fluid.time_for(5 * fluid.balls), 4))
 
 
 def run_peer(peer: Path, state: Path, time: float) -> Summary:
@@ -109,7 +110,7 @@ def run_peer(peer: Path, state: Path, time: float) -> Summary:
 @cache
 def fastest_peer(peers: tuple[Path, ...], binary: Path, packing: float) -> Path:
     fluid = Fluid(32_000, packing)
-    state, time = fluid.file(binary, "sph"), one_thread_time(fluid) / 4
+    state, time = fluid.file(binary, "sph"), one_thread_time(fluid) / 8
     runs = interleave({peer: partial(run_peer, peer, state, time) for peer in peers}, 3)
     return max(peers, key=lambda peer: median(runs[peer], RATE))
 
@@ -152,7 +153,7 @@ def release(suite: Suite) -> None:
 def threads(suite: Suite) -> None:
     for balls in suite.sizes or (10_000, 100_000, 1_000_000):
         fluid = Fluid(balls, 0.3)
-        case = partial(suite.run, fluid.file(suite.binary), "--time", fluid.time_for(max(3 * balls, 2e6)))
+        case = partial(suite.run, fluid.file(suite.binary), "--time", fluid.time_for(max(5 * balls, 2e6)))
         runs = interleave({1: partial(twice_at_once, case(*SERIAL)), 2: case("--threads", 2)}, suite.repeats)
         require_same("digest", *runs.values())
         target = 0.90 if balls >= 1_000_000 else 0.88 if balls >= 100_000 else 0.75

@@ -6,7 +6,7 @@
 /// The share of the time that trials may cost when nothing shows that the present count loses to one thread.
 const BUDGET: f64 = 0.02;
 /// The serial engine keeps no history, so it does the workers' useful work this much faster.
-const HISTORY_COST: f64 = 1.15;
+const HISTORY_COST: f64 = 1.08;
 /// More threads must be this much faster than fewer.
 const MARGIN: f64 = 1.03;
 /// A speed-up estimated below this may be none: the estimate is blind to cores that share a cache or a pipeline.

@@ -79,7 +79,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
     /// The most that the window may be tuned to. Beyond a thousand events or so, stragglers are later, and the log
     /// pushes the balls out of the cache.
     fn widest_window(&self, scales: &Scales, balls: usize) -> f64 {
-        const BALLS_IN_A_WINDOW: f64 = 2_500.0;
+        const BALLS_IN_A_WINDOW: f64 = 3_000.0;
         /// A slow network needs more: enough to keep a core busy through several waves.
         const BALLS_A_SECOND_OF_LATENCY: f64 = 4e7;
         let in_a_window = BALLS_IN_A_WINDOW.max(BALLS_A_SECOND_OF_LATENCY * self.world.site().latency);
@@ -89,7 +89,7 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         let has_cores = self.world.size() * self.world.reduce(own_cores(self.world), usize::min) >= sectors;
         let in_step = sectors <= self.partition.threads && (has_cores || self.options.replay.is_some());
         let most = match in_step {
-            true => 0.22,
+            true => 0.35,
             false if self.partition.threads == 1 => 0.08,
             // Each turn of a thread costs a switch of context.
             false => 0.3,
