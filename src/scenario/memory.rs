@@ -6,7 +6,7 @@ use crate::world::World;
 use std::path::Path;
 
 /// Peak bytes a ball, set-up and outputs included.
-const SERIAL_BYTES: u64 = 330;
+const SERIAL_BYTES: u64 = 440;
 const PARALLEL_BYTES: u64 = 600;
 
 /// Across ranks, every machine is taken to be like this one.

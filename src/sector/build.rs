@@ -100,7 +100,9 @@ impl<const HISTORY: bool> Sector<HISTORY> {
         let room = room_for::<HISTORY>(self.core.history.slots().len());
         let (Plan { dynamics, scales, clock, .. }, view) = (plan, (&*plan.layout, plan.layout.slabs(self.core.id)));
         let any = self.finder.insert(match plan.method {
-            Method::Lists(skin) => AnyFinder::Lists(Lists::new(dynamics, scales, skin, view, room, *clock)),
+            Method::Lists(skin) => {
+                AnyFinder::Lists(Lists::new(dynamics, scales, (skin, plan.grid.overshoot), view, room, *clock))
+            }
             Method::Cells => {
                 AnyFinder::Cells(Cells::new(dynamics, scales, (&plan.grid, plan.flight), view, room, *clock))
             }

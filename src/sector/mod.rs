@@ -1,7 +1,7 @@
 //! One logical process: a box of space with its own event list, search and history.
 //!
-//! A sector *owns* the balls whose centres are in it, and holds *ghosts* of those within reach of it. With
-//! `HISTORY = false` it is the serial engine: the same code, with the log and the mail compiled out.
+//! A sector *owns* the balls whose centres are in it, and holds *ghosts* of higher sectors' balls within reach of it.
+//! With `HISTORY = false` it is the serial engine: the same code, with the log and the mail compiled out.
 
 mod account;
 mod border;
@@ -75,12 +75,13 @@ impl Load {
         self.steps + self.events
     }
 
+    /// A search that is retired before any harvest takes its counts with it.
     pub fn since(&self, then: &Load) -> Load {
         Load {
             steps: self.steps - then.steps,
             events: self.events - then.events,
-            lanes: self.lanes - then.lanes,
-            moves: self.moves - then.moves,
+            lanes: self.lanes.saturating_sub(then.lanes),
+            moves: self.moves.saturating_sub(then.moves),
             blocks: self.blocks,
         }
     }

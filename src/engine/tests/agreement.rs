@@ -73,6 +73,36 @@ fn the_serial_engine_follows_the_oracle_with_each_search_on_every_instruction_se
     assert!(by_lists > 60 * Simd::available().len(), "lists fitted only {by_lists} runs");
 }
 
+#[test]
+fn any_units_and_balls_that_hardly_move_follow_the_oracle() {
+    for seed in 600..760 {
+        let mut dice = Dice::new(seed);
+        let (drawn, time) = draw::unobstructed(&mut dice, 120);
+        let [length, speed] = [(); 2].map(|()| 2_f64.powi(dice.pick(&[-120, -40, 0, 40, 120])));
+        let Domain { dim, size, periodic } = drawn.dynamics.domain;
+        let scaled = |ball: &Ball| {
+            let speed = if dice.one_in(10) { dice.pick(&[1e-95, 1e-120, 1e-158, 1e-170, 1e-310]) } else { speed };
+            Ball::new(ball.id, ball.x.map(|x| length * x), ball.v.map(|v| speed * v), length * ball.radius, ball.mass)
+        };
+        let dynamics = Dynamics::new(Domain::new(dim, size.map(|side| length * side), periodic), 1);
+        let state = State::new(dynamics, drawn.balls.iter().map(scaled).collect());
+        let (time, oracle) = reference(&state, EngineKind::Oracle, time * length / speed, 12);
+        let hostile = EngineOptions { hostile: Some(seed), ..warp(1, Split::Count(2 + dice.below(7))) };
+        let serial = SEARCHES.map(|search| EngineOptions { search, ..options(EngineKind::Serial) });
+        for options in serial.into_iter().chain([hostile]) {
+            run(&state, options, time).unwrap().assert_same(&oracle, &format!("seed {seed}"));
+        }
+    }
+}
+
+#[test]
+fn two_edits_in_a_row_change_nothing() {
+    let (_, state, time, oracle) = drawn(402, 200);
+    let mut engine = Engine::new(state, warp(1, Split::Count(2))).unwrap();
+    (0..2).for_each(|_| engine.edit(|_| {}).unwrap());
+    assert!(engine.advance(time, None).unwrap().events == oracle.events);
+}
+
 /// Balls on a jittered lattice that is far apart along the long axes of a box.
 fn sparse(dice: &mut Dice, size: [f64; 3], rows: [usize; 3]) -> State {
     let dim = if size[2] == 1.0 { 2 } else { 3 };

@@ -108,7 +108,7 @@ impl Calendar {
         (time * self.per_time + WHOLE).to_bits()
     }
 
-    /// Whether the bucket is still to be poured. That of an infinite time never is.
+    /// Whether the bucket is finite, and still to be poured. That of a finite time is infinite if buckets are far too narrow.
     #[inline(always)]
     fn is_ahead(&self, bucket: u64) -> bool {
         self.current < bucket && bucket < f64::INFINITY.to_bits()
@@ -259,11 +259,15 @@ impl Calendar {
                 self.prefetch(coming);
             }
             let slot = slots[index];
-            let bucket = self.bucket(self.next(slot).key.time());
+            let time = self.next(slot).key.time();
+            let bucket = self.bucket(time);
             slots[count] = slot;
             count += usize::from(bucket == self.current);
             // Only a whole number of rounds leaves no low bit set.
-            if bucket.wrapping_sub(self.current).trailing_zeros() % 64 >= mask.count_ones() && self.is_ahead(bucket) {
+            if bucket.wrapping_sub(self.current).trailing_zeros() % 64 >= mask.count_ones()
+                && self.current < bucket
+                && time < f64::INFINITY
+            {
                 self.ring.push(bucket, slot);
             }
         }
@@ -378,6 +382,20 @@ mod tests {
             assert_eq!((slot, next.key.time()), (0, f64::from(step)));
             calendar.schedule(0, solo(Key::collision(f64::from(step + 1), 0, 2)), &judge);
         }
+    }
+
+    #[test]
+    fn an_event_whose_bucket_overflows_is_kept() {
+        let (mut calendar, judge) = (Calendar::new(0), Vec::new());
+        (0..40).for_each(|slot| calendar.add_slot(solo(Key::collision(f64::from_bits(slot + 1), 0, 1))));
+        calendar.start();
+        let mut taken = Vec::new();
+        while let Some((slot, next)) = calendar.take_before(Portable, f64::INFINITY, &judge) {
+            let later = solo(Key::collision(1e30 * f64::from(slot + 1), 0, 1));
+            calendar.schedule(slot, if next.key.time() < 1.0 { later } else { Next::NONE }, &judge);
+            taken.push(slot);
+        }
+        assert_eq!(taken, (0..40).chain(0..40).collect::<Vec<_>>());
     }
 
     #[test]

@@ -23,7 +23,7 @@ impl Next {
     pub const SOLO: Slot = Slot::MAX - 3;
     /// The ball leaves its zone, or the room that the search gave it.
     pub const LOOK: Slot = Slot::MAX - 2;
-    /// Applies the ghost's message with this key, if there is one, and predicts.
+    /// Applies the ball's letter with this key, if there is one, and predicts.
     pub const RESCAN: Slot = Slot::MAX - 1;
     /// The same, with the exact test of every ball that the search cannot rule out.
     pub const THOROUGH: Slot = Slot::MAX;

@@ -123,6 +123,7 @@ pub trait Finder {
 }
 
 /// A sector's search.
+#[expect(clippy::large_enum_variant, reason = "a sector has only one")]
 pub enum AnyFinder<const HISTORY: bool> {
     Lists(Lists<HISTORY>),
     Cells(Cells<HISTORY>),

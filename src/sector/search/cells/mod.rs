@@ -35,8 +35,9 @@ struct Level {
     radius: f64,
     smallest: f64,
     blur: Blur,
-    /// Whether its own balls take the short way of `View::around`, and whether those cells are worth fetching ahead.
+    /// Whether its own balls take the short way of `View::around`.
     roomy: bool,
+    /// Whether they scan too few of the cells around them for those to be worth fetching ahead.
     is_sparse: bool,
 }
 

@@ -40,13 +40,19 @@ pub struct Lattice {
 }
 
 impl Lattice {
-    /// For the sector in `slabs`, which holds about `balls`.
-    pub fn new(domain: &Domain, skin: &Skin, layout: &Layout, slabs: [usize; 3], balls: usize) -> Lattice {
+    /// For the sector in `slabs`, which holds about `balls`. A ghost may be `overshoot` beyond its sight.
+    pub fn new(
+        domain: &Domain,
+        skin: &Skin,
+        (layout, slabs): (&Layout, [usize; 3]),
+        overshoot: f64,
+        balls: usize,
+    ) -> Lattice {
         let pad = by_axis(|d| if domain.is_walled(d) { 2.0 * skin.thickness } else { 0.0 });
         let turn = by_axis(|d| skin.least_box().max(if d < domain.dim { domain.size[d] + 2.0 * pad[d] } else { 0.0 }));
         let rows = by_axis(|d| if d < domain.dim { ((turn[d] / skin.cell) as u32).max(1) } else { 1 });
         let seen: [Vec<bool>; 3] = by_axis(|d| {
-            let (width, spare) = (turn[d] / f64::from(rows[d]), 1.1 * skin.thickness);
+            let (width, spare) = (turn[d] / f64::from(rows[d]), 1.1 * skin.thickness + 2.0 * overshoot);
             let start = |row: u32| f64::from(row) * width - pad[d];
             (0..rows[d]).map(|row| layout.reaches(d, slabs[d], start(row) - spare, start(row + 1) + spare)).collect()
         });

@@ -80,12 +80,12 @@ impl<const HISTORY: bool> Lists<HISTORY> {
     pub fn new(
         dynamics: &Dynamics,
         scales: &Scales,
-        skin: Skin,
+        (skin, overshoot): (Skin, f64),
         view: (&Layout, [usize; 3]),
         slots: usize,
         clock: f64,
     ) -> Self {
-        let lattice = Lattice::new(&dynamics.domain, &skin, view.0, view.1, slots);
+        let lattice = Lattice::new(&dynamics.domain, &skin, view, overshoot, slots);
         let fall = (2.0 * skin.thickness * dynamics.gravity.abs()).sqrt();
         let gauge = Gauge::new(dynamics, clock, skin.range(), scales.speed, fall);
         let mut hot = large_vec(slots + 1);

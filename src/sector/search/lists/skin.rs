@@ -27,6 +27,10 @@ impl Skin {
     /// The share of the skin that a ball may use. The rest outweighs every rounding.
     const USED: f64 = 0.995;
 
+    /// A squared speed whose products underflow. It is far below any units that are allowed, so no run lasts until such a
+    /// ball has moved.
+    const AT_REST: f64 = 1e-200;
+
     /// Anchors further apart than this are in no list.
     pub fn range(&self) -> f64 {
         2.0 * f64::from(self.reach(self.grown)) * self.unit
@@ -55,7 +59,6 @@ impl Skin {
         }
         let discriminant = b * b - a * c;
         let wait = ((if discriminant > 0.0 { discriminant } else { 0.0 }).sqrt() - b) / a;
-        // At rest it is no number.
-        if wait < longest { wait } else { longest }
+        if wait < longest && a > Skin::AT_REST { wait } else { longest }
     }
 }
