@@ -15,6 +15,8 @@ use std::time::Instant;
 const UNFAIR_ROUNDS: u32 = 8;
 /// After this many, the run has stalled.
 const PATIENCE: u32 = 100_000;
+/// The least share of the widest window that is used.
+const LEAST_REACH: f64 = 0.01;
 
 struct Dice(Xoshiro256PlusPlus);
 
@@ -44,14 +46,14 @@ struct Mood {
     commit: usize,
     /// Bytes of history for each process.
     budget: usize,
-    /// States that may be undone, beyond two for each one kept, before the throttle is obeyed.
+    /// States that may be undone, beyond two for each one kept, before the window is reined in.
     recklessness: u64,
 }
 
 impl Mood {
     fn draw(dice: &mut Dice) -> Mood {
         Mood {
-            reach: dice.pick(&[0.01, 0.1, 0.3, 1.0, 1.0, 1.0]),
+            reach: dice.pick(&[LEAST_REACH, 0.1, 0.3, 1.0, 1.0, 1.0]),
             burst: dice.pick(&[1, 4, 16, 64, 256, 2048]),
             delivery: dice.pick(&[5, 30, 70, 100]),
             commit: dice.pick(&[2, 30, 100]),
@@ -185,6 +187,8 @@ impl<P: Process> Game<'_, P> {
         let reckless = totals.undone < mood.recklessness + 2 * totals.saved.saturating_sub(totals.undone);
         let window = match self.settings.sync {
             Synchronisation::Optimistic if reckless => widest * mood.reach,
+            // A fixed window has no throttle, and a storm would go on for hours.
+            Synchronisation::Optimistic if self.settings.fixed_window().is_some() => widest * LEAST_REACH,
             _ => tuned,
         };
         window * dice.pick(&[0.1, 0.5, 1.0, 1.0])
