@@ -5,7 +5,7 @@
 use super::governor::{Policy, Reading};
 use super::sectors::Sectors;
 use super::{Core, EngineOptions, Halt, Leg, Partition, Search, Work};
-use crate::physics::Ball;
+use crate::physics::{Ball, Dynamics};
 use crate::sector::Token;
 use crate::state::State;
 use crate::warp::{Effort, KernelError, Legacy, Profile};
@@ -32,14 +32,23 @@ pub struct Governed<P> {
     threads: usize,
     /// The seconds and the workers' totals since the last reading.
     seconds: f64,
+    /// The part of them that rebuilds after edits took. There is none before the first load.
+    editing: Option<f64>,
     mark: Effort,
 }
 
 impl<P: Policy> Governed<P> {
-    pub fn new(policy: P, options: &EngineOptions, widest: Partition, simd: Token) -> Result<Self, KernelError> {
-        let (sectors, threads) = (sectors(options, widest, simd)?, widest.threads);
+    pub fn new(
+        policy: P,
+        options: &EngineOptions,
+        widest: Partition,
+        dynamics: &Dynamics,
+        simd: Token,
+    ) -> Result<Self, KernelError> {
+        let (sectors, threads) =
+            (sectors(options, widest.narrowed(policy.threads(), dynamics), simd)?, policy.threads());
         let (options, mark) = (options.clone(), Effort::default());
-        Ok(Governed { policy, options, widest, simd, sectors, threads, seconds: 0.0, mark })
+        Ok(Governed { policy, options, widest, simd, sectors, threads, seconds: 0.0, editing: None, mark })
     }
 
     /// The old sectors are freed before the new ones are loaded, so that the balls are not held three times over.
@@ -55,7 +64,8 @@ impl<P: Policy> Governed<P> {
         let effort = self.sectors.effort();
         let recent = effort.since(&std::mem::replace(&mut self.mark, effort));
         let seconds = std::mem::take(&mut self.seconds);
-        Reading { seconds, events: recent.committed(), useful_seconds: recent.useful_seconds() }
+        let editing = self.editing.replace(0.0).unwrap_or(0.0);
+        Reading { seconds, events: recent.committed(), useful_seconds: recent.useful_seconds() + editing }
     }
 }
 
@@ -76,11 +86,13 @@ impl<P: Policy> Core for Governed<P> {
         self.sectors.load(state)?;
         let cost = began.elapsed().as_secs_f64();
         self.policy.rebuilt(cost);
-        if is_change {
-            (self.seconds, self.mark) = (0.0, self.sectors.effort());
-        } else if was_outgrown {
-            // An edit would have cost any count of threads a rebuild. This one is the price of the present count.
-            self.seconds += cost;
+        match &mut self.editing {
+            Some(editing) if !is_change => {
+                self.seconds += cost;
+                // An edit would have cost one thread a rebuild too. Any other is the price of the present count.
+                *editing += if was_outgrown { 0.0 } else { cost };
+            }
+            _ => (self.seconds, self.editing, self.mark) = (0.0, Some(0.0), self.sectors.effort()),
         }
         Ok(())
     }

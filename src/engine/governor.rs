@@ -20,7 +20,7 @@ const MOST_PATIENCE: f64 = 8.0;
 /// What was done in a stretch of running.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Reading {
-    /// Wall time, with the rebuilds that the sectors asked for.
+    /// Wall time, with rebuilds.
     pub seconds: f64,
     pub events: f64,
     /// The processor time of all workers that was not waiting, undoing, mail or ghosts.
@@ -92,11 +92,11 @@ pub struct Governor {
 }
 
 impl Governor {
-    /// It begins with all the threads, since a large run on an idle machine must not wait for a trial.
-    pub fn new(most: usize) -> Governor {
+    /// `first` should be all the threads that may pay, since a large run on an idle machine must not wait for a trial.
+    pub fn new(most: usize, first: usize) -> Governor {
         Governor {
             most,
-            threads: most,
+            threads: first,
             hope: most,
             trial: None,
             rebuild: 0.0,
@@ -224,14 +224,14 @@ mod tests {
 
     #[test]
     fn threads_that_clearly_pay_are_never_disturbed() {
-        assert_eq!(drive(&mut Governor::new(8), 600.0, |_| (6.0, 6.0)).1, 0);
+        assert_eq!(drive(&mut Governor::new(8, 8), 600.0, |_| (6.0, 6.0)).1, 0);
     }
 
     #[test]
     fn threads_that_lose_cost_a_few_percent_of_a_short_run_and_less_of_a_long_one() {
         for speed_up in [0.01, 0.3, 0.7, 0.9] {
             for (seconds, least) in [(0.5, 0.95), (2.0, 0.97), (600.0, 0.99)] {
-                let (mean, _) = drive(&mut Governor::new(2), seconds, |_| (speed_up, speed_up));
+                let (mean, _) = drive(&mut Governor::new(2, 2), seconds, |_| (speed_up, speed_up));
                 assert!(mean > least, "{mean} over {seconds} s at {speed_up}");
             }
         }
@@ -239,19 +239,19 @@ mod tests {
 
     #[test]
     fn a_loss_that_the_workers_cannot_see_is_found_by_trial() {
-        let (mean, _) = drive(&mut Governor::new(2), 60.0, |_| (0.8, 1.2));
+        let (mean, _) = drive(&mut Governor::new(2, 2), 60.0, |_| (0.8, 1.2));
         assert!(mean > 0.98, "{mean}");
     }
 
     #[test]
     fn a_gain_that_the_workers_cannot_see_is_kept() {
-        let (mean, _) = drive(&mut Governor::new(2), 60.0, |_| (1.4, 0.9));
+        let (mean, _) = drive(&mut Governor::new(2, 2), 60.0, |_| (1.4, 0.9));
         assert!(mean > 0.96 * 1.4, "{mean}");
     }
 
     #[test]
     fn the_threads_come_back_when_the_host_is_free_again() {
-        let mut governor = Governor::new(4);
+        let mut governor = Governor::new(4, 4);
         drive(&mut governor, 100.0, |_| (0.4, 0.4));
         drive(&mut governor, 30.0, |threads| (0.8 * threads as f64, 0.8 * threads as f64));
         assert_eq!(governor.threads(), 4);
@@ -261,15 +261,21 @@ mod tests {
     fn a_host_with_some_cores_free_gets_as_many_threads() {
         let machine =
             |threads: usize| if threads > 8 { (0.5, 0.5) } else { (0.8 * threads as f64, 0.8 * threads as f64) };
-        let mut governor = Governor::new(32);
+        let mut governor = Governor::new(32, 32);
         drive(&mut governor, 30.0, machine);
         let (mean, _) = drive(&mut governor, 100.0, machine);
         assert!(mean > 0.97 * 6.4, "{mean}");
     }
 
     #[test]
+    fn a_run_that_began_with_too_few_threads_finds_the_rest() {
+        let (mean, _) = drive(&mut Governor::new(8, 1), 60.0, |_| (6.0, 6.0));
+        assert!(mean > 0.97 * 6.0, "{mean}");
+    }
+
+    #[test]
     fn one_delay_does_not_end_a_run_of_gains() {
-        let mut governor = Governor::new(2);
+        let mut governor = Governor::new(2, 2);
         drive(&mut governor, 1.0, |_| (1.6, 1.6));
         governor.review(Reading { seconds: 0.05, events: 0.0, useful_seconds: 0.0 });
         assert_eq!(governor.threads(), 2);

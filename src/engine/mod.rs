@@ -119,7 +119,8 @@ impl Engine {
             (EngineKind::Oracle, _) => Box::new(oracle::Oracle::new(dynamics, &options)),
             (_, 1) if world.is_alone() => Box::new(Sectors::<false>::new(world, &options, partition, token)?),
             _ if world.is_alone() && options.leaves_threads_open() => {
-                Box::new(Governed::new(Governor::new(partition.threads), &options, partition, token)?)
+                let governor = Governor::new(partition.threads, partition.promising_threads(dynamics, reach));
+                Box::new(Governed::new(governor, &options, partition, dynamics, token)?)
             }
             _ => Box::new(Sectors::<true>::new(world, &options, partition, token)?),
         };

@@ -75,6 +75,21 @@ impl Partition {
         Partition { threads: shape.iter().product(), shape, ..self }
     }
 
+    /// The most threads, by halves, whose ghosts would not undo their gain if the balls filled the box.
+    pub fn promising_threads(self, dynamics: &Dynamics, reach: f64) -> usize {
+        /// Ghosts for each ball, at which two threads do no more than one.
+        const MOST_GHOSTS: f64 = 0.4;
+        let domain = &dynamics.domain;
+        let pays = |&threads: &usize| {
+            let (terrain, shape) = (Terrain::even(dynamics), self.narrowed(threads, dynamics).shape);
+            let seen = |d: usize| 1.0 + terrain.borders(shape, d) as f64 * reach / domain.size[d];
+            (0..domain.dim).map(seen).product::<f64>() - 1.0 < MOST_GHOSTS * (threads - 1) as f64
+        };
+        std::iter::successors(Some(self.threads), |&threads| (threads > 2).then_some(threads / 2))
+            .find(pays)
+            .unwrap_or(1)
+    }
+
     /// Gives the same number of sectors the shape that suits where the balls are and where they are going.
     pub fn follow(&mut self, state: &State) {
         if let Some(most) = self.most {
@@ -127,7 +142,7 @@ impl Terrain {
     /// A border costs more through a thin cloud, and far more across a drift, since it must then be moved again and again.
     fn of(state: &State) -> Terrain {
         let sample: Vec<_> =
-            state.balls.iter().step_by((state.balls.len() / 8192) | 1).map(|ball| state.present(ball)).collect();
+            state.balls.iter().step_by((state.balls.len() / 1024) | 1).map(|ball| state.present(ball)).collect();
         let moments = |value: &dyn Fn(&Ball) -> f64| {
             let mean = sample.iter().map(value).sum::<f64>() / sample.len() as f64;
             (mean, (sample.iter().map(|ball| (value(ball) - mean).powi(2)).sum::<f64>() / sample.len() as f64).sqrt())
@@ -141,8 +156,11 @@ impl Terrain {
         terrain
     }
 
+    fn borders(&self, shape: [usize; 3], axis: usize) -> usize {
+        if self.periodic[axis] && shape[axis] > 1 { shape[axis] } else { shape[axis] - 1 }
+    }
+
     fn cost(&self, shape: [usize; 3]) -> f64 {
-        let borders = |d: usize| if self.periodic[d] && shape[d] > 1 { shape[d] } else { shape[d] - 1 };
-        (0..3).map(|d| borders(d) as f64 * self.per_border[d]).sum()
+        (0..3).map(|d| self.borders(shape, d) as f64 * self.per_border[d]).sum()
     }
 }

@@ -190,7 +190,8 @@ fn deal(state: &State, layout: &Layout) -> Vec<Vec<(ProcessId, u32)>> {
         for (index, ball) in ((run * GRAIN) as u32..).zip(balls) {
             pairs.extend(layout.watchers(layout.zone(state.present(ball).x)).iter().map(|&sector| (sector, index)));
         }
-        pairs.sort_unstable();
+        // The stable sort is quick where there are few keys.
+        pairs.sort_by_key(|pair| pair.0);
         pairs
     };
     state.balls.par_chunks(GRAIN).enumerate().map(deal_run).collect()

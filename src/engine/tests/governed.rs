@@ -39,7 +39,7 @@ fn run_restlessly(state: &State, until: f64) -> Outcome {
     let reach = Grid::ghost_reach(world, dynamics, &state.balls, Scales::of(state).spacing);
     let widest = Partition::choose(world, &options, dynamics, state.balls.len(), reach, &mut Vec::new());
     let simd = Token::new(engine.simd()).unwrap();
-    engine.core = Box::new(Governed::new(Restless { reviews: 0 }, &options, widest, simd).unwrap());
+    engine.core = Box::new(Governed::new(Restless { reviews: 0 }, &options, widest, dynamics, simd).unwrap());
     engine.load(state.clone()).unwrap();
     let leg = engine.advance(until, None).unwrap();
     Outcome { state: engine.state(), tally: leg.tally, events: leg.events, engine }
