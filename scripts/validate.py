@@ -40,8 +40,8 @@ class Row:
     value: float
     error: float
     expected: float
-    allowance: float
-    reason: str
+    allowance: float = 0
+    reason: str = ""
 
     @property
     def passes(self) -> bool:
@@ -110,14 +110,15 @@ def fluid(dim: int, packing: float, z: float, run: Run) -> Iterator[Row]:
     balls, rate = 2000, collision_rate(dim, z)
     result = run(balls=balls, dim=dim, density=packing, **lasting(8000, rate))
     name = f"{'disks' if dim == 2 else 'spheres'} at {packing:.4g}"
-    yield Row(f"Z, {name}", *result.mean("compressibility"), z, 1 / balls, "1/N")
-    yield Row(f"collision rate, {name}", *result.mean("collision_rate"), rate, 2 / balls, "2/N")
+    yield Row(f"Z, {name}", *result.mean("compressibility"), z)
+    yield Row(f"collision rate, {name}", *result.mean("collision_rate"), rate)
 
 
 def crystal(packing: float, z: float, run: Run) -> Iterator[Row]:
+    """The centre of mass is free in the whole box, so one ball's share of the pressure is an ideal gas's."""
     balls = 2048
-    result = run(balls=balls, density=packing, start="lattice", **lasting(5000, collision_rate(3, z)))
-    yield Row(f"Z, FCC crystal at {packing}", *result.mean("compressibility"), z, 1 / balls, "1/N")
+    result = run(balls=balls, density=packing, **lasting(5000, collision_rate(3, z)))
+    yield Row(f"Z, FCC crystal at {packing}", *result.mean("compressibility"), z - (z - 1) / balls)
 
 
 def mixture(packing: float, z: float, run: Run) -> Iterator[Row]:
@@ -130,7 +131,7 @@ def mixture(packing: float, z: float, run: Run) -> Iterator[Row]:
 def diffusion(run: Run) -> Iterator[Row]:
     result = run("measure.quantities = ['msd']", balls=1372, density=math.pi / 12, warmup=20, time=2500)
     yield Row("D, 1,372 spheres at number density 0.5", *result.mean("diffusion"), 0.247, 0.002, "three digits")
-    yield Row("mean free time of the same", *result.mean("mean_free_time"), 0.13031, 2 / 1372, "2/N")
+    yield Row("mean free time of the same", *result.mean("mean_free_time"), 1 / collision_rate(3, 3.2693735))
 
 
 def contact(dim: int, packing: float, z: float, run: Run) -> Iterator[Row]:
@@ -149,7 +150,7 @@ def wall(run: Run) -> Iterator[Row]:
     bulk = middle * SPHERES[0.3] * carnahan_starling(middle * math.pi / 6) / carnahan_starling(0.3)
     for face in ("z_low", "z_high"):
         name = f"pressure on the wall {face}, against the bulk's at 0.3"
-        yield Row(name, *result.mean("wall_pressure", face), bulk, 2 / 1840, "2/N")
+        yield Row(name, *result.mean("wall_pressure", face), bulk)
 
 
 def barometric(run: Run) -> Iterator[Row]:
@@ -185,22 +186,27 @@ def equipartition(run: Run) -> Iterator[Row]:
     result = run(*lines, balls=2000, density=0.2, speed=1, warmup=50, time=1500)
     for index, name in enumerate(("light", "heavy")):
         measured = result.mean("species_temperature", index)
-        yield Row(f"kT of the {name} species at mass ratio 10", *measured, 5.5 / 3, 1 / 2000, "1/N")
+        yield Row(f"kT of the {name} species at mass ratio 10", *measured, result.summary["temperature"])
 
 
-def coverage(seeds: int, balls: int, length: int, run: Run) -> Iterator[Row]:
-    """A perfect bar falls outside 55 to 80 in one set of 100 seeds out of 200, and in practically no set of 400."""
-    system = partial(run, balls=balls, density=0.3, warmup=5)
-    long_run = system(seed=0, time=200 * length).mean("pressure")[0]
-    bars = [system(seed=seed, time=5 + length).mean("pressure") for seed in range(1, seeds + 1)]
-    covered = 100 * sum(abs(value - long_run) <= error for value, error in bars) / seeds
-    name = f"% of one-sigma pressure bars that cover the long-run mean: {seeds} seeds, {balls} balls, time {length}"
+def coverage(seeds: int, balls: int, packing: float, z: float, run: Run) -> Iterator[Row]:
+    """A perfect bar falls outside 55 to 80 in about one set of 200 seeds out of 10,000."""
+    bars = [run(balls=balls, density=packing, seed=seed).mean("compressibility") for seed in range(1, seeds + 1)]
+    covered = 100 * sum(error is not None and abs(value - z) <= error for value, error in bars) / seeds
+    name = f"% of one-sigma bars that cover Z in a default run: {seeds} seeds, {balls} spheres at {packing}"
     yield Row(name, covered, 0, 67.5, 12.5 / 67.5, "55 to 80")
+
+
+def two_disks(run: Run) -> Iterator[Row]:
+    """Their partition function is V (V - pi)."""
+    result = run(balls=2, box=[3, 3], time=2e6)
+    yield Row("pressure of two disks in a periodic square of side 3", *result.mean("pressure"), 1 / 9 + 1 / (9 - math.pi))
 
 
 CHECKS: dict[str, list[Check]] = {
     "spheres": [partial(fluid, 3, *point) for point in [*SPHERES.items(), (math.pi / 12, 3.2693735)]],
     "disks": [partial(fluid, 2, *point) for point in [*DISKS.items(), (math.pi / 10, 2.1514393)]],
+    "two-disks": [two_disks],
     "crystal": [partial(crystal, *point) for point in CRYSTAL.items()],
     "mixture": [partial(mixture, *point) for point in MIXTURE.items()],
     "diffusion": [diffusion],
@@ -209,7 +215,7 @@ CHECKS: dict[str, list[Check]] = {
     "barometric": [barometric],
     "haff": [haff],
     "equipartition": [equipartition],
-    "coverage": [partial(coverage, 100, 500, 10), partial(coverage, 400, 108, 100)],
+    "coverage": [partial(coverage, 200, 1000, *point) for point in ((0.3, SPHERES[0.3]), (0.48, 11.3931))],
 }
 
 

@@ -24,6 +24,7 @@ mod bodies;
 mod cage;
 mod engine;
 mod error;
+mod files;
 mod physics;
 mod report;
 mod run;

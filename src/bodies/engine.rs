@@ -105,12 +105,17 @@ impl Engine {
 
     /// Runs to `until`, or to a stop soon after the deadline.
     pub fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<Harvest> {
-        let (mut harvest, mut stop) = (Harvest::default(), until);
+        let (mut harvest, mut stop, mut has_retreated) = (Harvest::default(), until, false);
         match &mut self.core {
             Core::Sectors(kernel) => {
                 if kernel.run(until, deadline)? == Outcome::Paused {
                     stop = kernel.processes().map(|sector| sector.clock).fold(self.time, f64::max).next_up().min(until);
-                    kernel.run(stop, None)?;
+                    if self.layout.sectors() == 1 {
+                        kernel.run(stop, None)?;
+                    } else if !kernel.catch_up(stop, self.time)? {
+                        (stop, has_retreated) = (kernel.gvt(), true);
+                        kernel.retreat(|sector, out| sector.undo_from(stop, out))?;
+                    }
                 }
                 kernel.processes_mut().for_each(|sector| harvest.merge(std::mem::take(&mut sector.harvest)));
                 harvest.events.sort_by_key(|event| event.key);
@@ -125,6 +130,9 @@ impl Engine {
             }
         }
         self.time = stop;
+        if has_retreated {
+            self.load(&self.state())?;
+        }
         Ok(harvest)
     }
 

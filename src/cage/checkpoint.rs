@@ -3,8 +3,8 @@
 
 use super::Record;
 use crate::bodies::{Body, Cage, Engine, Form, Solid, State};
-use crate::run::paths;
-use crate::{Error, Result, formats};
+use crate::files::{paths, replace};
+use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::io::Read;
 use std::path::Path;
@@ -47,7 +47,7 @@ pub(super) fn write(path: &Path, record: &mut Record, engine: &Engine) -> Result
     (record.scenario.output, record.work) = kept;
     encoded.map_err(|error| Error::write(path, std::io::Error::other(error)))?;
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    formats::replace(path, |out| out.write_all(&bytes))
+    replace(path, |out| out.write_all(&bytes))
 }
 
 /// The paths of the record's outputs come back as they are seen from the working folder.

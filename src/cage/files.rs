@@ -2,9 +2,10 @@
 
 use super::Pose;
 use crate::bodies::{Body, Cage, Event};
-use crate::formats::{Format, is_stream, replace};
+use crate::files::{Staged, is_stream};
+use crate::formats::Format;
 use crate::physics::Kind;
-use crate::run::{Lock, TextFile, TextMark};
+use crate::run::{TextFile, TextMark};
 use crate::scenario::Output;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -32,7 +33,6 @@ pub struct Marks {
 pub struct Streams {
     trajectory: Option<(TextFile, Format)>,
     events: Option<TextFile>,
-    _locks: [Option<Lock>; 2],
 }
 
 /// Refuses formats that have no place for an orientation.
@@ -96,10 +96,9 @@ impl Frame<'_> {
     }
 }
 
-pub fn write_state(output: &Output, frame: &Frame) -> Result<()> {
-    let Some(path) = &output.state else { return Ok(()) };
+pub fn stage_state(path: &Path, output: &Output, frame: &Frame) -> Result<Staged> {
     let format = state_format(path, output)?;
-    replace(path, |out| write!(out, "{}{}", header(format), frame.text(format)))
+    Staged::text(path, |out| write!(out, "{}{}", header(format), frame.text(format)))
 }
 
 impl Streams {
@@ -115,7 +114,6 @@ impl Streams {
         Ok(Streams {
             trajectory: output.trajectory.as_deref().map(trajectory).transpose()?,
             events: output.events.as_deref().map(|path| open(path, marks.events, EVENTS_HEADER)).transpose()?,
-            _locks: [&output.trajectory, &output.events].map(|path| Lock::hold(path.as_ref()?)),
         })
     }
 

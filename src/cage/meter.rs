@@ -1,7 +1,7 @@
 //! Means over time, from samples at even times after the warm-up: the pressure, and kT in each degree of freedom.
 
 use crate::bodies::{Harvest, State, Vector};
-use crate::measure::{Blocks, Estimate};
+use crate::measure::{Blocks, Estimate, longest_transient};
 use crate::scenario::Scenario;
 use crate::state::Sum;
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,8 @@ pub struct Meter {
 /// A quantity that cannot be estimated is `None`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Means {
+    /// The time at which they begin.
+    pub warmup: f64,
     /// The force on the walls, over their area.
     pub pressure: Option<Estimate>,
     /// PV / NkT, with the kT of translation.
@@ -79,14 +81,19 @@ impl Meter {
         self.blocks.sample(1.0, [first, translation.into(), rotation.into()].concat());
     }
 
-    pub fn means(&self, volume: f64) -> Means {
+    pub fn means(&self, volume: f64, finds_warmup: bool) -> Means {
+        let watched = [PRESSURE].into_iter().chain(TRANSLATION..COLUMNS).filter(|_| finds_warmup);
+        let (transient, mut blocks) =
+            (longest_transient(watched.map(|column| self.blocks.mean(|row| row[column]))), self.blocks.clone());
+        blocks.discard(transient);
         let each = |first: usize, count: usize| {
-            [0, 1, 2].map(|axis| self.blocks.ratio(|row| row[first + axis], |row| row[count]).estimate())
+            [0, 1, 2].map(|axis| blocks.ratio(|row| row[first + axis], |row| row[count]).estimate())
         };
         let ideal = |row: &[f64]| row[TRANSLATION..ROTATION].iter().sum::<f64>() / 3.0;
         Means {
-            pressure: self.blocks.mean(|row| row[PRESSURE]).estimate(),
-            compressibility: self.blocks.ratio(|row| row[PRESSURE] * volume, ideal).estimate(),
+            warmup: self.warmup + transient * self.every,
+            pressure: blocks.mean(|row| row[PRESSURE]).estimate(),
+            compressibility: blocks.ratio(|row| row[PRESSURE] * volume, ideal).estimate(),
             translational_temperature: each(TRANSLATION, BODIES),
             rotational_temperature: each(ROTATION, ROTORS),
         }

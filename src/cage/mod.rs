@@ -22,9 +22,9 @@ pub use sight::Pose;
 pub use summary::Summary;
 
 use crate::bodies::{Engine, Work};
-use crate::formats::replace;
+use crate::files::{Claims, Staged};
 use crate::report::{Page, Workload, add_profile};
-use crate::run::{Lock, Origin, next_frame};
+use crate::run::{Known, Origin, Whole, next_frame};
 use crate::scenario::Scenario;
 use crate::{Error, Result};
 use files::{Marks, Streams};
@@ -56,6 +56,8 @@ struct Record {
     run_seconds: f64,
     meter: Meter,
     marks: Marks,
+    #[serde(default)]
+    known: Known,
 }
 
 /// Rigid bodies in motion, with the outputs that their scenario asks for.
@@ -67,7 +69,7 @@ pub struct Run {
     /// Up to when `Record::run_seconds` has been counted.
     timed_to: Instant,
     last_checkpoint: Instant,
-    checkpoint_lock: Option<Lock>,
+    claims: Claims,
     wall_limit: Option<Instant>,
     /// A run that has failed may have lost output, so it must not go on and be saved as if it were whole.
     failed: bool,
@@ -168,7 +170,6 @@ impl Run {
         if let Some(path) = self.scenario().output.checkpoint.clone() {
             self.record.marks = self.streams.sync()?;
             checkpoint::write(&path, &mut self.record, &self.engine)?;
-            self.checkpoint_lock = Lock::hold(&path);
         }
         self.last_checkpoint = Instant::now();
         Ok(())
@@ -184,16 +185,16 @@ impl Run {
         // A file called the final state must not pass for it while the run can still get there.
         let is_last = summary.finished || output.checkpoint.is_none() || saved.is_err();
         let trace = output.trace.as_deref().zip(summary.warp.as_ref());
-        let written = [
-            saved,
-            if is_last { files::write_state(output, &frame) } else { Ok(()) },
-            output
-                .report
-                .as_deref()
-                .map_or(Ok(()), |path| replace(path, |out| out.write_all(page(&summary).as_bytes()))),
-            trace.map_or(Ok(()), |(path, warp)| replace(path, |out| warp.write_trace(out))),
-        ];
-        Ok((summary, written.into_iter().collect()))
+        let mut whole = Whole::default();
+        whole.add(output.state.as_deref().filter(|_| is_last).map(|path| files::stage_state(path, output, &frame)));
+        let report = |path| Staged::text(path, |out| out.write_all(page(&summary).as_bytes()));
+        whole.add(output.report.as_deref().map(report));
+        whole.add(trace.map(|(path, warp)| Staged::text(path, |out| warp.write_trace(out))));
+        if output.checkpoint.is_some() {
+            whole.make_known(&mut self.record.known);
+        }
+        let written = saved.and_then(|()| self.save()).and(whole.commit(&self.claims));
+        Ok((summary, written))
     }
 }
 

@@ -1,14 +1,15 @@
 //! The ways into a run of bodies: from a scenario, from a checkpoint, or from whichever of the two there is.
 //!
-//! Nothing on disk changes until every check has passed. Then a checkpoint that names the outputs is written before
-//! any of them is created, so that after a kill the next attempt knows them for its own.
+//! The outputs are claimed first, and none changes until every check has passed. Then a checkpoint that names them is
+//! written before any of them is created, so that after a kill the next attempt knows them for its own.
 
 use super::files::{self, Marks, Streams};
 use super::meter::Meter;
 use super::{Record, Run, checkpoint, options, setup};
 use crate::bodies::{Engine, State, Work};
-use crate::formats::is_stream;
-use crate::run::{Lock, Origin, check_outputs, figure, same_file};
+use crate::files::paths::same_file;
+use crate::files::{Claims, is_stream};
+use crate::run::{Known, Origin, check_untouched, claim_checkpoint, claim_outputs, figure};
 use crate::scenario::{EngineName, Output, Progress, Scenario};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
@@ -31,6 +32,7 @@ pub(super) fn first(given: &Scenario, notes: &mut Vec<String>, progress: Progres
         run_seconds: 0.0,
         meter: Meter::new(&scenario, &state),
         marks: Marks::default(),
+        known: Known::default(),
         scenario,
     };
     record.make_due_decisions(&mut state, notes);
@@ -40,14 +42,22 @@ pub(super) fn first(given: &Scenario, notes: &mut Vec<String>, progress: Progres
 impl Run {
     /// `source` is the scenario's own file, which no output may replace.
     pub fn start(given: &Scenario, source: Option<&Path>, progress: Progress) -> Result<Run> {
+        Run::start_with(Claims::default(), given, source, progress)
+    }
+
+    fn start_with(mut claims: Claims, given: &Scenario, source: Option<&Path>, progress: Progress) -> Result<Run> {
         let (began, mut notes) = (Instant::now(), Vec::new());
-        check(given, &Scenario::default(), source)?;
+        claim(&mut claims, given, &Scenario::default(), &Known::default(), source)?;
         let (record, state) = first(given, &mut notes, progress)?;
-        launch(record, &state, notes, began)
+        launch(claims, record, &state, notes, began)
     }
 
     /// `changes` may hold a new end time, engine settings and outputs.
     pub fn resume(path: &Path, changes: &Scenario) -> Result<Run> {
+        let mut claims = Claims::default();
+        if changes.output.checkpoint.is_none() {
+            claim_checkpoint(&mut claims, path)?;
+        }
         let (record, state) = checkpoint::read(path)?;
         let mut wanted = record.scenario.clone();
         // These were about one sitting on one machine.
@@ -56,41 +66,61 @@ impl Run {
         wanted.output.trace.take_if(|_| options::engine_name(changes) != EngineName::Warp);
         wanted.overlay(changes)?;
         let source = Some(path).filter(|path| !wanted.output.checkpoint.iter().any(|new| same_file(new, path)));
-        carry_on(record, &state, &wanted, source)
+        carry_on(claims, record, &state, &wanted, source)
     }
 
     /// Resumes the scenario's checkpoint if it exists and is of this scenario, and otherwise starts.
     pub fn start_or_resume(given: &Scenario, source: Option<&Path>, progress: Progress) -> Result<Run> {
         let needed = || Error::Input("--continue needs a checkpoint to go on from: add --checkpoint FILE".into());
         let path = given.output.checkpoint.as_ref().ok_or_else(needed)?;
+        let mut claims = Claims::default();
+        claim_checkpoint(&mut claims, path)?;
         if !path.exists() {
-            return Run::start(given, source, progress);
+            return Run::start_with(claims, given, source, progress);
         }
         let (record, state) = checkpoint::read(path)?;
         let Some(difference) = Origin::of(given).mismatch(&record.origin) else {
-            return carry_on(record, &state, given, source);
+            return carry_on(claims, record, &state, given, source);
         };
         let note = Origin::supersede(path, &difference, given.output.force)?;
-        let mut run = Run::start(given, source, progress)?;
+        let mut run = Run::start_with(claims, given, source, progress)?;
         run.notes.insert(0, note);
         Ok(run)
     }
 }
 
 /// Refuses a run that could not write its files. Those of `earlier` are its own.
-fn check(scenario: &Scenario, earlier: &Scenario, source: Option<&Path>) -> Result<()> {
+fn claim(
+    claims: &mut Claims,
+    scenario: &Scenario,
+    earlier: &Scenario,
+    known: &Known,
+    source: Option<&Path>,
+) -> Result<()> {
     scenario.check_settings()?;
     files::check(&scenario.output)?;
-    check_outputs(scenario, &crate::run::files(earlier), &scenario.mesh_files().chain(source).collect::<Vec<_>>())
+    claim_outputs(
+        claims,
+        scenario,
+        &crate::run::files(earlier),
+        known,
+        &scenario.mesh_files().chain(source).collect::<Vec<_>>(),
+    )
 }
 
 /// Takes the end time, the engine and the outputs from `wanted`, and all else from the checkpoint.
-fn carry_on(mut record: Record, state: &State, wanted: &Scenario, source: Option<&Path>) -> Result<Run> {
+fn carry_on(
+    mut claims: Claims,
+    mut record: Record,
+    state: &State,
+    wanted: &Scenario,
+    source: Option<&Path>,
+) -> Result<Run> {
     let (began, earlier, end) = (Instant::now(), record.scenario.clone(), wanted.end_time());
     let every = wanted.output.every.or(earlier.output.every.filter(|_| wanted.output.trajectory.is_some()));
     let output = Output { every, ..wanted.output.clone() };
     record.scenario = Scenario { time: Some(end), engine: wanted.engine.clone(), output, ..earlier.clone() };
-    check(&record.scenario, &earlier, source)?;
+    claim(&mut claims, &record.scenario, &earlier, &record.known, source)?;
     setup::check_clock(state, end)?;
     let now = state.time;
     if end < now {
@@ -110,10 +140,10 @@ fn carry_on(mut record: Record, state: &State, wanted: &Scenario, source: Option
     };
     record.marks.trajectory.take_if(|_| !is_continued(&earlier.output.trajectory, &wanted.output.trajectory));
     record.marks.events.take_if(|_| !is_continued(&earlier.output.events, &wanted.output.events));
-    launch(record, state, notes, began)
+    launch(claims, record, state, notes, began)
 }
 
-fn launch(mut record: Record, state: &State, mut notes: Vec<String>, began: Instant) -> Result<Run> {
+fn launch(claims: Claims, mut record: Record, state: &State, mut notes: Vec<String>, began: Instant) -> Result<Run> {
     let (end, output) = (record.scenario.end_time(), &mut record.scenario.output);
     if output.trajectory.is_some() && output.every.is_none() {
         let every = *output.every.insert(Some(end / 100.0).filter(|every| every.is_normal()).unwrap_or(1.0));
@@ -125,10 +155,12 @@ fn launch(mut record: Record, state: &State, mut notes: Vec<String>, began: Inst
     record.setup_seconds += began.elapsed().as_secs_f64();
     let timed_to = Instant::now();
     let engine = Engine::new(state, options)?;
+    check_untouched(&claims, &record.scenario)?;
+    record.known = Known::at_start(&record.scenario);
     output.checkpoint.iter().try_for_each(|path| checkpoint::write(path, &mut record, &engine))?;
     let mut run = Run {
         streams: Streams::open(&output, record.marks)?,
-        checkpoint_lock: output.checkpoint.as_deref().and_then(Lock::hold),
+        claims,
         wall_limit: output.wall_limit.map(|limit| began + Duration::from_secs_f64(limit.0)),
         last_checkpoint: Instant::now(),
         failed: false,

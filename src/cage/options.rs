@@ -32,6 +32,7 @@ pub fn options(scenario: &Scenario, state: &State, notes: &mut Vec<String>) -> R
         history_bytes: given.history_bytes,
         pin: given.pin,
         trace: given.trace,
+        hostile: given.hostile,
         ..Settings::default()
     };
     let method = match (name, table.broad_phase) {

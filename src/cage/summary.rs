@@ -5,7 +5,7 @@ use super::meter::Means;
 use super::options::engine_name;
 use crate::bodies::{Body, Engine, Work};
 use crate::measure::Estimate;
-use crate::run::{abridged, describe_warp, figure, peak_memory_bytes};
+use crate::run::{abridged, describe_warmup, describe_warp, figure, peak_memory_bytes};
 use crate::scenario::{EngineName, Scenario};
 use crate::state::Sum;
 use crate::warp::Profile;
@@ -80,7 +80,7 @@ impl Summary {
             kinetic_energy: energy,
             energy_drift: ratio(energy - record.energy, record.energy),
             temperature: ratio(2.0 * Sum::over(&state.bodies, thermal), freedoms as f64),
-            means: record.meter.means(volume),
+            means: record.meter.means(volume, scenario.warmup.is_none()),
             warnings: Vec::from_iter(overlap.map(|gap| format!("bodies overlap by {:.1e}: raise `tolerance`", -gap))),
             tolerance: cage.tolerance,
             min_distance,
@@ -109,6 +109,7 @@ impl Summary {
             ("time", Some(figure(self.time) + if self.finished { "" } else { " (stopped early)" })),
             ("collisions", Some(self.collisions.to_string())),
             ("wall hits", Some(self.wall_hits.to_string())),
+            ("warm-up", Some(describe_warmup(self.means.warmup, &self.scenario))),
             ("pressure", show(self.means.pressure)),
             ("kT of translation", each(self.means.translational_temperature)),
             ("kT of rotation", each(self.means.rotational_temperature)),

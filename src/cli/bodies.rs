@@ -21,11 +21,11 @@ pub fn run(
     carry_on: bool,
 ) -> Result<Status> {
     let open = if carry_on { Run::start_or_resume } else { Run::start };
-    sit(world, flags, watch, given, &|progress| open(given, source, progress))
+    sit(world, flags, watch, given, carry_on, &|progress| open(given, source, progress))
 }
 
 pub fn resume(world: World, flags: PrintFlags, watch: Watch, checkpoint: &Path, changes: &Scenario) -> Result<Status> {
-    sit(world, flags, watch, changes, &|_| Run::resume(checkpoint, changes))
+    sit(world, flags, watch, changes, false, &|_| Run::resume(checkpoint, changes))
 }
 
 /// Shows the progress of `work`.
@@ -41,6 +41,7 @@ fn sit(
     flags: PrintFlags,
     mut watch: Watch,
     given: &Scenario,
+    is_resubmitted: bool,
     open: &dyn Fn(Progress) -> Result<Run>,
 ) -> Result<Status> {
     if !world.is_alone() {
@@ -50,6 +51,7 @@ fn sit(
         return Err(Error::Input(format!("{flag} and --json would both write to stdout: give {flag} a file")));
     }
     let (signals, mut console) = (Signals::catch()?, Console::new(flags.quiet));
+    signals.limit_set_up(given.output.wall_limit, is_resubmitted)?;
     let mut run = showing(&mut console, open)?;
     signals.defer();
     console.notes(run.take_notes());

@@ -2,8 +2,9 @@
 
 use super::print;
 use super::progress::{Console, say};
+use crate::files::{Claim, Claims, paths};
 use crate::formats::{self, Format, Frame, ReadOptions, TrajectoryWriter};
-use crate::run::{Claim, check_claims, format_of, is_checkpoint};
+use crate::run::{format_of, is_checkpoint};
 use crate::{Error, Result};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -19,7 +20,7 @@ Examples:
 pub struct Args {
     /// A state file, which may be compressed
     input: PathBuf,
-    /// The file to write; the extension picks the format, and .gz, .bz2 or .zst after it compresses
+    /// The file to write, or - for stdout; the extension picks the format, and .gz, .bz2 or .zst after it compresses
     output: PathBuf,
     /// The input's format [default: told from its content]
     #[arg(long, alias = "from", ignore_case = true)]
@@ -38,7 +39,7 @@ pub struct Args {
     force: bool,
 }
 
-pub fn convert(args: Args) -> Result<()> {
+pub fn convert(mut args: Args) -> Result<()> {
     if is_checkpoint(&args.input) || crate::cage::is_checkpoint(&args.input) {
         return Err(Error::Input(format!(
             "{} is a checkpoint, not a state file: `warpball resume` it with --output, and with --time set to the time \
@@ -46,10 +47,10 @@ pub fn convert(args: Args) -> Result<()> {
             args.input.display()
         )));
     }
+    args.output = paths::output(args.output);
     let format = format_of(&args.output, args.output_format)?;
-    let claim = Claim { flag: "output", path: args.output.clone(), may_exist: args.force, makes_folder: false };
-    check_claims(&[claim], &[&args.input])?;
-    let done = if args.all_frames { every_frame(&args, format) } else { one_frame(&args, format) }?;
+    let claims = Claims::of(&[Claim::new("output", &args.output, args.force)], &[&args.input])?;
+    let done = if args.all_frames { every_frame(&args, format, &claims) } else { one_frame(&args, format, &claims) }?;
     let line = format!("wrote {} as {format}: {done}\n", args.output.display());
     if print::is_stdout(&args.output) {
         say(&line);
@@ -62,20 +63,21 @@ fn notes(frame: &Frame, format: Format) -> Result<Vec<String>> {
     Ok([frame.notes.clone(), formats::losses(format, frame)?].concat())
 }
 
-fn one_frame(args: &Args, format: Format) -> Result<String> {
+fn one_frame(args: &Args, format: Format, claims: &Claims) -> Result<String> {
     let frame = formats::read(&args.input, ReadOptions { format: args.format, frame: args.frame })?;
     Console::new(false).notes(notes(&frame, format)?);
-    formats::write(&args.output, format, &frame)?;
+    claims.commit(formats::stage(&args.output, format, &frame)?)?;
     Ok(describe(&frame))
 }
 
-fn every_frame(args: &Args, format: Format) -> Result<String> {
+fn every_frame(args: &Args, format: Format, claims: &Claims) -> Result<String> {
     TrajectoryWriter::check(&args.output, format)?;
     let mut frames = formats::read_all(&args.input, args.format)?;
     // An old output is touched only once the input has proved readable.
     let first =
         frames.next().unwrap_or_else(|| Err(Error::Input(format!("{} holds no frame", args.input.display()))))?;
     notes(&first, format)?;
+    claims.check_untouched(&args.output)?;
     let mut writer = TrajectoryWriter::create(&args.output, format)?;
     let (mut console, mut said, mut last) = (Console::new(false), HashSet::new(), String::new());
     for (index, frame) in std::iter::once(Ok(first)).chain(frames).enumerate() {

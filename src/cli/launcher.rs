@@ -36,11 +36,14 @@ impl Launch {
     pub fn detect() -> Launch {
         let number = |name: &str| std::env::var(name).ok()?.trim().parse::<usize>().ok();
         let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
-        // Of the tasks of `srun --pty`, only one has the terminal.
-        let counts =
-            |[size, _]: &[&str; 2]| !(is_set(INDEPENDENT) || size.starts_with("SLURM") && is_set("SLURM_PTY_PORT"));
-        let found = VARIABLES.into_iter().filter(counts).find_map(|[size, rank]| number(size).zip(number(rank)));
-        let (copies, rank) = found.unwrap_or((1, 0));
+        let mut all = VARIABLES.into_iter().filter(|_| !is_set(INDEPENDENT));
+        let found = all.find_map(|[size, rank]| Some((size, number(size)?, number(rank)?)));
+        let (size, copies, rank) = found.unwrap_or(("", 1, 0));
+        // The first task of `srun --pty` is a user's shell. Any `srun` inside it inherits the variable, so the other tasks
+        // are copies all the same, and must speak for themselves.
+        if size.starts_with("SLURM") && is_set("SLURM_PTY_PORT") {
+            return Launch { copies: if rank == 0 { 1 } else { copies }, is_first: true };
+        }
         mute(rank > 0);
         Launch { copies, is_first: rank == 0 }
     }

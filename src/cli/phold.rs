@@ -2,10 +2,10 @@
 
 use super::launcher::MpiFlag;
 use super::{Status, print, values};
-use crate::formats::replace;
+use crate::files::{Claim, Claims, paths};
 use crate::report::{Page, Workload, add_profile, diagnose};
-use crate::run::{abridged, check_outputs, figure};
-use crate::scenario::{Bytes, Output, Scenario, Sync};
+use crate::run::{abridged, figure};
+use crate::scenario::{Bytes, Sync};
 use crate::warp::{Phold, Profile, Settings, Synchronisation, own_cores, simulate_across, simulate_serial};
 use crate::world::World;
 use crate::{Error, Result};
@@ -166,11 +166,10 @@ impl Args {
 
 pub fn phold(args: Args, world: World) -> Result<Status> {
     let model = args.model()?;
-    let WarpFlags { report, trace, .. } = &args.warp;
-    let output = Output { report: report.clone(), trace: trace.clone(), force: args.force, ..Output::default() };
-    if world.is_root() {
-        check_outputs(&Scenario { output, ..Scenario::default() }, &[], &[])?;
-    }
+    let [report, trace] = [&args.warp.report, &args.warp.trace].map(|path| path.clone().map(paths::output));
+    let outputs = [("--report", &report), ("--trace", &trace)].into_iter().filter(|_| world.is_root());
+    let claim = |(flag, path): (_, &Option<PathBuf>)| Some(Claim::new(flag, path.as_ref()?, args.force));
+    let claims = Claims::of(&outputs.filter_map(claim).collect::<Vec<_>>(), &[])?;
     let began = Instant::now();
     let finish = match args.engine {
         Engine::Warp => simulate_across(world, &model, args.time, args.settings(world))?,
@@ -199,10 +198,10 @@ pub fn phold(args: Args, world: World) -> Result<Status> {
     }
     print::result(&if args.json { print::json(&summary)? } else { text(&summary) })?;
     if let Some((path, profile)) = report.as_ref().zip(summary.warp.as_ref()) {
-        replace(path, |out| out.write_all(page(&summary, profile).as_bytes()))?;
+        claims.write(path, |out| out.write_all(page(&summary, profile).as_bytes()))?;
     }
     if let Some((path, profile)) = trace.as_ref().zip(summary.warp.as_ref()) {
-        replace(path, |out| profile.write_trace(out))?;
+        claims.write(path, |out| profile.write_trace(out))?;
     }
     Ok(Status::Done)
 }

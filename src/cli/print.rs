@@ -1,11 +1,9 @@
 //! Results, on stdout.
 
-use crate::run::same_file;
+use crate::files::paths::{STDOUT, same_file};
 use crate::{Error, Result};
 use std::io::Write;
 use std::path::Path;
-
-pub const STDOUT: &str = "/dev/stdout";
 
 /// Writes to stdout. Unlike `print!`, it makes a closed pipe or a full disk an error and not a panic.
 pub fn result(text: &str) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::flags::{EngineFlags, OutputFlags, PrintFlags, ScenarioFlags, ServeFlags};
 use super::launcher::MpiFlag;
 use super::progress::{Console, say};
-use super::signals::{ABANDONED, Signals};
+use super::signals::Signals;
 use super::watch::Watch;
 use super::{Status, print};
 use crate::run::{Opening, Run, abridged, figure, files};
@@ -76,7 +76,7 @@ pub fn start(
     if scenario.has_bodies() {
         return super::bodies::run(world, flags, watch, scenario, source.as_deref(), carry_on);
     }
-    sit(world, flags, watch, scenario, scenario.output.checkpoint.is_some(), |mut opening| {
+    sit(world, flags, watch, scenario, carry_on, |mut opening| {
         opening.source = source;
         if carry_on { opening.start_or_resume(scenario) } else { opening.start(scenario) }
     })
@@ -89,7 +89,7 @@ pub fn resume(args: ResumeArgs, world: World) -> Result<Status> {
     if crate::cage::is_checkpoint(&args.from) {
         return super::bodies::resume(world, args.print, watch, &args.from, &changes);
     }
-    sit(world, args.print, watch, &changes, true, |opening| opening.resume(&args.from, &changes))
+    sit(world, args.print, watch, &changes, false, |opening| opening.resume(&args.from, &changes))
 }
 
 /// One sitting of a run, from its set-up to its summary.
@@ -98,29 +98,19 @@ fn sit(
     flags: PrintFlags,
     mut watch: Watch,
     given: &Scenario,
-    saves: bool,
+    is_resubmitted: bool,
     open: impl FnOnce(Opening) -> Result<Run>,
 ) -> Result<Status> {
     if let Some(flag) = flag_on_stdout(given).filter(|_| flags.json) {
         return Err(Error::Input(format!("{flag} and --json would both write to stdout: give {flag} a file")));
     }
     let (signals, mut console) = (Signals::catch()?, Console::new(flags.quiet));
-    // Only the root can say why it leaves.
-    if saves || !world.is_root() {
-        signals.defer();
-    }
+    signals.limit_set_up(given.output.wall_limit, is_resubmitted)?;
     limit_threads(world, given);
-    let mut abandoned = false;
-    let opened = open(Opening::across(world, &mut |stage, share| {
+    let mut run = open(Opening::across(world, &mut |stage, share| {
         console.progress(stage, share, || stage.to_owned());
-        abandoned = signals.received().is_some();
-        if abandoned { Err(Error::Failed("stopped".into())) } else { Ok(()) }
-    }));
-    if abandoned {
-        console.notes([ABANDONED.to_owned()]);
-        return Ok(Status::StoppedEarly);
-    }
-    let mut run = opened?;
+        Ok(())
+    }))?;
     signals.defer();
     let driven = drive(world, &mut run, &mut watch, &signals, &mut console);
     let recorded = watch.close(&run, &mut console);

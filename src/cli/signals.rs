@@ -1,20 +1,27 @@
 //! Turns a batch system's or a user's request to stop into a flag that is read between legs.
+//!
+//! A set-up has nothing to save and may not look at a flag for minutes, so a thread ends the process in its place.
 
+use super::Status;
+use super::progress::say;
+use crate::scenario::Seconds;
 use crate::{Error, Result};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use parking_lot::Mutex;
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
-pub const ABANDONED: &str = "stopped by a signal during the set-up, before the first event";
+/// A set-up may go on for this long after it is told to stop, so that a short one still leaves a checkpoint.
+const GRACE: Duration = Duration::from_millis(600);
 
-/// SIGTERM, SIGINT and SIGUSR1.
+/// SIGTERM, SIGINT and SIGUSR1, and during the set-up the wall limit.
 #[derive(Default)]
 pub struct Signals {
     first: OnceLock<&'static str>,
-    deferred: AtomicBool,
+    is_deferred: Mutex<bool>,
 }
 
 impl Signals {
-    /// Until `defer`, a signal ends the process at once, with the status of an early stop.
+    /// Until `defer`, a signal ends the process within a second, with the status of an early stop.
     pub fn catch() -> Result<Arc<Signals>> {
         let signals = Arc::new(Signals::default());
         #[cfg(unix)]
@@ -22,9 +29,29 @@ impl Signals {
         Ok(signals)
     }
 
+    /// The same for a wall limit. A job that `is_resubmitted` fails instead, or it would be submitted for ever.
+    pub fn limit_set_up(self: &Arc<Signals>, limit: Option<Seconds>, is_resubmitted: bool) -> Result<()> {
+        let (Some(Seconds(limit)), signals) = (limit, self.clone()) else { return Ok(()) };
+        let watch = move || {
+            std::thread::sleep(Duration::from_secs_f64(limit));
+            if is_resubmitted {
+                let why =
+                    "error: the set-up outlasts --wall-limit, so submitting this job again gets nowhere: raise it";
+                signals.abandon(why, Status::Failed);
+            } else {
+                signals.abandon(
+                    "note: stopped by the wall limit during the set-up, before any event",
+                    Status::StoppedEarly,
+                );
+            }
+        };
+        let thread = std::thread::Builder::new().name("wall limit".into()).spawn(watch);
+        thread.map(drop).map_err(|error| Error::Failed(format!("cannot watch the wall limit: {error}")))
+    }
+
     /// From now on there is something to save, and the caller looks at `received`.
     pub fn defer(&self) {
-        self.deferred.store(true, Relaxed);
+        *self.is_deferred.lock() = true;
     }
 
     /// The name of the first signal.
@@ -32,11 +59,23 @@ impl Signals {
         self.first.get().copied()
     }
 
+    fn abandon(&self, message: &str, status: Status) {
+        if *self.is_deferred.lock() {
+            return;
+        }
+        std::thread::sleep(GRACE);
+        // The guard is held to the end, so that the run cannot begin meanwhile.
+        let is_deferred = self.is_deferred.lock();
+        if !*is_deferred {
+            say(&format!("{message}\n"));
+            crate::files::exit(status as i32);
+        }
+    }
+
     #[cfg(unix)]
     fn listen(self: Arc<Signals>) -> std::io::Result<()> {
         use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
         use signal_hook::low_level::{emulate_default_handler, signal_name};
-        use std::time::{Duration, Instant};
 
         // Launchers deliver one request several times over. Only a repeat well after the first means "quit now".
         const ECHO: Duration = Duration::from_secs(1);
@@ -45,15 +84,12 @@ impl Signals {
         let listen = move || {
             let mut first = None;
             for signal in caught.forever().filter(|&signal| signal != SIGXFSZ) {
-                if !self.deferred.load(Relaxed) {
-                    super::progress::say(&format!("note: {ABANDONED}\n"));
-                    std::process::exit(super::Status::StoppedEarly as i32);
-                }
                 self.first.get_or_init(|| signal_name(signal).unwrap_or("a signal"));
                 let (earlier, when) = *first.get_or_insert((signal, Instant::now()));
                 if signal == earlier && signal != SIGUSR1 && when.elapsed() > ECHO {
                     let _ = emulate_default_handler(signal);
                 }
+                self.abandon("note: stopped by a signal during the set-up, before any event", Status::StoppedEarly);
             }
         };
         std::thread::Builder::new().name("signals".into()).spawn(listen).map(drop)

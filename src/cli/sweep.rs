@@ -51,7 +51,10 @@ pub fn sweep(args: Args) -> Result<Status> {
     let default = || Path::new(args.study.file_name().unwrap_or_default()).with_extension("results");
     let folder = args.output.clone().unwrap_or_else(default);
     let store = Store::open(&folder)?;
-    let _lock = if args.row.is_none() && !args.collect { store.lock()? } else { None };
+    let _lock = match args.row {
+        Some(_) => Some(store.lock_run(&cases[0])?),
+        None => (!args.collect).then(|| store.lock()).transpose()?,
+    };
     run_missing(&args, &study, &store, cases)?;
 
     if args.row.is_some() {
@@ -94,7 +97,10 @@ fn run_missing(args: &Args, study: &Study, store: &Store, cases: &[Case]) -> Res
     }
     let missing: Vec<_> = cases.iter().filter(|case| store.load(case).status != Run::Done).collect();
     let (signals, mut console) = (Signals::catch()?, Console::new(args.quiet));
-    signals.defer();
+    // Each result is stored as it comes, so only a run with a checkpoint is worth waiting for.
+    if missing.iter().any(|case| case.scenario.output.checkpoint.is_some()) {
+        signals.defer();
+    }
     let (total, mut done) = (cases.len(), cases.len() - missing.len());
     if done > 0 {
         console.notes([format!("{done} of {total} runs are stored already; --force repeats them")]);
@@ -117,7 +123,9 @@ fn run_missing(args: &Args, study: &Study, store: &Store, cases: &[Case]) -> Res
             refresh = Instant::now() + (20 * began.elapsed()).max(Duration::from_secs(1));
         }
         Ok(())
-    })
+    })?;
+    signals.defer();
+    Ok(())
 }
 
 fn describe(case: &Case) -> String {

@@ -5,7 +5,9 @@ use super::progress::Console;
 use super::signals::Signals;
 use super::watch::Watch;
 use super::{Status, run};
-use crate::run::{Claim, check_claims, files};
+use crate::files::paths::same_file;
+use crate::files::{Claim, Claims};
+use crate::run::files;
 use crate::scenario::Start;
 use crate::stream::{Options, Replay};
 use crate::world::World;
@@ -51,9 +53,8 @@ pub fn view(args: Args) -> Result<Status> {
     if let Some(replay) = trajectory(&scenario, source.as_deref(), options.record.is_some() || args.print.json)? {
         return play(replay, Watch::new(Some(options), opens_browser)?);
     }
-    if let Some(record) = &options.record {
-        claim(record, &scenario, source.as_deref(), args.carry_on)?;
-    }
+    let _claims =
+        options.record.as_ref().map(|path| claim(path, &scenario, source.as_deref(), args.carry_on)).transpose()?;
     let print = PrintFlags { quiet: args.print.quiet || scenario.time.is_none(), ..args.print };
     // These two take their own defaults from the end time.
     if scenario.start != Some(Start::Jammed)
@@ -84,13 +85,14 @@ fn trajectory(scenario: &Scenario, source: Option<&Path>, has_output: bool) -> R
     Ok(replay)
 }
 
-fn claim(record: &Path, scenario: &Scenario, source: Option<&Path>, carry_on: bool) -> Result<()> {
-    let others =
-        files(scenario).into_iter().map(|(flag, path)| Claim { flag, path, may_exist: true, makes_folder: true });
-    let may_exist = scenario.output.force || carry_on;
-    let own = Claim { flag: "--record", path: record.to_owned(), may_exist, makes_folder: false };
+fn claim(record: &Path, scenario: &Scenario, source: Option<&Path>, carry_on: bool) -> Result<Claims> {
+    if let Some((flag, _)) = files(scenario).into_iter().find(|(_, path)| same_file(path, record)) {
+        let record = record.display();
+        return Err(Error::Input(format!("--record {record}: {flag} writes the same file. Choose another name")));
+    }
+    let goes_on = carry_on && scenario.output.checkpoint.as_deref().is_some_and(Path::exists);
     let inputs: Vec<_> = source.into_iter().chain(scenario.input.as_deref()).chain(scenario.mesh_files()).collect();
-    check_claims(&others.chain([own]).collect::<Vec<_>>(), &inputs)
+    Claims::of(&[Claim::new("--record", record, scenario.output.force || goes_on)], &inputs)
 }
 
 fn play(mut replay: Replay, mut watch: Watch) -> Result<Status> {

@@ -185,10 +185,17 @@ impl Engine {
         State { balls: self.core.balls(), ..self.head.clone() }
     }
 
-    /// The same at the last stop of all: the copy takes the room that running needed. Only `simd` and `take_notes` may follow.
-    pub fn last_state(&mut self) -> State {
+    /// The copy takes the room that running needed, so the core must be loaded again before it advances.
+    fn last_state(&mut self) -> State {
         self.core.retire();
         self.state()
+    }
+
+    /// The state at the last stop of all, in place of the engine's own. Only `simd` and `take_notes` may follow.
+    pub fn final_state(&mut self) -> State {
+        let state = self.last_state();
+        self.core = Box::new(oracle::Oracle::new(&state.dynamics, &self.options));
+        state
     }
 
     /// Changes the balls or the laws at this stop, and rebuilds the engine from the result. To change a ball, call

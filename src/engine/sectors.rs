@@ -162,24 +162,33 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         self.world.holder_of(sector.into(), self.partition.sectors() as u64)
     }
 
-    /// Runs to `until`, or if the deadline passes, to the first time that no sector has passed.
+    /// Runs to `until`, or if the deadline passes, to the first time that no sector has passed. If that is far off, the
+    /// sectors go back to GVT instead, and must be built again.
     fn run_to_stop(&mut self, until: f64, deadline: Option<Instant>) -> Result<f64, Halt> {
-        if self.run(until, deadline)? == Outcome::Reached {
-            return Ok(until);
-        }
-        let latest = self.kernel.processes().map(Sector::clock).fold(self.clock, f64::max);
-        let stop = self.world.max(latest).next_up().min(until);
-        self.run(stop, None).map(|_| stop)
-    }
-
-    fn run(&mut self, until: f64, deadline: Option<Instant>) -> Result<Outcome, Halt> {
-        self.kernel.run(until, deadline).map_err(|error| {
+        self.try_to_stop(until, deadline).map_err(|error| {
             let wedged = self.world.first(self.kernel.processes().find_map(Sector::wedged_at));
             if let Some(time) = wedged {
                 self.kernel.processes_mut().for_each(|sector| sector.abandon_after(time));
             }
             wedged.map_or_else(|| Halt::Failed(error.to_string()), Halt::Wedged)
         })
+    }
+
+    fn try_to_stop(&mut self, until: f64, deadline: Option<Instant>) -> Result<f64, KernelError> {
+        if self.kernel.run(until, deadline)? == Outcome::Reached {
+            return Ok(until);
+        }
+        let latest = self.kernel.processes().map(Sector::clock).fold(self.clock, f64::max);
+        let stop = self.world.max(latest).next_up().min(until);
+        if !HISTORY {
+            return self.kernel.run(stop, None).map(|_| stop);
+        }
+        if self.kernel.catch_up(stop, self.clock)? {
+            return Ok(stop);
+        }
+        let gvt = self.kernel.gvt();
+        self.outgrown = true;
+        self.kernel.retreat(|sector, out| sector.undo_from(gvt, out)).map(|()| gvt)
     }
 }
 
@@ -264,7 +273,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             let drawn = (self.clock + share * (until - self.clock)).max(self.clock.next_up());
             let stop = if self.options.fixed_borders { until } else { drawn.min(until) };
             self.clock = self.run_to_stop(stop, deadline)?;
-            self.outgrown = self.clock < until;
+            self.outgrown |= self.clock < until;
         } else {
             let (began, review) = (Instant::now(), self.balancer.next_review());
             self.clock = self.run_to_stop(until, Some(deadline.map_or(review, |deadline| deadline.min(review))))?;
@@ -272,7 +281,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
                 let is_movable = !self.options.fixed_borders && self.balls >= FEWEST_BALLS;
                 let (threads, loads) = (if is_movable { self.partition.threads } else { 1 }, self.sector_loads());
                 let misfit = self.review_search(&loads);
-                self.outgrown = self.balancer.review(loads, threads, misfit);
+                self.outgrown |= self.balancer.review(loads, threads, misfit);
             }
         }
         Ok(self.clock)

@@ -39,7 +39,7 @@ pub use write::write;
 
 pub(crate) use frame::Part;
 pub(crate) use trajectory::{Mark, TrajectoryWriter};
-pub(crate) use write::{is_stream, output_format, partial_path, replace, takes_parts, write_parts};
+pub(crate) use write::{output_format, stage, stage_parts, takes_parts};
 #[cfg(any(test, fuzzing))]
 pub(crate) use {read::read_bytes, write::write_to};
 

@@ -5,8 +5,9 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::compression::Compression;
-use super::write::{encode, is_stream};
+use super::write::encode;
 use super::{Format, Frame, gsd, losses};
+use crate::files::{is_stream, open_stream, sync_name};
 use crate::{Error, Result};
 
 const TAIL_BYTES: u64 = 1 << 16;
@@ -51,10 +52,12 @@ impl TrajectoryWriter {
     pub fn create(path: &Path, format: Format) -> Result<TrajectoryWriter> {
         TrajectoryWriter::check(path, format)?;
         let start = || {
-            // A pipe opened for reading too would never report that its reader has gone.
-            let (mut options, is_file) = (File::options(), !is_stream(path));
-            let mut file =
-                options.read(is_file).write(true).append(!is_file).create(true).truncate(is_file).open(path)?;
+            let mut file = if is_stream(path) {
+                open_stream(path)?
+            } else {
+                let file = File::options().read(true).write(true).create(true).truncate(true).open(path)?;
+                sync_name(path).map(|()| file)?
+            };
             let gsd_index = (format == Format::Gsd).then(|| gsd::Index::start(&mut file)).transpose()?;
             Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames: 0, gsd_index })
         };

@@ -1,14 +1,10 @@
-//! Totals over successive blocks of time, and the errors that their scatter gives.
+//! Totals over successive blocks of time.
 
-use super::clock::Clock;
+use super::series::Ratio;
 use serde::{Deserialize, Serialize};
 
 /// At this many blocks, neighbours merge.
 pub const MAX_BLOCKS: usize = 64;
-/// The scatter of fewer blocks is no error bar at all.
-const LEAST_BLOCKS: usize = 4;
-/// The scatter of fewer blocks is a rough error bar, and cannot show a drift.
-pub const ENOUGH_BLOCKS: usize = 16;
 
 /// A measured mean.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,7 +12,7 @@ pub const ENOUGH_BLOCKS: usize = 16;
 pub struct Estimate {
     /// The mean from the end of the warm-up to the end of the run.
     pub value: f64,
-    /// One standard error, or `None` if the run is too short to give one.
+    /// One standard error, or `None` if the run is too short to give one or the quantity never became steady.
     pub error: Option<f64>,
 }
 
@@ -51,6 +47,24 @@ impl Blocks {
 
     pub fn full(&self) -> &[Vec<f64>] {
         &self.full
+    }
+
+    /// Drops the blocks that begin in the first `steps`, but never all that has been measured.
+    pub fn discard(&mut self, steps: f64) {
+        let (mut begins, most) = (0.0, self.full.len().saturating_sub(usize::from(self.open[0] == 0.0)));
+        let is_early = |row: &&Vec<f64>| {
+            begins += row[0];
+            begins - row[0] < steps
+        };
+        self.full.drain(..self.full.iter().take(most).take_while(is_early).count());
+    }
+
+    /// Adds to each block as if these values, from the column `first` on, had been part of it all along.
+    pub fn shift(&mut self, first: usize, values: &[f64]) {
+        for row in self.full.iter_mut().chain([&mut self.open]) {
+            let shifts: Vec<f64> = values.iter().map(|value| value * row[0]).collect();
+            add(&mut row[first..], &shifts);
+        }
     }
 
     /// Whether this many more steps end a block.
@@ -111,123 +125,5 @@ impl Blocks {
     /// The mean over time of a linear function of a row.
     pub fn mean(&self, of: impl Fn(&[f64]) -> f64) -> Ratio {
         self.ratio(of, |row| row[0])
-    }
-}
-
-/// A quotient of totals, and how far each full block pulls it, to first order.
-pub struct Ratio {
-    value: f64,
-    deviations: Vec<f64>,
-    /// The steps in a block.
-    length: f64,
-    /// The share of the time that lies in full blocks.
-    covered: f64,
-}
-
-impl Ratio {
-    pub fn estimate(&self) -> Option<Estimate> {
-        // Counting only what is positive of the correlation's noise would widen the bars of independent blocks.
-        let error = standard_error(&self.deviations, -0.1);
-        Estimate::new(self.value, error.map(|error| error * self.covered.sqrt()))
-    }
-
-    /// What to tell the user if this mean, of blocks that `clock` times, is not steady.
-    pub fn drift_warning(&self, name: &str, clock: &Clock) -> Option<String> {
-        if !self.drifts(0) {
-            return None;
-        }
-        let count = self.deviations.len();
-        let settled = (1..=count / 4).find(|&cut| count - cut >= ENOUGH_BLOCKS && !self.drifts(cut));
-        Some(match settled {
-            // The tail of a transient hides in the noise of single blocks, but still moves the mean.
-            Some(cut) => format!(
-                "the {name} is still drifting at the start, which biases the means: give --warmup {} or more",
-                clock.rounded_up(2.0 * cut as f64 * self.length)
-            ),
-            None => format!(
-                "the {name} is still drifting, so means and error bars describe no steady state: \
-                 raise --warmup and --time (--log shows by how much)"
-            ),
-        })
-    }
-
-    /// Whether, from the block `first` on, the start or the first half differs from the second half by far more than
-    /// neighbouring blocks do.
-    fn drifts(&self, first: usize) -> bool {
-        const SIGMAS: f64 = 5.0;
-        const ROUNDING: f64 = 1e-9;
-        let mut blocks = self.deviations[first..].to_vec();
-        while blocks.len() >= 2 * ENOUGH_BLOCKS {
-            blocks = coarsened(&blocks);
-        }
-        let count = blocks.len();
-        if count < ENOUGH_BLOCKS {
-            return false;
-        }
-        let jumps: Vec<_> = blocks[count / 8..].windows(2).map(|two| (two[1] - two[0]) * (two[1] - two[0])).collect();
-        let (variance, late) = (mean(&jumps) / 2.0, &blocks[count / 2..]);
-        [count / 8, count / 2].into_iter().any(|early| {
-            let noise = (variance * (1.0 / early as f64 + 1.0 / late.len() as f64)).sqrt();
-            (mean(&blocks[..early]) - mean(late)).abs() > SIGMAS * noise + ROUNDING * self.value.abs()
-        })
-    }
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
-fn coarsened(blocks: &[f64]) -> Vec<f64> {
-    blocks.chunks_exact(2).map(mean).collect()
-}
-
-/// Flyvbjerg and Petersen's blocking: merges neighbours until they are no longer visibly correlated, and allows for the
-/// correlation that is left.
-fn standard_error(blocks: &[f64], least_correlation: f64) -> Option<f64> {
-    if blocks.len() < LEAST_BLOCKS {
-        return None;
-    }
-    let (count, centre) = (blocks.len() as f64, mean(blocks));
-    let product = |lag: usize| blocks.iter().zip(&blocks[lag..]).map(|(a, b)| (a - centre) * (b - centre)).sum::<f64>();
-    // Independent blocks give -1 / count on average.
-    let correlation = (product(1) / product(0) + 1.0 / count).max(least_correlation);
-    if correlation * count.sqrt() > 1.0 && blocks.len() >= ENOUGH_BLOCKS {
-        // Merging weakens a positive correlation, but cannot reverse it.
-        return standard_error(&coarsened(blocks), 0.0);
-    }
-    Some((product(0) / (count * (count - 1.0)) * (1.0 + 2.0 * correlation)).sqrt())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::physics::{Random, Stream};
-
-    /// Noise of mean 0 that keeps `memory` of its last value, plus a trend.
-    fn series(seed: u64, samples: u32, memory: f64, trend: impl Fn(f64) -> f64) -> Ratio {
-        let (mut random, mut blocks) = (Random::new(seed, Stream::Size, 0, 0), Blocks::new(2));
-        let mut noise = random.normal();
-        for sample in 0..samples {
-            noise = memory * noise + (1.0 - memory * memory).sqrt() * random.normal();
-            blocks.push(&[1.0, noise + trend(f64::from(sample) / f64::from(samples))]);
-        }
-        blocks.mean(|row| row[1])
-    }
-
-    #[test]
-    fn one_standard_error_covers_the_mean_two_times_in_three_even_if_samples_are_correlated() {
-        for (samples, memory) in [(20, 0.0), (45, 0.0), (60, 0.5), (1000, 0.9)] {
-            let estimates = (0..1000).map(|seed| series(seed, samples, memory, |_| 0.0).estimate().unwrap());
-            let covered = estimates.filter(|mean| mean.value.abs() < mean.error.unwrap()).count();
-            assert!((620..740).contains(&covered), "{covered} of 1000 with {samples} samples and memory {memory}");
-        }
-    }
-
-    #[test]
-    fn a_trend_or_a_transient_is_a_drift_and_noise_is_not() {
-        let drifting = |trend: fn(f64) -> f64| (0..500).filter(|&seed| series(seed, 200, 0.3, trend).drifts(0)).count();
-        assert!(drifting(|_| 0.0) < 10);
-        assert!(drifting(|t| 4.0 * t) > 490);
-        assert!(drifting(|t| 12.0 * libm::exp(-30.0 * t)) > 490);
     }
 }

@@ -10,6 +10,10 @@ pub struct Tempo {
     pub free_time: f64,
     /// After this many samples, rows or windows, their interval doubles.
     pub even: u64,
+    /// Whether anything can happen.
+    pub is_alive: bool,
+    /// The time in which a ball at the thermal speed flies its diameter, which is the unit of most runs.
+    pub unit: f64,
 }
 
 impl Tempo {
@@ -17,7 +21,9 @@ impl Tempo {
         let (scales, usable) = (Scales::of(first), |time: &f64| (1e-290..1e290).contains(time));
         let free_time = [scales.free_time, scales.spacing / scales.speed].into_iter().find(usable).unwrap_or(1.0);
         // Where nothing can happen, stops are all that a run costs.
-        Tempo { free_time, even: if scales.free_time.is_finite() { 4096 } else { 16 } }
+        let is_alive = scales.free_time.is_finite();
+        let unit = 2.0 * scales.radius * (first.dynamics.domain.dim as f64).sqrt() / scales.speed;
+        Tempo { free_time, even: if is_alive { 4096 } else { 16 }, is_alive, unit }
     }
 
     /// Keeps to the interval that the user gave, or else starts from at most `free_times`.

@@ -22,7 +22,7 @@ const FITTED_PAIRS: f64 = 0.4;
 
 /// For each octave, widest first: the sums of 1, `x` and `x²` over its pairs, per ball.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Contact(Blocks);
+pub struct Contact(pub Blocks);
 
 fn top(octave: usize) -> f64 {
     WIDEST_GAP / (1u64 << octave) as f64

@@ -12,7 +12,7 @@ pub struct Estimates {
     pub pressure: Option<Estimate>,
     /// Z = PV / NkT.
     pub compressibility: Option<Estimate>,
-    /// kT, with one degree of freedom for each ball and dimension.
+    /// kT, which leaves out a total momentum that is conserved, and its degrees of freedom.
     pub mean_temperature: Option<Estimate>,
     /// Collisions per ball and unit of time. Each collision counts for two balls.
     pub collision_rate: Option<Estimate>,
@@ -36,7 +36,7 @@ pub struct Estimates {
     pub bond_order: Option<Estimate>,
     /// The mean over balls of their own |psi6| or q6.
     pub local_bond_order: Option<Estimate>,
-    /// The self-diffusion coefficient, from the late slope of the mean squared displacement.
+    /// The self-diffusion coefficient, from the slope of the mean squared displacement, once that is straight.
     pub diffusion: Option<Estimate>,
     /// The same for each species, if there are two to four.
     pub species_diffusion: Vec<Option<Estimate>>,

@@ -1,10 +1,10 @@
-//! A time series from time 0, by which a warm-up can be chosen afterwards.
+//! A time series from time 0, whatever the warm-up.
 
 use super::blocks::storable;
 use super::clock::{Clock, Tempo, round_down};
 use super::table::csv_line;
 use super::{Quantity, Settings, Spacing, Tally, order};
-use crate::state::{Balls, State};
+use crate::state::{Balls, Heat, State};
 use serde::{Deserialize, Serialize};
 
 /// The first line of the log, with its line feed.
@@ -18,10 +18,16 @@ const ORDER_BALLS: usize = 512;
 pub struct Log {
     pub clock: Clock,
     order_of_all: bool,
-    /// At the last row.
+    /// That of the heat, at the last row.
     kinetic_energy: f64,
     /// Since the last row.
     pub tally: Tally,
+}
+
+/// Half of kT for each ball and dimension.
+fn thermal_energy(state: &State) -> f64 {
+    let freedom = state.dynamics.domain.dim * state.count();
+    if freedom > 0 { storable(0.5 * freedom as f64 * Heat::of(state).temperature) } else { 0.0 }
 }
 
 impl Log {
@@ -30,7 +36,7 @@ impl Log {
             Some(Spacing::Log) => Clock::logarithmic(0.0, settings.log_every.unwrap_or(round_down(tempo.free_time))),
             _ => tempo.clock(0.0, settings.log_every, INTERVAL),
         };
-        let (order_of_all, kinetic_energy) = (settings.wants(Quantity::Order), storable(first.kinetic_energy()));
+        let (order_of_all, kinetic_energy) = (settings.wants(Quantity::Order), thermal_energy(first));
         Log { clock, order_of_all, kinetic_energy, tally: Tally::default() }
     }
 
@@ -38,7 +44,7 @@ impl Log {
     pub fn tick(&mut self, state: &State) -> String {
         let (duration, tally) = (self.clock.tick() * self.clock.step, self.tally.take());
         let (domain, balls) = (&state.dynamics.domain, state.count() as f64);
-        let before = std::mem::replace(&mut self.kinetic_energy, storable(state.kinetic_energy()));
+        let before = std::mem::replace(&mut self.kinetic_energy, thermal_energy(state));
         let (kinetic, dim) = (before + self.kinetic_energy, domain.dim as f64);
         let stress = kinetic + tally.virial.value() / duration;
         let order = order::bond_order(state, if self.order_of_all { usize::MAX } else { ORDER_BALLS });

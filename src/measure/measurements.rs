@@ -8,7 +8,7 @@ use super::table::Table;
 use super::thermo::Thermo;
 use super::{Estimates, Quantity, Settings, Tally};
 use crate::Result;
-use crate::state::{Balls, State};
+use crate::state::{Balls, Heat, State};
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
 
@@ -18,8 +18,9 @@ const AT_ONCE: f64 = 1e-39;
 /// What the measurements must know of a run, beyond their settings and its first state.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Plan {
-    /// The time at which means begin.
+    /// The time at which means begin, and whether a transient after it is looked for and left out.
     pub warmup: f64,
+    pub finds_warmup: bool,
     /// Whether the run changes the velocities at stops.
     pub rescaled: bool,
     /// Whether `Measurements::observe` gives the rows of a log.
@@ -29,6 +30,8 @@ pub struct Plan {
 /// The results at the end of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
+    /// The time at which the means begin.
+    pub warmup: f64,
     pub estimates: Estimates,
     pub warnings: Vec<String>,
     pub tables: Vec<Table>,
@@ -37,14 +40,17 @@ pub struct Findings {
 /// The run gives every leg's tally to `add`, never lets a leg pass `next_stop`, and calls `observe` on reaching it. Legs
 /// may also end anywhere else, and this may be stored and restored there, without changing a bit of the findings.
 ///
-/// Each part keeps its own clock, so that switching one on changes no other's results.
+/// Each part keeps its own clock, so that switching one on changes no other's results, unless it shows a longer transient.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measurements {
     settings: Settings,
     warmup: f64,
+    #[serde(default)]
+    finds_warmup: bool,
     warm: bool,
     thermo: Thermo,
     samples: Option<Samples>,
+    #[serde(deserialize_with = "super::motion::read")]
     motion: Option<Motion>,
     log: Option<Log>,
     /// Whether `warmup` is the time of a decision.
@@ -59,10 +65,11 @@ impl Measurements {
         let mut measurements = Measurements {
             settings: settings.clone(),
             warmup,
+            finds_warmup: plan.finds_warmup,
             warm: warmup <= 0.0,
             thermo: Thermo::new(settings, warmup, tempo, plan.rescaled, first),
             samples: Samples::new(settings, warmup, tempo, first)?,
-            motion: Motion::new(settings, warmup, tempo, first),
+            motion: Motion::new(settings, warmup, plan.finds_warmup, tempo, first),
             restarted: false,
             log: plan.log.then(|| Log::new(settings, tempo, first)),
         };
@@ -72,10 +79,16 @@ impl Measurements {
 
     /// Begins the means again, since a decision at `time` has made `state` another system. The log goes on.
     pub fn restart(&mut self, time: f64, rescaled: bool, state: &State) -> Result<()> {
-        let fresh =
-            Measurements::new(&self.settings, Plan { warmup: self.warmup.max(time), rescaled, log: false }, state)?;
+        let plan = Plan { warmup: self.warmup.max(time), finds_warmup: self.finds_warmup, rescaled, log: false };
+        let fresh = Measurements::new(&self.settings, plan, state)?;
         *self = Measurements { log: self.log.take(), restarted: time > self.warmup.max(AT_ONCE), ..fresh };
         Ok(())
+    }
+
+    /// Brings what a checkpoint of any version holds to today's meanings. It is collective.
+    pub fn upgrade(&mut self, finds_warmup: bool, state: &State) {
+        self.finds_warmup = finds_warmup;
+        self.thermo.upgrade(state);
     }
 
     /// What `EngineOptions::virial_tensor` must be.
@@ -122,14 +135,19 @@ impl Measurements {
     }
 
     fn follow_tracers<'a>(&mut self, now: f64, state: impl Fn() -> &'a State) {
-        while let Some(motion) = self.motion.as_mut().filter(|motion| motion.next_stop() <= now) {
-            motion.tick(state());
+        if let Some(motion) = self.motion.as_mut().filter(|motion| motion.next_stop() <= now) {
+            motion.tick(now, state());
         }
     }
 
     /// The results so far, given the state at the present stop. The run can go on afterwards.
     pub fn findings(&self, end: &State) -> Findings {
-        let (mut findings, thermo) = (Findings::default(), self.thermo.ended(end));
+        let (whole, mut samples) = (self.thermo.ended(end), self.samples.clone());
+        let settled = || samples.iter().map(Samples::settled_at).fold(whole.settled_at(), f64::max);
+        let warmup = if self.finds_warmup { settled() } else { self.warmup };
+        let (mut findings, mut thermo) = (Findings { warmup, ..Findings::default() }, whole.clone());
+        thermo.discard(warmup);
+        samples.iter_mut().for_each(|samples| samples.discard(warmup));
         if self.restarted {
             let time = self.warmup;
             findings
@@ -138,7 +156,7 @@ impl Measurements {
         }
         if end.time() > self.warmup {
             thermo.estimate(&mut findings.estimates);
-            findings.warnings.extend(thermo.warning());
+            findings.warnings.extend(thermo.warning(&whole, !self.finds_warmup));
         } else if self.warmup > 0.0 && !self.restarted {
             findings.warnings.push("the run ended within its warm-up, so no mean was measured: raise --time".into());
         }
@@ -147,16 +165,13 @@ impl Measurements {
                 .warnings
                 .push("g(r) and S(k) are normalised to the whole box, so they show the obstacles too".into());
         }
-        findings.tables.push(thermo.table());
-        let temperature = findings.estimates.mean_temperature.map_or_else(|| temperature(end), |mean| mean.value);
-        self.samples.iter().for_each(|samples| samples.report(end, temperature, &mut findings));
-        self.motion.iter().for_each(|motion| motion.report(end, temperature, &mut findings));
+        findings.tables.push(whole.table());
+        let temperature =
+            findings.estimates.mean_temperature.map_or_else(|| Heat::of(end).temperature, |mean| mean.value);
+        samples.iter().for_each(|samples| samples.report(end, temperature, !self.finds_warmup, &mut findings));
+        self.motion.iter().for_each(|motion| motion.report(end, warmup, temperature, &mut findings));
         findings
     }
-}
-
-fn temperature(state: &State) -> f64 {
-    2.0 * state.kinetic_energy() / (state.dynamics.domain.dim * state.count()) as f64
 }
 
 /// The speeds and g(r) of one state, for a report on a run that did not sample them.
@@ -167,7 +182,7 @@ pub fn glance(state: &State) -> Vec<Table> {
     settings.quantities.extend((state.count() <= MOST_FOR_RDF).then_some(Quantity::Rdf));
     let mut findings = Findings::default();
     if let Ok(Some(samples)) = Samples::new(&settings, 0.0, Tempo::of(state), state) {
-        samples.report(state, temperature(state), &mut findings);
+        samples.report(state, Heat::of(state).temperature, true, &mut findings);
     }
     findings.tables
 }

@@ -4,8 +4,8 @@ use super::Settings;
 use super::blocks::Blocks;
 use super::census::Census;
 use super::table::{Table, cells};
-use crate::physics::vector::square;
-use crate::state::{State, Sum};
+use crate::physics::vector::{square, sub};
+use crate::state::{Heat, State, Sum};
 use serde::{Deserialize, Serialize};
 
 // A slab's columns, which those of the species follow.
@@ -18,7 +18,7 @@ pub struct Profile {
     axis: usize,
     bins: usize,
     species: usize,
-    blocks: Blocks,
+    pub blocks: Blocks,
 }
 
 impl Profile {
@@ -34,11 +34,12 @@ impl Profile {
     pub fn sample(&mut self, state: &State, steps: f64) {
         let (domain, columns) = (&state.dynamics.domain, SPECIES + self.species);
         let (mut counts, mut temperatures) = (vec![0; self.bins * columns], vec![Sum::default(); self.bins]);
+        let heat = Heat::of(state);
         for ball in state.balls.iter().map(|ball| state.present(ball)) {
             let bin = ((ball.x[self.axis] / domain.size[self.axis] * self.bins as f64) as usize).min(self.bins - 1);
             let slab = &mut counts[bin * columns..][..columns];
             slab[BALLS] += 1;
-            temperatures[bin].add(ball.mass * square(ball.v) / domain.dim as f64);
+            temperatures[bin].add(ball.mass * square(sub(ball.v, heat.flow)) / heat.freedom(state, 1, ball.mass));
             if let Some(balls) = slab.get_mut(SPECIES + usize::from(ball.species)) {
                 *balls += 1;
             }

@@ -23,7 +23,7 @@ pub struct Rdf {
     /// The species with columns of their own.
     species: usize,
     /// Pairs in each bin, for each pair of species in the order of `kinds`.
-    blocks: Blocks,
+    pub blocks: Blocks,
 }
 
 /// The pairs of species, or one pair that stands for all balls.

@@ -1,11 +1,12 @@
 //! The measurements that are means over snapshots, taken at equal intervals after the warm-up.
 
-use super::blocks::{Blocks, ENOUGH_BLOCKS};
+use super::blocks::Blocks;
 use super::census::Census;
 use super::clock::{Clock, Tempo};
 use super::contact::Contact;
 use super::profile::Profile;
 use super::rdf::Rdf;
+use super::series::{ENOUGH_BLOCKS, longest_transient};
 use super::speeds::Speeds;
 use super::structure::Structure;
 use super::{Findings, Quantity, Settings, order};
@@ -65,12 +66,29 @@ impl Samples {
         }
     }
 
+    /// The time by which the bond order has become steady, if it is measured and ever does.
+    pub fn settled_at(&self) -> f64 {
+        let means = self.order.iter().flat_map(|blocks| [1, 2].map(|column| blocks.mean(|row| row[column])));
+        self.clock.start + self.clock.step * longest_transient(means)
+    }
+
+    /// Leaves out the blocks that have a sample at `time` or before.
+    pub fn discard(&mut self, time: f64) {
+        let steps = ((time - self.clock.start) / self.clock.step).floor();
+        let (rdf, contact) = self.rdf.as_mut().map(|(rdf, contact)| (&mut rdf.blocks, &mut contact.0)).unzip();
+        let (speeds, structure) =
+            (self.speeds.as_mut().map(|it| &mut it.blocks), self.structure.as_mut().map(|it| &mut it.blocks));
+        let all =
+            [speeds, rdf, contact, structure, self.order.as_mut(), self.profile.as_mut().map(|it| &mut it.blocks)];
+        all.into_iter().flatten().for_each(|blocks| blocks.discard(steps));
+    }
+
     /// A run that ends before its first sample has its last state measured instead, so that `--time 0` analyses a file.
-    pub fn report(&self, end: &State, temperature: f64, into: &mut Findings) {
+    pub fn report(&self, end: &State, temperature: f64, is_warmup_given: bool, into: &mut Findings) {
         if self.clock.ticks == 0 {
             let mut once = self.clone();
             once.tick(end);
-            return once.report(end, temperature, into);
+            return once.report(end, temperature, is_warmup_given, into);
         }
         into.tables.extend(self.speeds.iter().map(|speeds| speeds.table(end, temperature)));
         if let Some((rdf, contact)) = &self.rdf {
@@ -82,7 +100,9 @@ impl Samples {
         if let Some(blocks) = &self.order {
             let [global, local] = [1, 2].map(|column| blocks.mean(|row| row[column]));
             (into.estimates.bond_order, into.estimates.local_bond_order) = (global.estimate(), local.estimate());
-            into.warnings.extend([global, local].iter().find_map(|mean| mean.drift_warning("bond order", &self.clock)));
+            into.warnings.extend(
+                [global, local].iter().find_map(|mean| mean.drift_warning("bond order", &self.clock, is_warmup_given)),
+            );
             into.tables.push(order::table(end));
         }
         if self.clock.ticks < ENOUGH_BLOCKS as u64 {

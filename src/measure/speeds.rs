@@ -6,7 +6,7 @@ use super::table::{Table, cells};
 use super::{Settings, theory};
 use crate::physics::Ball;
 use crate::physics::vector::square;
-use crate::state::{Balls, State};
+use crate::state::{Balls, Heat, State};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,7 +15,7 @@ pub struct Speeds {
     /// The end of the last bin, or 0 until a ball has moved. It doubles when a ball is faster, so none is left out.
     top: f64,
     /// The share of the balls in each bin.
-    blocks: Blocks,
+    pub blocks: Blocks,
 }
 
 impl Speeds {
@@ -25,7 +25,8 @@ impl Speeds {
     }
 
     pub fn sample(&mut self, state: &State, steps: f64) {
-        let speed = |ball: &Ball| square(state.dynamics.flight(ball, state.clock).1).sqrt();
+        let heat = Heat::of(state);
+        let speed = |ball: &Ball| square(heat.velocity(state, ball)).sqrt();
         let (fastest, count) = (state.range(speed).1.max(0.0), state.count() as f64);
         if self.top == 0.0 {
             self.top = storable((1.5 * fastest).max(4.0 * state.sum(speed) / count));

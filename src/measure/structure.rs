@@ -36,7 +36,7 @@ type Waves = [i64; 3];
 pub struct Structure {
     /// The wavevectors of each bin that has any.
     shells: Vec<Vec<Waves>>,
-    blocks: Blocks,
+    pub blocks: Blocks,
 }
 
 fn wavenumber(domain: &Domain, waves: &Waves) -> f64 {

@@ -1,14 +1,15 @@
 //! Pressure, temperature and collision rate: the time integrals that every run keeps.
 
-use super::blocks::{Blocks, ENOUGH_BLOCKS, Estimate, MAX_BLOCKS, Ratio, storable};
+use super::blocks::{Blocks, Estimate, MAX_BLOCKS, storable};
 use super::census::{Census, conserves_energy};
 use super::clock::{Clock, Tempo};
 use super::estimates::{Estimates, Tensor, Walls};
+use super::series::{ENOUGH_BLOCKS, Ratio, longest_transient};
 use super::table::Table;
 use super::{Quantity, Settings, Tally};
 use crate::physics::vector::square;
 use crate::physics::{Domain, Dynamics, Wall};
-use crate::state::{Balls, State, Sum};
+use crate::state::{Balls, Heat, State, Sum};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 
@@ -22,7 +23,7 @@ const COLLISIONS: usize = 1;
 const VIRIAL: usize = 2;
 const VIRIAL_TENSOR: usize = 3;
 const WALL_IMPULSE: usize = 9;
-/// Twice the kinetic energy.
+/// kT, times the number of balls and of dimensions.
 const KINETIC: usize = 15;
 const KINETIC_TENSOR: usize = 16;
 const SPECIES_TEMPERATURE: usize = 22;
@@ -51,6 +52,9 @@ pub struct Thermo {
     /// Events stay in exact sums until their block ends, so that it does not matter where legs end.
     open: Tally,
     blocks: Blocks,
+    /// Version 0.1.0 took all kinetic energy for heat.
+    #[serde(default)]
+    leaves_out_flow: bool,
 }
 
 impl Thermo {
@@ -74,6 +78,7 @@ impl Thermo {
             blocks: Blocks::new(SPECIES_TEMPERATURE + species.len() + PER_OBSTACLE * areas.len()),
             species,
             areas,
+            leaves_out_flow: true,
         };
         if thermo.needs_state() {
             thermo.clock = Clock::doubling(
@@ -81,6 +86,10 @@ impl Thermo {
                 thermo.clock.step,
                 tempo.even.clamp(MAX_BLOCKS as u64, READINGS * MAX_BLOCKS as u64),
             );
+        } else if tempo.unit > 0.0 {
+            // In the default time a thin gas has only a few collisions a ball, and must still fill enough blocks.
+            let least = tempo.free_time * (20.0 / thermo.balls as f64).max(1.0 / 16.0);
+            thermo.clock.step = thermo.clock.step.min((0.25 * tempo.unit).max(least));
         }
         thermo.reading = thermo.read(state);
         thermo
@@ -110,22 +119,51 @@ impl Thermo {
         self.blocks.push(&row);
     }
 
+    /// Corrects what an earlier version measured, by the difference that the flow makes now. Where the energy is kept,
+    /// that is exact.
+    pub fn upgrade(&mut self, state: &State) {
+        if !std::mem::replace(&mut self.leaves_out_flow, true) {
+            let (heat, freedom) = (Heat::of(state), (self.domain.dim * self.balls) as f64);
+            let all =
+                Heat { kept: [false; 3], flow: [0.0; 3], temperature: 2.0 * state.kinetic_energy() / freedom, ..heat };
+            let [new, old] = [heat, all].map(|heat| self.read_with(state, &heat));
+            let shifts: Vec<f64> = new.iter().zip(old).map(|(new, old)| storable(new - old)).collect();
+            self.blocks.shift(KINETIC, &shifts);
+            self.reading.iter_mut().zip(shifts).for_each(|(value, shift)| *value += shift);
+        }
+    }
+
     fn read(&self, state: &State) -> Vec<f64> {
-        let velocity = |ball| state.dynamics.flight(ball, state.clock).1;
-        let mut sums = vec![Sum::default(); SPECIES_TEMPERATURE - KINETIC_TENSOR + self.species.len()];
-        let (tensor, species) = sums.split_at_mut(SPECIES_TEMPERATURE - KINETIC_TENSOR);
-        for ball in state.balls.iter().take_while(|_| self.tensor || !self.species.is_empty()) {
-            let (v, kind) = (velocity(ball), usize::from(ball.species));
+        let mut reading = self.read_with(state, &Heat::of(state));
+        reading[0] = self.reading.first().filter(|_| self.conserved).copied().unwrap_or(reading[0]);
+        reading
+    }
+
+    fn read_with(&self, state: &State, heat: &Heat) -> Vec<f64> {
+        let (components, kinds) = (Tally::TENSOR.len(), self.species.len());
+        let mut sums = vec![Sum::default(); components + 2 * kinds];
+        for ball in state.balls.iter().take_while(|_| self.tensor || kinds > 0) {
+            let (v, kind) = (heat.velocity(state, ball), usize::from(ball.species));
             if self.tensor {
-                tensor.iter_mut().zip(Tally::TENSOR).for_each(|(sum, (i, j))| sum.add(ball.mass * v[i] * v[j]));
+                sums.iter_mut().zip(Tally::TENSOR).for_each(|(sum, (i, j))| sum.add(ball.mass * v[i] * v[j]));
             }
-            if let Some(sum) = species.get_mut(kind) {
-                sum.add(ball.mass * square(v) / (self.domain.dim * self.species[kind]) as f64);
+            if kind < kinds {
+                sums[components + kind].add(ball.mass * square(v));
+                sums[components + kinds + kind].add(ball.mass);
             }
         }
-        let known = self.reading.first().filter(|_| self.conserved);
-        let kinetic = known.copied().unwrap_or_else(|| 2.0 * state.kinetic_energy());
-        [kinetic].into_iter().chain(Sum::totals(state.world, sums)).map(storable).collect()
+        let (totals, temperature) =
+            (Sum::totals(state.world, sums), if self.balls > 0 { heat.temperature } else { 0.0 });
+        // In a canonical ensemble the momentum that is left out would have its share of kT.
+        let whole =
+            |(total, (i, j)): (&f64, (usize, usize))| total + if i == j && heat.kept[i] { temperature } else { 0.0 };
+        let of_kind = |kind: usize| {
+            let freedom = heat.freedom(state, self.species[kind], totals[components + kinds + kind]);
+            if freedom > 0.0 { totals[components + kind] / freedom } else { 0.0 }
+        };
+        let (kinetic, tensor) =
+            (temperature * (self.domain.dim * self.balls) as f64, totals.iter().zip(Tally::TENSOR).map(whole));
+        [kinetic].into_iter().chain(tensor).chain((0..kinds).map(of_kind)).map(storable).collect()
     }
 
     /// What the last `steps` add to a block, by the trapezoidal rule.
@@ -155,6 +193,23 @@ impl Thermo {
         let row = thermo.row((end.time() - self.clock.last()).max(0.0) / self.clock.step, Some(end), true);
         thermo.blocks.add(&row);
         thermo
+    }
+
+    /// The time by which every mean that ever becomes steady has done so.
+    pub fn settled_at(&self) -> f64 {
+        let walls = (0..6).filter(|wall| self.domain.is_walled(wall / 2)).map(|wall| WALL_IMPULSE + wall);
+        let species = (0..self.species.len()).map(|kind| SPECIES_TEMPERATURE + kind);
+        let obstacles =
+            (1..=self.areas.len()).map(|count| SPECIES_TEMPERATURE + self.species.len() + PER_OBSTACLE * count - 1);
+        let columns = [KINETIC].into_iter().chain(walls).chain(species).chain(obstacles);
+        let means = columns.map(|column| self.blocks.mean(|row| row[column]));
+        self.clock.start + self.clock.step * longest_transient(means.chain([self.compressibility()]))
+    }
+
+    /// Leaves out the blocks that begin before `time`.
+    pub fn discard(&mut self, time: f64) {
+        // A time that came from `settled_at` has been rounded.
+        self.blocks.discard((time - self.clock.start) / self.clock.step - 1e-6);
     }
 
     fn volume(&self) -> f64 {
@@ -221,17 +276,19 @@ impl Thermo {
         self.mean(|row| row[WALL_IMPULSE + wall] / (area * self.clock.step)).filter(|_| self.domain.is_walled(axis))
     }
 
-    pub fn warning(&self) -> Option<String> {
+    /// `whole` is this with nothing discarded.
+    pub fn warning(&self, whole: &Thermo, is_warmup_given: bool) -> Option<String> {
         if self.blocks.totals()[COLLISIONS] == 0.0 {
             return None;
         }
-        if self.blocks.full().len() < ENOUGH_BLOCKS {
-            let enough = self.clock.rounded_up(ENOUGH_BLOCKS as f64);
-            return Some(format!("the run is too short for reliable error bars: run to --time {enough} or more"));
-        }
         let means =
             [("temperature", self.blocks.mean(|row| self.temperature(row))), ("pressure", self.compressibility())];
-        means.iter().find_map(|(name, mean)| mean.drift_warning(name, &self.clock))
+        let too_short = (whole.blocks.full().len() < ENOUGH_BLOCKS).then(|| {
+            let enough = self.clock.rounded_up(ENOUGH_BLOCKS as f64);
+            format!("the run is too short for reliable error bars: run to --time {enough} or more")
+        });
+        too_short
+            .or_else(|| means.iter().find_map(|(name, mean)| mean.drift_warning(name, &self.clock, is_warmup_given)))
     }
 
     /// The full blocks, each at its middle time.

@@ -1,7 +1,7 @@
 //! What a collision of two balls does to them.
 
 use super::dynamics::record_impact;
-use super::vector::{Vector, add_scaled, dot, scale, square, sub, taxicab};
+use super::vector::{Vector, add_scaled, by_axis, dot, scale, square, sub, taxicab};
 use super::{Ball, Collider, Collision, Dynamics, Effect, Random, Rule, Stream};
 
 impl Dynamics {
@@ -24,11 +24,7 @@ impl Dynamics {
         let separation = self.touching_separation(a, b);
         let speed = taxicab(sub(a.v, b.v));
         let impulse = if matches!(self.rule, Rule::Elastic) {
-            let restitution = if self.restitution == 1.0 {
-                1.0
-            } else {
-                self.protected(self.restitution, a.last_collision.max(b.last_collision), time)
-            };
+            let restitution = if self.restitution == 1.0 { 1.0 } else { self.guarded_restitution(a, b, separation) };
             self.bounce(a, b, separation, restitution)
         } else {
             self.apply_rule(a, b, separation)
@@ -38,21 +34,47 @@ impl Dynamics {
         Effect::Collision { separation, impulse }
     }
 
-    /// Touching balls touch through their nearest image, or a nearer one would overlap. In a box so narrow that two
-    /// images are equally near, the one that approaches is meant.
+    /// Of two restarted balls. It is above 1 where they would otherwise part too slowly.
+    #[inline(always)]
+    fn guarded_restitution(&self, a: &Ball, b: &Ball, r: Vector) -> f64 {
+        let restitution = self.protected(self.restitution, a.last_collision.max(b.last_collision), a.t0);
+        let (distance, approach) = (a.radius + b.radius, -dot(r, sub(a.v, b.v)));
+        let least = self.parting(self.restitution, distance, a.t0 - a.last_collision.min(b.last_collision)) * distance;
+        if restitution * approach < least { (least / approach).min(1e100) } else { restitution }
+    }
+
+    /// Touching balls touch through their nearest image, or a nearer one would overlap.
     #[inline(always)]
     fn touching_separation(&self, a: &Ball, b: &Ball) -> Vector {
         let mut r = sub(a.x, b.x);
         for (d, r) in r.iter_mut().enumerate() {
             let size = self.domain.size[d];
             if r.abs() > 0.499_999_999 * size && self.domain.periodic[d] {
-                let other = *r - size.copysign(*r);
-                if r.abs() > 0.500_000_001 * size || other * (a.v[d] - b.v[d]) < 0.0 {
-                    *r = other;
+                if r.abs() <= 0.500_000_001 * size {
+                    return self.separation_in_a_narrow_box(a, b);
                 }
+                *r -= size.copysign(*r);
             }
         }
         r
+    }
+
+    /// Where two images are as near as rounding can tell, or the nearest is leaving, the one that approaches is meant.
+    #[cold]
+    fn separation_in_a_narrow_box(&self, a: &Ball, b: &Ball) -> Vector {
+        let (direct, velocity) = (sub(a.x, b.x), sub(a.v, b.v));
+        let image = |is_other: &dyn Fn(f64, f64, usize) -> bool| {
+            by_axis(|d| {
+                let (size, other) = (self.domain.size[d], direct[d] - self.domain.size[d].copysign(direct[d]));
+                if self.domain.periodic[d] && is_other(direct[d].abs() / size, other, d) { other } else { direct[d] }
+            })
+        };
+        let nearest = image(&|share, _, _| share > 0.5);
+        let approaching =
+            image(&|share, other, d| share > 0.500_000_001 || (share > 0.499_999_999 && other * velocity[d] < 0.0));
+        let (distance, growth) = self.grown(a.radius + b.radius, a.t0);
+        let is_clear = square(approaching) > square(nearest) * (1.0 + 1e-13);
+        if is_clear && dot(nearest, velocity) < distance * growth { nearest } else { approaching }
     }
 
     /// Reverses the approach of the two surfaces along `r`, if they approach, and returns the momentum given to `a`.

@@ -15,6 +15,9 @@ pub struct Dynamics {
     /// A ball that collided less than this long ago collides elastically, which prevents inelastic collapse: the TC
     /// model of Luding and McNamara.
     pub contact_duration: f64,
+    /// An inelastic impact leaves its two surfaces parting at least this fast, which prevents it too.
+    #[serde(default)]
+    pub least_parting: f64,
     /// The acceleration down the last axis, which must be walled. All balls always fall, so pairs close in straight
     /// lines.
     pub gravity: f64,
@@ -75,6 +78,7 @@ impl Dynamics {
             restitution: 1.0,
             wall_restitution: 1.0,
             contact_duration: 0.0,
+            least_parting: 0.0,
             gravity: 0.0,
             least_rebound: 0.0,
             wall_temperature: [None; 6],
@@ -82,6 +86,19 @@ impl Dynamics {
             growth: None,
             obstacles: None,
         }
+    }
+
+    /// The axes along which the balls give no momentum to anything else. A rule of the user's own is taken to keep it.
+    pub fn keeps_momentum(&self) -> [bool; 3] {
+        let is_closed =
+            self.obstacles.is_none() && self.hottest_bath() == 0.0 && !matches!(self.rule, Rule::Random { .. });
+        std::array::from_fn(|d| is_closed && d < self.domain.dim && self.domain.periodic[d])
+    }
+
+    /// The highest kT of a thermal wall or of Andersen's thermostat, or 0.
+    pub fn hottest_bath(&self) -> f64 {
+        let baths = self.wall_temperature.iter().copied().chain([self.andersen.map(|bath| bath.temperature)]);
+        baths.flatten().fold(0.0, f64::max)
     }
 
     #[inline(always)]
@@ -135,6 +152,24 @@ impl Dynamics {
     #[inline(always)]
     pub(super) fn protected(&self, restitution: f64, last_collision: f64, time: f64) -> f64 {
         if time - last_collision < self.contact_duration { 1.0 } else { restitution }
+    }
+
+    /// The least speed at which an impact of this restitution ends, for balls of this diameter that have all collided
+    /// within the time `flight`.
+    ///
+    /// It rises where flights are very short. A row that spans the box bears many times the weight above it, and at one
+    /// speed its collisions would have no bound.
+    #[inline(always)]
+    pub(super) fn parting(&self, restitution: f64, diameter: f64, flight: f64) -> f64 {
+        /// The share of a diameter below which a flight at the least speed is short, and the most that the speed is
+        /// multiplied by. With more of either a bed stays warmer, and with less such a row costs more.
+        const SHORT: f64 = 3e-5;
+        const MOST: f64 = 16.0;
+        let least = if restitution < 1.0 { self.least_parting } else { 0.0 };
+        if least * flight >= SHORT * diameter || least == 0.0 {
+            return least;
+        }
+        least * (SHORT * diameter / (least * flight)).min(MOST)
     }
 }
 

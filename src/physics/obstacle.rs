@@ -167,8 +167,11 @@ impl Dynamics {
         };
         normal[self.domain.dim..].fill(0.0);
         let (incoming, growth) = (-dot(ball.v, normal), self.grown(ball.radius, ball.t0).1);
-        let restitution = self.protected(obstacles.restitution[usize::from(obstacle)], before.last_collision, ball.t0);
-        let mut rebound = ((incoming + growth).abs() * restitution).max(PARTING * (taxicab(ball.v) + growth));
+        let own = obstacles.restitution[usize::from(obstacle)];
+        let least = self
+            .parting(own, 2.0 * ball.radius, ball.t0 - before.last_collision)
+            .max(PARTING * (taxicab(ball.v) + growth));
+        let mut rebound = ((incoming + growth).abs() * self.protected(own, before.last_collision, ball.t0)).max(least);
         let pull = -dot(self.acceleration(), normal);
         if pull > 0.0 {
             // A resting ball hops as far off any slope as off the floor.

@@ -90,6 +90,9 @@ impl Dynamics {
         };
         if outward * self.acceleration()[axis] > 0.0 {
             rebound = rebound.max(self.least_rebound);
+        } else if self.wall_temperature[wall.index()].is_none() {
+            rebound =
+                rebound.max(self.parting(self.wall_restitution, 2.0 * ball.radius, ball.t0 - before.last_collision));
         }
         ball.v[axis] = -outward * (rebound + growth);
         record_impact(before.t0, ball, incoming.abs());

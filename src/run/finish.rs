@@ -1,15 +1,15 @@
 //! The end of a sitting: the last checkpoint, the summary, and the files that are written whole.
 
-use super::output::Job;
+use super::output::{Job, Whole};
 use super::record::Record;
 use super::summary::peak_memory_bytes;
 use super::{Run, Summary, output};
 use crate::engine::Rollback;
+use crate::files::Staged;
 use crate::measure::{Findings, Table};
 use crate::report::{Page, Workload, add_physics, add_profile};
 use crate::state::State;
-use crate::warp::Profile;
-use crate::{Error, Result, formats};
+use crate::{Result, formats};
 use std::path::Path;
 
 impl Run {
@@ -31,61 +31,57 @@ impl Run {
         self.update_totals();
         let (warp, search) = (self.engine.profile(), self.engine.search().map(|search| search.name()));
         let (world, streamed) = (self.world, self.streams.send(Job::Wait));
-        let state = self.engine.last_state();
+        let state = self.engine.final_state();
         // A checkpoint must not vouch for outputs that have failed.
-        let saved = world.agree(streamed).and_then(|()| self.save(&state)).and(world.agree(self.streams.close()));
-        let notes = self.take_notes();
-        let Run { record, engine, checkpoint_seconds, checkpoint_lock: _lock, .. } = self;
-        let simd = engine.simd();
-        // What follows needs memory of its own.
-        drop(engine);
-        let findings = record.measurements.findings(&state);
-        let mut summary =
-            Summary { notes, warp, search, checkpoint_seconds, ..Summary::of(&record, &state, &findings, simd) };
+        let mut saved = world.agree(streamed);
+        let (files, finished) = (self.scenario().output.clone(), self.time() >= self.end_time());
+        let has_whole = files.report.is_some() || files.tables.is_some() || files.trace.is_some();
+        // A run that is stopped early may be killed soon, and its checkpoint comes before the analysis.
+        if !finished || !(has_whole || files.state.is_some()) {
+            saved = saved.and_then(|()| self.save(&state));
+        }
+        let findings = self.record.measurements.findings(&state);
+        let summary = Summary::of(&self.record, &state, &findings, self.engine.simd());
+        let mut summary = Summary { notes: self.take_notes(), warp, search, ..summary };
 
-        let files = &record.scenario.output;
+        let mut whole = Whole::default();
+        whole.add(files.report.as_deref().and_then(|path| stage_report(path, &summary, &findings, &state)));
+        if world.is_root() {
+            whole.add(files.tables.iter().flat_map(|folder| findings.tables.iter().map(|it| stage_table(folder, it))));
+            let trace = files.trace.as_deref().zip(summary.warp.as_ref());
+            whole.add(trace.map(|(path, warp)| Staged::text(path, |out| warp.write_trace(out))));
+        }
         // A file called the final state must not pass for it while the run can still get there.
-        let is_last = summary.finished || files.checkpoint.is_none() || saved.is_err();
-        let written = [
-            saved,
-            files.report.as_deref().map_or(Ok(()), |path| write_report(path, &summary, &findings, &state)),
-            files.state.as_deref().filter(|_| is_last).map_or(Ok(()), |path| write_state(path, state, &record)),
-            files
-                .tables
-                .as_deref()
-                .filter(|_| world.is_root())
-                .map_or(Ok(()), |folder| write_tables(folder, &findings.tables)),
-            files
-                .trace
-                .as_deref()
-                .filter(|_| world.is_root())
-                .zip(summary.warp.as_ref())
-                .map_or(Ok(()), |(path, warp)| write_trace(path, warp)),
-        ];
+        let last = files.state.as_deref().filter(|_| finished || files.checkpoint.is_none() || saved.is_err());
+        if files.checkpoint.is_some() && (has_whole || last.is_some()) {
+            whole.add(last.and_then(|path| stage_state(path, state.clone(), &self.record)));
+            whole.make_known(&mut self.record.known);
+            saved = saved.and_then(|()| self.save(&state));
+        } else {
+            whole.add(last.and_then(|path| stage_state(path, state, &self.record)));
+        }
+        let written = saved.and(world.agree(self.streams.close())).and(whole.commit(&self.claims));
+        summary.checkpoint_seconds = self.checkpoint_seconds;
         summary.peak_memory_bytes = world.reduce(peak_memory_bytes(), Option::max);
-        Ok((summary, written.into_iter().collect()))
+        Ok((summary, written))
     }
 }
 
-fn write_state(path: &Path, state: State, record: &Record) -> Result<()> {
-    let format = output::format_of(path, record.scenario.output.format);
-    let in_parts = format.as_ref().is_ok_and(|&format| formats::takes_parts(path, format));
-    output::write_frame(state, record.time, &record.species, in_parts, &mut |parts| {
-        formats::write_parts(path, output::format_of(path, record.scenario.output.format)?, parts)
-    })
+/// This is collective, and so is `stage_report`. Only the root has a file.
+fn stage_state(path: &Path, state: State, record: &Record) -> Option<Result<Staged>> {
+    let format = || output::format_of(path, record.scenario.output.format);
+    let (in_parts, mut staged) = (format().is_ok_and(|format| formats::takes_parts(path, format)), None);
+    let written = output::write_frame(state, record.time, &record.species, in_parts, &mut |parts| {
+        formats::stage_parts(path, format()?, parts).map(|file| staged = Some(file))
+    });
+    written.map(|()| staged).transpose()
 }
 
-fn write_tables(folder: &Path, tables: &[Table]) -> Result<()> {
-    std::fs::create_dir_all(folder).map_err(|error| Error::write(folder, error))?;
-    let write = |table: &Table| formats::replace(&output::table_path(folder, table.name), |out| table.write_csv(out));
-    tables.iter().try_for_each(write)
+fn stage_table(folder: &Path, table: &Table) -> Result<Staged> {
+    Staged::text(&output::table_path(folder, table.name), |out| table.write_csv(out))
 }
 
-fn write_trace(path: &Path, warp: &Profile) -> Result<()> {
-    formats::replace(path, |out| warp.write_trace(out))
-}
-
-fn write_report(path: &Path, summary: &Summary, findings: &Findings, state: &State) -> Result<()> {
+fn stage_report(path: &Path, summary: &Summary, findings: &Findings, state: &State) -> Option<Result<Staged>> {
     let mut page = Page::new("warpball run");
     page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
     let add_warp = |page: &mut Page| {
@@ -103,8 +99,5 @@ fn write_report(path: &Path, summary: &Summary, findings: &Findings, state: &Sta
         add_physics(&mut page, findings, state);
         add_warp(&mut page);
     }
-    if !state.world.is_root() {
-        return Ok(());
-    }
-    formats::replace(path, |out| out.write_all(page.html().as_bytes()))
+    state.world.is_root().then(|| Staged::text(path, |out| out.write_all(page.html().as_bytes())))
 }

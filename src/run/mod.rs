@@ -23,14 +23,15 @@ mod watch;
 pub(crate) use checkpoint::is_checkpoint;
 pub(crate) use digits::{abridged, figure};
 pub(crate) use open::Opening;
-pub(crate) use output::{Claim, Lock, check as check_outputs, check_claims, files, format_of, paths::same_file};
-pub(crate) use output::{TextFile, TextMark, paths};
+pub(crate) use output::{Known, TextFile, TextMark, Whole, check_untouched, claim as claim_outputs, claim_checkpoint};
+pub(crate) use output::{files, format_of};
 pub(crate) use pace::next_frame;
 pub(crate) use record::Origin;
 pub use summary::Summary;
-pub(crate) use summary::{describe as describe_warp, peak_memory_bytes};
+pub(crate) use summary::{describe as describe_warp, describe_warmup, peak_memory_bytes};
 
 use crate::engine::Engine;
+use crate::files::Claims;
 use crate::formats::Frame;
 use crate::scenario::{Operations, Scenario};
 use crate::state::State;
@@ -68,7 +69,6 @@ pub struct Run {
     /// Up to when `Record::run_seconds` has been counted.
     timed_to: Instant,
     last_checkpoint: Instant,
-    checkpoint_lock: Option<Lock>,
     /// How long the latest checkpoint took to write.
     checkpoint_seconds: Option<f64>,
     wall_limit: Option<Instant>,
@@ -76,6 +76,8 @@ pub struct Run {
     failed: bool,
     /// Set when the wall limit has ended a leg.
     out_of_time: bool,
+    /// Last, so that it outlives the writing of the streams.
+    claims: Claims,
 }
 
 impl Run {
@@ -216,8 +218,6 @@ impl Run {
         let began = Instant::now();
         checkpoint::write(&path, &mut self.record, state)?;
         self.checkpoint_seconds = Some(began.elapsed().as_secs_f64());
-        // The old lock is on the file that has just been replaced.
-        self.checkpoint_lock = self.world.is_root().then(|| Lock::hold(&path)).flatten();
         self.last_checkpoint = Instant::now();
         Ok(())
     }

@@ -1,13 +1,14 @@
 //! The ways into a run: from a scenario, from a checkpoint, or from whichever of the two there is.
 //!
-//! The order of the steps is what makes a kill at any moment safe. Nothing on disk changes until every check has passed.
-//! Then a checkpoint that names the outputs is written before any of them is created, so the next attempt knows them
+//! The order of the steps is what makes a kill at any moment safe. The outputs are claimed first, and none changes until
+//! every check has passed. Then a checkpoint that names the outputs is written before any of them is created, so the next attempt knows them
 //! for its own.
 
-use super::output::{self, Lock, Marks, Streams, Target, paths};
+use super::output::{self, Known, Marks, Streams, Target};
 use super::record::{Origin, Record, WorkDone};
 use super::{Run, checkpoint, figure, pace};
 use crate::engine::{Engine, EngineOptions};
+use crate::files::{Claims, is_stream, paths};
 use crate::measure::{Measurements, Plan};
 use crate::physics::Rule;
 use crate::scenario::{self, CollisionKind, EngineName, Operations, Output, Prepared, Progress, Scenario};
@@ -46,6 +47,7 @@ pub(crate) struct Opening<'a> {
     world: World,
     began: Instant,
     notes: Vec<String>,
+    claims: Claims,
 }
 
 impl<'a> Opening<'a> {
@@ -54,11 +56,11 @@ impl<'a> Opening<'a> {
     }
 
     pub fn across(world: World, progress: Progress<'a>) -> Opening<'a> {
-        Opening { progress, source: None, world, began: Instant::now(), notes: Vec::new() }
+        Opening { progress, source: None, world, began: Instant::now(), notes: Vec::new(), claims: Claims::default() }
     }
 
     pub fn start(mut self, given: &Scenario) -> Result<Run> {
-        self.check_outputs(given, &[])?;
+        self.claim_outputs(given, &[], &Known::default())?;
         // Summing a large input takes time, and only a checkpoint has use for it.
         let origin = if given.output.checkpoint.is_some() && self.world.is_root() {
             Origin::of(given)
@@ -69,7 +71,7 @@ impl<'a> Opening<'a> {
             scenario::prepare_across(self.world, given, self.progress)?;
         self.notes.extend(notes);
         let (rescaled, log) = (operations.is_periodic(), resolved.output.log.is_some());
-        let plan = Plan { warmup: resolved.warmup_time(), rescaled, log };
+        let plan = Plan { warmup: resolved.warmup_time(), finds_warmup: resolved.warmup.is_none(), rescaled, log };
         let record = Record {
             measurements: Measurements::new(&resolved.measure, plan, &state)?,
             keeps_log: log,
@@ -88,6 +90,7 @@ impl<'a> Opening<'a> {
             setup_seconds: 0.0,
             run_seconds: 0.0,
             marks: Marks::default(),
+            known: Known::default(),
         };
         self.launch(record, state, true)
     }
@@ -102,6 +105,9 @@ impl<'a> Opening<'a> {
                 "`{key}` cannot change on resuming: only the end time, the engine and the outputs can. \
                  To change more, write the state with --output and start a new run from it"
             )));
+        }
+        if changes.output.checkpoint.is_none() && checkpoint::is_checkpoint(path) {
+            self.claim_checkpoint(path)?;
         }
         let (record, state) = checkpoint::read(self.world, path)?;
         let mut wanted = record.scenario.clone();
@@ -126,6 +132,7 @@ impl<'a> Opening<'a> {
         let Some(path) = &given.output.checkpoint else {
             return Err(Error::Input("--continue needs a checkpoint to go on from: add --checkpoint FILE".into()));
         };
+        self.claim_checkpoint(path)?;
         if !self.world.ask_root(|| path.exists()) {
             return self.start(given);
         }
@@ -162,7 +169,7 @@ impl<'a> Opening<'a> {
         if scenario.output.log.is_some() && !record.keeps_log {
             return Err(Error::Input("--log cannot be added to a run that began without one: leave it out".into()));
         }
-        self.check_outputs(scenario, &own)?;
+        self.claim_outputs(scenario, &own, &record.known)?;
         self.notes.push(if now < end {
             let names: Vec<_> = output::files(scenario).iter().map(|(_, path)| path.display().to_string()).collect();
             format!("resuming at time {now}, to end at {end}; writing {}", names.join(", "))
@@ -185,14 +192,18 @@ impl<'a> Opening<'a> {
     /// Whether the file that a checkpoint marked is the one to be written now, and is still there.
     fn is_continued(&mut self, old: &Option<PathBuf>, new: &Option<PathBuf>) -> bool {
         let (Some(old), Some(new)) = (old, new) else { return false };
-        let same = paths::same_file(old, new) && !crate::formats::is_stream(new);
+        let same = paths::same_file(old, new) && !is_stream(new);
         if same && !new.exists() {
             self.notes.push(format!("{} is gone, so a new one starts at the checkpoint's time", new.display()));
         }
         same && new.exists()
     }
 
-    fn check_outputs(&self, scenario: &Scenario, own: &[Target]) -> Result<()> {
+    fn claim_checkpoint(&mut self, path: &Path) -> Result<()> {
+        if self.world.is_root() { output::claim_checkpoint(&mut self.claims, path) } else { Ok(()) }
+    }
+
+    fn claim_outputs(&mut self, scenario: &Scenario, own: &[Target], known: &Known) -> Result<()> {
         if !self.world.is_root() {
             return Ok(());
         }
@@ -200,7 +211,8 @@ impl<'a> Opening<'a> {
             scenario.check_for_ranks()?;
         }
         let inputs = [scenario.input.as_deref(), self.source.as_deref()];
-        output::check(scenario, own, &inputs.into_iter().flatten().chain(scenario.mesh_files()).collect::<Vec<_>>())
+        let inputs: Vec<_> = inputs.into_iter().flatten().chain(scenario.mesh_files()).collect();
+        output::claim(&mut self.claims, scenario, own, known, &inputs)
     }
 
     fn launch(mut self, mut record: Record, state: State, save_first: bool) -> Result<Run> {
@@ -208,6 +220,8 @@ impl<'a> Opening<'a> {
         let output = record.scenario.output.clone();
         if self.world.is_root() {
             self.notes.extend(output::losses(&output, &state, &record.species)?);
+            output::check_untouched(&self.claims, &record.scenario)?;
+            record.known = Known::at_start(&record.scenario);
         }
         let table = &record.scenario.engine;
         let unused = table.time_warp_flag().filter(|_| table.name() != crate::scenario::EngineName::Warp);
@@ -229,7 +243,7 @@ impl<'a> Opening<'a> {
             notes: self.notes,
             timed_to,
             last_checkpoint: Instant::now(),
-            checkpoint_lock: output.checkpoint.as_deref().filter(|_| world.is_root()).and_then(Lock::hold),
+            claims: self.claims,
             checkpoint_seconds: None,
             wall_limit: output.wall_limit.map(|limit| self.began + Duration::from_secs_f64(limit.0)),
             failed: false,

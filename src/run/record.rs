@@ -1,7 +1,8 @@
 //! All that a run knows besides its state: what a checkpoint carries from one sitting to the next.
 
-use super::output::Marks;
+use super::output::{Known, Marks};
 use crate::engine::Work;
+use crate::files::Fingerprint;
 use crate::measure::{Measurements, Tally};
 use crate::scenario::Scenario;
 use crate::{Error, Result};
@@ -34,6 +35,8 @@ pub struct Record {
     /// Whether the measurements make rows for a log, which is settled at the start.
     pub keeps_log: bool,
     pub marks: Marks,
+    #[serde(default)]
+    pub known: Known,
 }
 
 /// What was asked for, by which `--continue` knows its own checkpoint.
@@ -79,12 +82,12 @@ impl Record {
 
 impl Origin {
     pub fn of(given: &Scenario) -> Origin {
-        let input_checksum = given.input.as_deref().filter(|path| path.is_file()).and_then(checksum);
+        let input_checksum = given.input.as_deref().and_then(checksum);
         // The input is known by its content, since a job may be resubmitted from another folder.
         let input = given.input.as_ref().map(|_| "input".into());
         let (output, engine) = Default::default();
         let mut settings = Scenario { version: None, input, time: None, output, engine, rule: None, ..given.clone() };
-        let mesh_checksums = given.mesh_files().map(|file| file.is_file().then(|| checksum(file))?).collect();
+        let mesh_checksums = given.mesh_files().map(checksum).collect();
         settings.obstacle.iter_mut().for_each(|obstacle| obstacle.file.clear());
         settings.body.iter_mut().filter_map(|body| body.mesh.as_mut()).for_each(|file| file.clear());
         Origin { settings, input_checksum, mesh_checksums }
@@ -117,13 +120,5 @@ impl Origin {
 }
 
 fn checksum(path: &std::path::Path) -> Option<u32> {
-    use std::io::BufRead;
-    let mut file = std::io::BufReader::with_capacity(1 << 16, std::fs::File::open(path).ok()?);
-    let mut checksum = crc32fast::Hasher::new();
-    while let bytes @ [_, ..] = file.fill_buf().ok()? {
-        let count = bytes.len();
-        checksum.update(bytes);
-        file.consume(count);
-    }
-    Some(checksum.finalize())
+    Fingerprint::of(path).map(|Fingerprint(_, checksum)| checksum)
 }

@@ -5,7 +5,7 @@ use super::{abridged, figure};
 use crate::engine::Simd;
 use crate::measure::{self, Estimates, Findings};
 use crate::scenario::{EngineName, Scenario};
-use crate::state::{Balls, State};
+use crate::state::{Balls, Heat, State};
 use crate::warp::Profile;
 use serde::Serialize;
 
@@ -59,8 +59,10 @@ pub struct Summary {
     /// The change in kinetic plus potential energy since time 0, over its first value. What decisions bring or take
     /// counts as part of the first value.
     pub energy_drift: Option<f64>,
-    /// kT at the end: twice the kinetic energy per ball and dimension.
+    /// kT at the end, which leaves out a total momentum that is conserved.
     pub temperature: Option<f64>,
+    /// The time at which the means begin: the scenario's, or else the end of the transient that the run found.
+    pub warmup: f64,
     /// Means after the warm-up, with their errors. Their keys are at the top level of the JSON.
     #[serde(flatten)]
     pub estimates: Estimates,
@@ -122,7 +124,8 @@ impl Summary {
                 kinetic_energy + state.potential_energy() - record.first_energy,
                 record.first_energy.abs(),
             ),
-            temperature: ratio(2.0 * kinetic_energy, domain.dim as f64 * count),
+            temperature: Some(Heat::of(state).temperature).filter(|temperature| temperature.is_finite()),
+            warmup: findings.warmup,
             estimates: findings.estimates.clone(),
             warnings: findings.warnings.clone(),
             min_gap: measure::min_gap(state),
@@ -151,6 +154,7 @@ impl Summary {
             ("wall hits", (self.wall_hits > 0).then(|| self.wall_hits.to_string())),
             ("obstacle hits", (self.obstacle_hits > 0).then(|| self.obstacle_hits.to_string())),
             ("final kT", self.temperature.map(figure)),
+            ("warm-up", Some(describe_warmup(self.warmup, &self.scenario))),
         ];
         let engine = format!("{:?}", self.engine).to_lowercase();
         let last = [
@@ -175,6 +179,14 @@ impl std::fmt::Display for Summary {
         let rows = self.rows();
         let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
         rows.iter().try_for_each(|(label, value)| writeln!(f, "{label:<width$}  {value}"))
+    }
+}
+
+pub fn describe_warmup(warmup: f64, scenario: &Scenario) -> String {
+    match scenario.warmup {
+        Some(_) => format!("{}, as given", figure(warmup)),
+        None if warmup > 0.0 => format!("{}, found by the run and left out of the means", figure(warmup)),
+        None => "none was left out of the means".into(),
     }
 }
 

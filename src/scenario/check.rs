@@ -169,6 +169,7 @@ impl Scenario {
         within("--restitution", self.restitution, 0.0, 1.0)?;
         within("wall_restitution", self.wall_restitution, 0.0, 1.0)?;
         positive("contact_duration", self.contact_duration)?;
+        positive("least_parting", self.least_parting)?;
         positive("least_rebound", self.least_rebound)?;
         signed("--gravity", self.gravity)?;
         let collision = self.collision.unwrap_or_default();

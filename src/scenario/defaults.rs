@@ -4,6 +4,7 @@ use super::{
     Boundary, CollisionKind, Obstacle, PerAxis, Scenario, Species, Start, Thermostat, ThermostatKind, VERSION,
     WallTemperatures,
 };
+use crate::physics::Domain;
 
 pub(super) const BALLS: u64 = 10_000;
 pub(super) const RADIUS: f64 = 0.5;
@@ -15,7 +16,10 @@ impl Scenario {
     /// The same scenario with its defaults written out. What is derived from other keys stays out, so that the result
     /// can be changed by flags as the original could.
     pub(super) fn with_defaults(&self) -> Scenario {
-        let mut full = Scenario { version: Some(VERSION), seed: Some(self.random_seed()), ..self.clone() };
+        // Every summary says how its balls were placed. A scenario that leaves that open has no digest to keep.
+        let is_placed = self.start.is_some() || self.input.is_some() || self.region.is_some();
+        let version = self.version.filter(|_| is_placed).or(Some(VERSION));
+        let mut full = Scenario { version, seed: Some(self.random_seed()), ..self.clone() };
         if self.start != Some(Start::Jammed) {
             full.time = Some(self.end_time());
         }
@@ -58,11 +62,21 @@ impl Scenario {
         PerAxis(axes)
     }
 
+    /// How many components of the total momentum its laws will keep: see `Dynamics::keeps_momentum`.
+    pub(super) fn kept_momenta(&self, domain: &Domain) -> usize {
+        let has_bath = self.thermostat.as_ref().is_some_and(|table| table.chosen_kind() == ThermostatKind::Andersen)
+            || self.wall_temperature != WallTemperatures::default();
+        let is_closed = !has_bath && self.obstacle.is_empty() && self.collision != Some(CollisionKind::Random);
+        (0..domain.dim).filter(|&d| is_closed && domain.periodic[d]).count()
+    }
+
     fn default_balls(&mut self) {
         let dim = self.stated_dim().unwrap_or(3);
         self.dim = Some(dim);
         if self.speed.is_none() {
-            self.temperature.get_or_insert(1.0);
+            // A thermostat that is left to choose its pace is too weak to make up a difference soon.
+            let held = self.thermostat.as_ref().filter(|table| table.rate.or(table.every).is_none());
+            self.temperature.get_or_insert(held.and_then(|table| table.temperature).unwrap_or(1.0));
         }
         let density = self.default_start(dim);
         let sized_twice = self.lengths.is_some() && self.density.is_some();
@@ -81,7 +95,7 @@ impl Scenario {
     /// Fills in what the kind of start implies, and returns the density that suits it.
     fn default_start(&mut self, dim: usize) -> Option<f64> {
         let (share, volume) = match self.start {
-            None | Some(Start::Random | Start::Lattice) => return Some(0.3),
+            None | Some(Start::Random | Start::Lattice | Start::Fluid | Start::Crystal) => return Some(0.3),
             Some(Start::Jammed) => return None,
             Some(Start::Sediment) => {
                 self.gravity.get_or_insert(1.0);

@@ -82,6 +82,7 @@ impl Scenario {
 
     /// Makes relative paths count from `folder`.
     pub(crate) fn anchor_paths(&mut self, folder: &Path) {
+        self.output.dashes_to_stdout();
         let meshes = self.obstacle.iter_mut().map(|obstacle| &mut obstacle.file).filter(|file| *file != Path::new(""));
         let hulls = self.body.iter_mut().filter_map(|body| body.mesh.as_mut());
         for path in self.input.iter_mut().chain(meshes).chain(hulls).chain(self.output.paths_mut()) {
@@ -149,7 +150,7 @@ pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T
 pub(super) fn check_version(version: Option<i64>) -> Result<()> {
     match version {
         Some(version) if !(1..=i64::from(VERSION)).contains(&version) => refuse!(
-            "the scenario has version {version}, and this warpball reads version {VERSION}: \
+            "the scenario has version {version}, and this warpball reads up to version {VERSION}: \
              use a newer warpball, or correct `version`"
         ),
         _ => Ok(()),

@@ -10,7 +10,7 @@ use super::{Scenario, each, fit, refuse, rounded, velocities};
 use crate::engine::{Engine, EngineOptions};
 use crate::measure::Tally;
 use crate::physics::{Ball, Domain, Dynamics, Growth, mix};
-use crate::state::{Scales, State};
+use crate::state::{Balls, Scales, Share, State};
 use crate::world::World;
 use crate::{Error, Result};
 use std::time::{Duration, Instant};
@@ -21,9 +21,15 @@ const LEG_COLLISIONS: f64 = 40.0;
 const LEG_GROWTH: f64 = 0.05;
 const LEG_SHARE_OF_GAP: f64 = 0.2;
 
+/// The collisions of each ball that a fluid is left to settle for, over the square of its Z, and at most.
+const SETTLING: f64 = 0.5;
+const MOST_SETTLING: f64 = 150.0;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Goal {
     FullSize,
+    /// The same, and then as many collisions as the fluid needs to forget its compression.
+    Fluid,
     Jam,
 }
 
@@ -43,32 +49,34 @@ struct Load {
 }
 
 /// Moves the balls, which must have no overlaps at `size` times their radii, by growing them from there. Only their
-/// positions change. Returns the multiple of their radii that they reached.
+/// positions change. Returns the multiple of their radii that they reached. Each rank has its `World::part_of` the balls.
 pub(super) fn grow(setup: &mut Setup, domain: Domain, balls: &mut [Ball], mut size: f64, goal: Goal) -> Result<f64> {
-    let (first, jam, diameter) = (size, setup.scenario.jamming_pressure(), fit::mean_diameter(balls));
+    let (world, share) = (setup.world, Share(setup.world, balls));
+    let (first, jam, diameter, count) =
+        (size, setup.scenario.jamming_pressure(), fit::mean_diameter(&share), share.count());
     let narrowest = domain.size[fit::shortest_axis(&domain)];
-    let end = if goal == Goal::Jam { narrowest / (2.0 * fit::largest_radius(balls)) } else { 1.0 };
-    let packing = fit::packing(&domain, balls) / setup.site.as_ref().map_or(1.0, Site::free_share);
+    let end = if goal == Goal::Jam { narrowest / (2.0 * fit::largest_radius(&share)) } else { 1.0 };
+    let packing = fit::packing(&domain, &share) / setup.site.as_ref().map_or(1.0, Site::free_share);
     let fastest = setup.scenario.growth.rate.unwrap_or(default_rate(goal, packing, domain.dim));
 
-    let mut state = agitated(domain, balls, setup.scenario.random_seed());
+    let mut state = agitated(world, domain, balls, setup.scenario.random_seed());
     state.dynamics.obstacles = setup.site.as_ref().map(|site| site.obstacles.clone());
     resize(&mut state, balls, size);
     let mut load = Load { pressure: 1.0, frequency: 1.0 / Scales::of(&state).free_time };
-    let per_ball = LEG_COLLISIONS.max(2000.0 / balls.len() as f64);
+    let per_ball = LEG_COLLISIONS.max(2000.0 / count as f64);
+    let budget = (10.0 * per_ball * count as f64) as u64;
     while size < end && load.pressure < jam {
         let left = end / size - 1.0;
-        if goal == Goal::FullSize && load.pressure > 1e3 && left > 5.0 / load.pressure {
+        if goal != Goal::Jam && load.pressure > 1e3 && left > 5.0 / load.pressure {
             break;
         }
         let rate = rate_at(load.pressure, fastest) / (diameter * size);
         let step = (rate * per_ball / load.frequency).min(LEG_GROWTH).min(LEG_SHARE_OF_GAP / load.pressure).min(left);
         state.dynamics.growth = Some(Growth { rate, until: step / rate });
         let done = match goal {
-            Goal::FullSize => (size - first) / (end - first),
+            Goal::FullSize | Goal::Fluid => (size - first) / (end - first),
             Goal::Jam => libm::log(load.pressure) / libm::log(jam),
         };
-        let budget = (10.0 * per_ball * balls.len() as f64) as u64;
         let Some((next, tally)) = leg(setup, &state, step / rate, budget, done)? else {
             load = Load { pressure: 4.0 * load.pressure.max(LEG_SHARE_OF_GAP / step), frequency: load.frequency };
             continue;
@@ -81,12 +89,21 @@ pub(super) fn grow(setup: &mut Setup, domain: Domain, balls: &mut [Ball], mut si
     let reached = packing * libm::pow(size * (1.0 + 1.0 / load.pressure), domain.dim as f64);
     match goal {
         Goal::Jam if size >= end => refuse!("these balls span the box before they jam: give more --balls"),
-        Goal::FullSize if size < end => refuse!(
+        Goal::FullSize | Goal::Fluid if size < end => refuse!(
             "the balls jam at packing fraction {}, short of {}: lower --density, give --start lattice or --start \
              jammed, or give a growth.rate below {fastest}",
             rounded(reached.min(packing)),
             rounded(packing)
         ),
+        Goal::Fluid => {
+            let collisions = (SETTLING * load.pressure * load.pressure).min(MOST_SETTLING);
+            state.dynamics.growth = None;
+            let until = Some(collisions / load.frequency).filter(|time| time.is_normal()).unwrap_or(0.0);
+            if let Some((settled, _)) = leg(setup, &state, until, 10 * budget, 1.0)? {
+                state = settled;
+                resize(&mut state, balls, size);
+            }
+        }
         _ => {}
     }
     for (ball, grown) in balls.iter_mut().zip(&state.balls) {
@@ -97,7 +114,7 @@ pub(super) fn grow(setup: &mut Setup, domain: Domain, balls: &mut [Ball], mut si
 
 /// Fast where that cannot jam the balls early, and otherwise still too fast for spheres to crystallise.
 fn default_rate(goal: Goal, packing: f64, dim: usize) -> f64 {
-    if goal == Goal::FullSize && packing <= if dim == 2 { 0.78 } else { 0.605 } { 0.1 } else { 0.01 }
+    if goal != Goal::Jam && packing <= if dim == 2 { 0.78 } else { 0.605 } { 0.1 } else { 0.01 }
 }
 
 /// Near jamming the balls need time to find their last contacts: at a fifth of the rate they come within about 1% of
@@ -107,18 +124,22 @@ fn rate_at(pressure: f64, fastest: f64) -> f64 {
 }
 
 /// Elastic balls of unit mass at unit kT, numbered in order, whatever the run itself will have.
-fn agitated(domain: Domain, balls: &[Ball], seed: u64) -> State {
+fn agitated(world: World, domain: Domain, balls: &[Ball], seed: u64) -> State {
     let plain = |(id, ball): (u32, &Ball)| Ball::new(id, ball.x, [0.0; 3], ball.radius, 1.0);
-    let mut copies: Vec<Ball> = (0..).zip(balls).map(plain).collect();
-    velocities::maxwell(World::ALONE, &mut copies, domain.dim, 1.0, mix(seed, 1), |_| true);
-    State { period: f64::INFINITY, ..State::new(Dynamics::new(domain, seed), copies) }
+    let first = world.part_of(Share(world, balls).count() as u64).start as u32;
+    let mut copies: Vec<Ball> = (first..).zip(balls).map(plain).collect();
+    velocities::maxwell(world, &mut copies, domain.dim, 1.0, mix(seed, 1), |_| true);
+    State { period: f64::INFINITY, ..State::shared(world, Dynamics::new(domain, seed), copies) }
 }
 
-/// Starts the clock afresh, and takes out the heat that growing put in.
+/// Starts the clock afresh, gives each rank its own balls back, and takes out the heat that growing put in.
 fn resize(state: &mut State, full: &[Ball], size: f64) {
     state.rebase();
     state.origin = 0.0;
-    each(&mut state.balls, |ball| ball.radius = full[ball.id as usize].radius * size);
+    let (world, count) = (state.world, state.count() as u64);
+    state.balls = world.deal(std::mem::take(&mut state.balls), |_, ball| world.holder_of(ball.id.into(), count));
+    state.balls.sort_unstable_by_key(|ball| ball.id);
+    state.balls.iter_mut().zip(full).for_each(|(ball, full)| ball.radius = full.radius * size);
     rescale(state, 1.0);
 }
 
@@ -148,7 +169,7 @@ fn leg(setup: &mut Setup, state: &State, until: f64, budget: u64, done: f64) -> 
 impl Load {
     /// From the leg that ended at `state`.
     fn of(state: &State, tally: &Tally) -> Load {
-        let (domain, count) = (&state.dynamics.domain, state.balls.len() as f64);
+        let (domain, count) = (&state.dynamics.domain, state.count() as f64);
         // Twice the mean of the kinetic energy, which began at kT = 1.
         let ideal = (0.5 * count * domain.dim as f64 + state.kinetic_energy()) * state.clock;
         let walls: f64 = (0..6).map(|wall| 0.5 * domain.size[wall / 2] * tally.wall_impulse[wall].value()).sum();

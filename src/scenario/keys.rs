@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The version of the scenario format that this library writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 table! {
     /// What to simulate. The fields are the keys of a scenario file, and are named after the command's flags.
@@ -60,7 +60,7 @@ table! {
         pub seed: Option<u64>,
         /// The end time. 10 by default.
         pub time: Option<f64>,
-        /// The time at which measurements start.
+        /// The time at which measurements start. When absent, the run finds its own transient and leaves it out.
         pub warmup: Option<f64>,
 
         /// What a collision does.
@@ -71,6 +71,8 @@ table! {
         pub wall_restitution: Option<f64>,
         /// A ball that collided less than this long ago collides elastically, which prevents inelastic collapse.
         pub contact_duration: Option<f64>,
+        /// The least speed at which an inelastic impact ends, which prevents it too.
+        pub least_parting: Option<f64>,
         /// The acceleration down the last axis.
         pub gravity: Option<f64>,
         /// The least speed at which the floor returns a ball, under gravity.
@@ -133,6 +135,12 @@ impl Scenario {
 
     pub(crate) fn end_time(&self) -> f64 {
         self.time.unwrap_or(10.0)
+    }
+
+    /// Version 1 differs in three things that decide a digest, so that a stored summary still gives its own: drawn sizes
+    /// meet `density` only on average, `add` looks for room afresh for each ball, and a rescaling takes a flow for heat.
+    pub(super) fn is_version_one(&self) -> bool {
+        self.version == Some(1)
     }
 
     pub(crate) fn warmup_time(&self) -> f64 {

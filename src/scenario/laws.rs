@@ -1,20 +1,11 @@
 //! The laws of a run, with the defaults that depend on its balls.
 
 use super::fit::{self, AXES};
-use super::{CollisionKind, PerAxis, Scenario, ThermostatKind, refuse};
+use super::{CollisionKind, PerAxis, Scenario, dissipation, refuse, thermostat};
 use crate::Result;
-use crate::physics::{Andersen, Ball, Domain, Dynamics, Obstacles, Rule};
+use crate::physics::{Ball, Domain, Dynamics, Obstacles, Rule};
 use crate::state::{Balls, Scales, State};
 use crate::world::World;
-
-/// The contact duration, over the time to fly a diameter. It is too short to affect a gas.
-const CONTACT_DURATION: f64 = 1e-5;
-/// A bed that has settled collides about once in each contact duration for ever, so under gravity it is longer.
-const BED_CONTACT_DURATION: f64 = 1e-2;
-/// The least rebound, over the speed of a fall through half a diameter. The energy that it adds to a gas goes as its
-/// fourth power, and the cost of a resting ball as its inverse.
-const ELASTIC_REBOUND: f64 = 1e-3;
-const BED_REBOUND: f64 = 2e-2;
 
 /// Refuses laws that do not suit the box or the masses, so that nobody waits for a long growth first.
 pub(super) fn check(scenario: &Scenario, domain: Domain, balls: &(impl Balls + ?Sized)) -> Result<()> {
@@ -36,9 +27,9 @@ pub(super) fn impose(
     let temperature = scenario.temperature.unwrap_or_else(|| 2.0 * state.kinetic_energy() / freedom);
     state.dynamics.rule = rule(scenario, &state, temperature)?;
     set_walls(scenario, &mut state.dynamics)?;
-    set_thermostat(scenario, &mut state, temperature)?;
     set_attractor(scenario, &state)?;
-    set_dissipation(scenario, &mut state);
+    thermostat::impose(scenario, &mut state, temperature)?;
+    dissipation::impose(scenario, &mut state);
     state.period = Scales::of(&state).period();
     Ok(state)
 }
@@ -94,31 +85,6 @@ fn set_walls(scenario: &Scenario, dynamics: &mut Dynamics) -> Result<()> {
     Ok(())
 }
 
-fn set_thermostat(scenario: &mut Scenario, state: &mut State, start: f64) -> Result<()> {
-    let Some(thermostat) = &mut scenario.thermostat else { return Ok(()) };
-    let temperature = *thermostat.temperature.get_or_insert(start);
-    if temperature == 0.0 {
-        refuse!("the balls start at rest, so the thermostat has no kT to hold: give thermostat.temperature");
-    }
-    // The free time of a gas at the thermostat's temperature, which a bath of rate 0 gives without adding events.
-    state.dynamics.andersen = Some(Andersen { rate: 0.0, temperature });
-    let scales = Scales::of(state);
-    let free_time = if scales.free_time.is_normal() { scales.free_time } else { 1.0 };
-    state.dynamics.andersen = match *thermostat.kind.insert(thermostat.chosen_kind()) {
-        ThermostatKind::Andersen => {
-            Some(Andersen { rate: *thermostat.rate.get_or_insert(tidy(0.05 / free_time)), temperature })
-        }
-        ThermostatKind::Rescale => {
-            if start == 0.0 && scenario.gravity.is_none() && scenario.attractor.is_none() && !state.balls.is_empty() {
-                refuse!("balls at rest cannot be rescaled: give a --temperature above 0, or kind \"andersen\"");
-            }
-            thermostat.every.get_or_insert(tidy(10.0 * free_time));
-            None
-        }
-    };
-    Ok(())
-}
-
 fn set_attractor(scenario: &mut Scenario, state: &State) -> Result<()> {
     let Some(attractor) = &mut scenario.attractor else { return Ok(()) };
     let domain = &state.dynamics.domain;
@@ -133,36 +99,8 @@ fn set_attractor(scenario: &mut Scenario, state: &State) -> Result<()> {
     Ok(())
 }
 
-fn set_dissipation(scenario: &mut Scenario, state: &mut State) {
-    let restitution = scenario.restitution.unwrap_or(1.0);
-    let wall_restitution = scenario.wall_restitution.unwrap_or(restitution);
-    (state.dynamics.restitution, state.dynamics.wall_restitution) = (restitution, wall_restitution);
-    let shares: Vec<f64> =
-        scenario.obstacle.iter().map(|given| given.restitution.unwrap_or(wall_restitution)).collect();
-    let least = shares.iter().fold(restitution.min(wall_restitution), |least, share| least.min(*share));
-    if let Some(obstacles) = &mut state.dynamics.obstacles {
-        obstacles.restitution = shares;
-    }
-    let (inelastic, gravity) = (least < 1.0, state.dynamics.gravity.abs());
-    if !inelastic && gravity == 0.0 {
-        return;
-    }
-    let length = length(state);
-    let pull = gravity + scenario.attractor.as_ref().and_then(|attractor| attractor.strength).map_or(0.0, f64::abs);
-    if inelastic {
-        let share = if pull == 0.0 { CONTACT_DURATION } else { BED_CONTACT_DURATION };
-        let duration = share * length / Scales::of(state).speed.max((pull * length).sqrt());
-        let duration = if duration.is_normal() { tidy(duration) } else { share };
-        state.dynamics.contact_duration = *scenario.contact_duration.get_or_insert(duration);
-    }
-    if gravity != 0.0 {
-        let share = if inelastic { BED_REBOUND } else { ELASTIC_REBOUND };
-        state.dynamics.least_rebound = *scenario.least_rebound.get_or_insert(tidy(share * (gravity * length).sqrt()));
-    }
-}
-
 /// The mean diameter, or for points a small part of the box.
-fn length(state: &State) -> f64 {
+pub(super) fn length(state: &State) -> f64 {
     let (diameter, domain) = (fit::mean_diameter(state), &state.dynamics.domain);
     if diameter > 0.0 { diameter } else { 1e-6 * domain.size[domain.dim - 1] }
 }

@@ -1,9 +1,10 @@
 //! How many balls there are of each species, and their radii and masses.
 
 use super::defaults::RADIUS;
-use super::{Distribution, Scenario, Species, each, refuse};
+use super::{Distribution, Scenario, Species, each, fit, refuse};
 use crate::Result;
-use crate::physics::{Ball, Random, Stream, mix};
+use crate::physics::{Ball, Domain, Random, Stream, mix};
+use crate::state::{Balls, Share};
 use crate::world::World;
 use rayon::prelude::*;
 
@@ -59,6 +60,44 @@ impl Mixture<'_> {
         };
         let ids = world.part_of(count);
         Ok((ids.start as u32..ids.end as u32).into_par_iter().with_min_len(super::GRAIN).map(ball).collect())
+    }
+
+    /// Makes balls whose sizes were drawn meet a packing fraction exactly: first by their number, then by scaling the
+    /// drawn radii. Sizes that were given stay, and so meet it to within one ball.
+    pub fn fill(&self, world: World, domain: &Domain, packing: f64, mut balls: Vec<Ball>) -> Result<Vec<Ball>> {
+        const RECOUNTS: usize = 8;
+        /// A miss that moves radii by far less than a sample's mean is uncertain.
+        const CLOSE: f64 = 1e-3;
+        let is_drawn =
+            |ball: &Ball| self.kinds[usize::from(ball.species)].polydispersity.is_some_and(|width| width > 0.0);
+        let filled = |balls: &[Ball], drawn: bool| {
+            let volume = |ball: &Ball| if is_drawn(ball) == drawn { domain.ball_volume(ball.radius) } else { 0.0 };
+            Share(world, balls).sum(volume) / domain.volume()
+        };
+        // What the drawn volumes must be multiplied by.
+        let shortfall = |balls: &[Ball]| (packing - filled(balls, false)) / filled(balls, true);
+        let miss = |factor: f64| if factor > 0.0 { libm::log(factor).abs() } else { f64::INFINITY };
+        if filled(&balls, true) == 0.0 {
+            return Ok(balls);
+        }
+        for step in (0..RECOUNTS).map(|attempt| 1.0 / f64::from(1 << (attempt / 2))) {
+            let (count, factor) = (Share(world, &balls).count() as u64, shortfall(&balls));
+            let ratio = (packing / (filled(&balls, false) + filled(&balls, true))).min(2.0);
+            let change = libm::round(step * (ratio - 1.0) * (count - self.counted()) as f64) as i64;
+            if miss(factor) < CLOSE || change == 0 {
+                break;
+            }
+            let other = self.balls(world, count.saturating_add_signed(change))?;
+            if miss(shortfall(&other)) < miss(factor) {
+                balls = other;
+            }
+        }
+        let factor = fit::root(shortfall(&balls), domain.dim);
+        if !(factor.is_normal() && factor > 0.0) {
+            refuse!("the species that give a count already exceed --density in this --box: raise one of the two");
+        }
+        each(&mut balls, |ball| ball.radius *= if is_drawn(ball) { factor } else { 1.0 });
+        Ok(balls)
     }
 
     fn mean_radius(&self, kind: &Species) -> f64 {

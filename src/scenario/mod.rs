@@ -4,6 +4,7 @@ mod bodies;
 mod check;
 mod decisions;
 mod defaults;
+mod dissipation;
 mod file;
 mod fit;
 mod growth;
@@ -21,6 +22,7 @@ mod ranks;
 mod start;
 mod studies;
 mod tables;
+mod thermostat;
 mod values;
 mod velocities;
 

@@ -1,9 +1,9 @@
 //! What is done to the balls at fixed times: the rescaling thermostat, the attractor's kicks and scripted decisions.
 
 use super::{Decision, PerAxis, Scenario, each};
-use crate::physics::vector::{add_scaled, scale, square};
+use crate::physics::vector::{add_scaled, scale, square, sub};
 use crate::physics::{BallId, Vector};
-use crate::state::{Balls, State};
+use crate::state::{Balls, Heat, State};
 
 /// Pure functions of the resolved scenario and the state, so that a checkpoint need not store them.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,7 @@ pub(crate) struct Operations {
     kicks: Option<Kicks>,
     /// By time, and at one time in the order of the script.
     decisions: Vec<Decision>,
+    is_version_one: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +40,7 @@ impl Operations {
         });
         let mut decisions = resolved.decision.clone();
         decisions.sort_by(|a, b| a.due().total_cmp(&b.due()));
-        Operations { rescaling, kicks, decisions }
+        Operations { rescaling, kicks, decisions, is_version_one: resolved.is_version_one() }
     }
 
     /// Whether velocities are changed again and again.
@@ -58,7 +59,7 @@ impl Operations {
     /// Makes the decisions that are due at `time`, after `apply`. Returns notes on what could not be done.
     pub fn decide(&self, time: f64, state: &mut State, species: &[String], next_id: &mut BallId) -> Vec<String> {
         let due = self.decisions_after(time.next_down()).iter().take_while(|decision| decision.due() == time);
-        due.filter_map(|decision| decision.make(state, species, next_id)).collect()
+        due.filter_map(|decision| decision.make(state, species, next_id, self.is_version_one)).collect()
     }
 
     /// The first time strictly after `after` at which something is due, or infinity.
@@ -84,7 +85,7 @@ impl Operations {
             });
         }
         if let Some(rescaling) = self.rescaling.filter(|rescaling| is_due(rescaling.every)) {
-            rescale(state, rescaling.temperature);
+            (if self.is_version_one { rescale } else { rescale_heat })(state, rescaling.temperature);
         }
     }
 }
@@ -95,7 +96,16 @@ fn next_multiple(every: f64, after: f64) -> f64 {
     later.unwrap_or(after.next_up())
 }
 
-/// Brings a state whose segments all start now to a kT. Balls that are all at rest stay so.
+/// Brings a state whose segments all start now to a kT, and leaves its flow alone. Balls that are all at rest stay so.
+fn rescale_heat(state: &mut State, temperature: f64) {
+    let heat = Heat::of(state);
+    let factor = (temperature / heat.temperature).sqrt();
+    if factor.is_finite() {
+        each(&mut state.balls, |ball| ball.v = add_scaled(heat.flow, sub(ball.v, heat.flow), factor));
+    }
+}
+
+/// The same with all motion taken for heat.
 pub(super) fn rescale(state: &mut State, temperature: f64) {
     let wanted = 0.5 * (state.dynamics.domain.dim * state.count()) as f64 * temperature;
     let factor = (wanted / state.kinetic_energy()).sqrt();

@@ -13,17 +13,26 @@ use crate::state::{Balls, State};
 
 /// Places tried for one ball.
 const TRIES: u32 = 4000;
+/// A ball begins its tries this many before the one at which the last found room, since nearer places are full.
+const SETBACK: usize = 32;
 /// An added ball touches nothing, by this share of the contact distance.
 const CLEARANCE: f64 = 1e-6;
 
 impl Decision {
     /// The state's segments must all start now. `next_id` is above the id of every ball that has been removed.
     /// Returns what the user should be told.
-    pub(super) fn make(&self, state: &mut State, species: &[String], next_id: &mut BallId) -> Option<String> {
+    pub(super) fn make(
+        &self,
+        state: &mut State,
+        species: &[String],
+        next_id: &mut BallId,
+        is_version_one: bool,
+    ) -> Option<String> {
         *next_id = state.world.reduce(state.balls.last().map_or(0, |ball| ball.id + 1), BallId::max).max(*next_id);
         let time = self.time.unwrap_or(0.0);
         if self.action == Some(Action::Add) {
-            let (wanted, added) = (self.count.unwrap_or(1) as usize, self.add(state, species, next_id));
+            let setback = if is_version_one { TRIES as usize } else { SETBACK };
+            let (wanted, added) = (self.count.unwrap_or(1) as usize, self.add(state, species, next_id, setback));
             return (added < wanted)
                 .then(|| format!("the decision at time {time} found room for {added} of its {wanted} balls"));
         }
@@ -58,10 +67,10 @@ impl Decision {
     }
 
     /// Returns how many balls found room.
-    fn add(&self, state: &mut State, species: &[String], next_id: &mut BallId) -> usize {
+    fn add(&self, state: &mut State, species: &[String], next_id: &mut BallId, setback: usize) -> usize {
         let kind = species.iter().position(|name| Some(name) == self.species.as_ref()).unwrap_or(0) as u16;
-        let first = |balls: &[Ball]| balls.iter().find(|ball| ball.species == kind).or(balls.first()).copied();
-        let like = first(&state.fetch(first(&state.balls).map(|ball| ball.id)));
+        let model = |balls: &[Ball]| balls.iter().find(|ball| ball.species == kind).or(balls.first()).copied();
+        let like = model(&state.fetch(model(&state.balls).map(|ball| ball.id)));
         let radius = self.radius.or(like.map(|ball| ball.radius)).unwrap_or(0.5);
         let mass = self.mass.or(like.map(|ball| ball.mass)).unwrap_or(1.0);
         let velocity = vector(&self.velocity).unwrap_or_default();
@@ -69,17 +78,18 @@ impl Decision {
         let site = Site::of(&state.dynamics);
         let old = Pairs::new(&domain, state.balls.len(), |index| (state.balls[index].x, state.balls[index].radius));
         let (mut newcomers, mut new) = (Newcomers::new(domain, 2.0 * radius * (1.0 + CLEARANCE)), Vec::new());
-        let places = Places::new(domain, vector(&self.position), radius);
+        let (places, mut first) = (Places::new(domain, vector(&self.position), radius), 0);
         for _ in 0..self.count.unwrap_or(1).min(MAX_BALLS - *next_id) {
             // Every rank knows the newcomers and the obstacles, so only the old balls need a vote.
-            let is_free = |&x: &Vector| {
+            let is_free = |&(_, x): &(usize, Vector)| {
                 is_inside(&domain, x, radius)
                     && !newcomers.touch(x)
                     && !state.world.any(old.any_around(x, radius, Reach::contacts(1.0 + CLEARANCE)))
                     && site.as_ref().is_none_or(|site| site.allows(x, radius * (1.0 + CLEARANCE)))
             };
             let random = Random::new(state.dynamics.seed, Stream::Position, *next_id, u32::MAX);
-            let Some(x) = places.draw(random).find(is_free) else { break };
+            let Some((tried, x)) = places.draw(random, first).find(is_free) else { break };
+            first = tried.min(places.distances.len()).saturating_sub(setback);
             newcomers.insert(x);
             new.push(Ball { species: kind, ..Ball::new(*next_id, x, velocity, radius, mass) });
             *next_id += 1;
@@ -123,16 +133,16 @@ impl Places {
         }
     }
 
-    /// The places tried for one ball.
-    fn draw(&self, mut random: Random) -> impl Iterator<Item = Vector> {
+    /// The places tried for one ball, each with the number of its try.
+    fn draw(&self, mut random: Random, first: usize) -> impl Iterator<Item = (usize, Vector)> {
         let domain = &self.domain;
-        (0..TRIES as usize).map(move |tried| {
+        (first..TRIES as usize).map(move |tried| {
             let mut x = match self.distances.get(tried) {
                 Some(&distance) => add_scaled(self.wanted, random.direction(domain.dim), distance),
                 None => std::array::from_fn(|d| if d < domain.dim { random.uniform() * domain.size[d] } else { 0.0 }),
             };
             domain.wrap(&mut x, &mut [0; 3]);
-            x
+            (tried, x)
         })
     }
 }

@@ -83,7 +83,7 @@ fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepare
     notes.extend(outranked(scenario, &kinds));
     mixture::weigh(&mut balls, &kinds, |radius| domain.ball_volume(radius));
     if !moving {
-        velocities::draw(world, &resolved, &kinds, domain.dim, &mut balls, cloud);
+        velocities::draw(world, &resolved, &kinds, &domain, &mut balls, cloud);
     }
     fit::check_magnitudes(&domain, &balls)?;
     let obstacles = site.map(|site| {

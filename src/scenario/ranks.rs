@@ -24,7 +24,7 @@ impl Scenario {
 
 /// As `prepare`, with the same bits, and each rank gets one stretch of the balls. It is collective.
 ///
-/// Each rank makes its own part of a lattice. Any other start is made by the root, which needs room for all of it.
+/// Each rank makes its own part of a lattice, and of a fluid that is grown from one. Any other start is made by the root, which needs room for all of it.
 pub(crate) fn prepare_across(world: World, scenario: &Scenario, progress: Progress) -> Result<Prepared> {
     if world.is_alone() {
         return prepare(scenario, progress);
@@ -46,4 +46,24 @@ pub(crate) fn prepare_across(world: World, scenario: &Scenario, progress: Progre
     state.balls = world.deal(state.balls, |index, _| world.holder_of(index as u64, count));
     state.balls.sort_unstable_by_key(|ball| ball.id);
     Ok(Prepared { state, operations: Operations::of(&resolved), resolved, species, notes })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::world::threads::on_ranks;
+
+    #[test]
+    fn each_rank_makes_its_own_part_of_a_default_start_with_the_bits_of_the_whole() {
+        for keys in ["density = 0.3", "density = 0.48", "density = 0.6", "density = 0.7\ndim = 2"] {
+            let scenario = Scenario::from_toml(&format!("balls = 601\n{keys}\nengine.threads = 1")).unwrap();
+            let digest = on_ranks(3, |world| {
+                let state =
+                    prepare_in_place(world, &scenario, &mut |_, _| Ok(()))?.expect("no rank needs them all").state;
+                assert!(state.balls.len() <= 201);
+                Ok(state.digest())
+            });
+            assert_eq!(digest.unwrap(), prepare(&scenario, &mut |_, _| Ok(())).unwrap().state.digest(), "{keys}");
+        }
+    }
 }

@@ -166,6 +166,10 @@ impl Output {
         std::time::Duration::from_secs_f64(self.checkpoint_every.map_or(600.0, |every| every.0))
     }
 
+    pub(crate) fn dashes_to_stdout(&mut self) {
+        self.paths_mut().for_each(|path| *path = crate::files::paths::output(std::mem::take(path)));
+    }
+
     pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let Output { state, trajectory, events, log, tables, checkpoint, report, trace, .. } = self;
         [state, trajectory, events, log, tables, checkpoint, report, trace].into_iter().flatten()

@@ -30,6 +30,10 @@ pub enum Start {
     Drift,
     /// Spread evenly through a tall box, to settle under gravity
     Sediment,
+    /// A fluid in equilibrium, or within a few collisions of it
+    Fluid,
+    /// The lattice, and unless it is given the box, with the fewest vacancies
+    Crystal,
 }
 
 /// What a collision of two balls does.

@@ -2,7 +2,7 @@
 
 use super::{Scenario, Species, Start, each};
 use crate::physics::vector::{add_scaled, scale, square, sub};
-use crate::physics::{Ball, Random, Stream, Vector};
+use crate::physics::{Ball, Domain, Random, Stream, Vector};
 use crate::state::{Balls, Share, Sum};
 use crate::world::World;
 use std::array::from_fn;
@@ -13,8 +13,23 @@ const BLAST_HEAT: f64 = 100.0;
 const DRIFT_SPEED: f64 = 10.0;
 
 /// Gives the balls their velocities. The first `cloud` of them are the cloud of an uneven start.
-pub(super) fn draw(world: World, scenario: &Scenario, kinds: &[Species], dim: usize, balls: &mut [Ball], cloud: usize) {
-    let (seed, start) = (scenario.random_seed(), scenario.start);
+pub(super) fn draw(
+    world: World,
+    scenario: &Scenario,
+    kinds: &[Species],
+    domain: &Domain,
+    balls: &mut [Ball],
+    cloud: usize,
+) {
+    let (seed, start, dim) = (scenario.random_seed(), scenario.start, domain.dim);
+    // In equilibrium a momentum that is kept, and is zero, takes no share of the energy.
+    let count = Share(world, balls).count();
+    let kept = if count > 1 && matches!(start, Some(Start::Fluid | Start::Crystal)) {
+        scenario.kept_momenta(domain)
+    } else {
+        0
+    };
+    let free = 1.0 - kept as f64 / (dim * count.max(1)) as f64;
     let heat = if start == Some(Start::Blast) { BLAST_HEAT } else { 1.0 };
     let (inside, outside) = balls.split_at_mut(cloud);
     let draw_part = |balls: &mut [Ball], heat: f64| match scenario.speed {
@@ -23,17 +38,21 @@ pub(super) fn draw(world: World, scenario: &Scenario, kinds: &[Species], dim: us
         }),
         None => {
             let own = |ball: &Ball| kinds.get(usize::from(ball.species)).and_then(|kind| kind.temperature);
-            maxwell(world, balls, dim, heat * scenario.temperature.unwrap_or(1.0), seed, |ball| own(ball).is_none());
+            maxwell(world, balls, dim, free * heat * scenario.temperature.unwrap_or(1.0), seed, |ball| {
+                own(ball).is_none()
+            });
             for (index, kind) in kinds.iter().enumerate() {
                 if let Some(temperature) = kind.temperature {
-                    maxwell(world, balls, dim, heat * temperature, seed, |ball| usize::from(ball.species) == index);
+                    maxwell(world, balls, dim, free * heat * temperature, seed, |ball| {
+                        usize::from(ball.species) == index
+                    });
                 }
             }
         }
     };
     draw_part(outside, 1.0);
     match scenario.cloud.temperature {
-        Some(temperature) => maxwell(world, inside, dim, temperature, seed, |_| true),
+        Some(temperature) => maxwell(world, inside, dim, free * temperature, seed, |_| true),
         None => draw_part(inside, heat),
     }
 
@@ -49,7 +68,7 @@ pub(super) fn draw(world: World, scenario: &Scenario, kinds: &[Species], dim: us
     each(inside, |ball| ball.v = add_scaled(ball.v, drift, 1.0));
 }
 
-/// Gives the chosen balls Maxwell velocities with exactly this kT and, unless there is only one, no total momentum.
+/// Gives the chosen balls Maxwell velocities with exactly this kT in every component and, unless there is only one, no total momentum.
 pub(super) fn maxwell(
     world: World,
     balls: &mut [Ball],

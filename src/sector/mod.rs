@@ -23,7 +23,7 @@ pub use isa::{Simd, Token};
 pub use search::{Choice, Conditions, Method, Search};
 
 use crate::measure::Tally;
-use crate::physics::Dynamics;
+use crate::physics::{Dynamics, Key};
 use crate::state::Event;
 use crate::warp::{Counters, Envelope, Outbox, Process, ProcessId};
 use account::Account;
@@ -141,6 +141,12 @@ impl<const HISTORY: bool> Sector<HISTORY> {
                 self.core.history.undo(slot);
             }
         }
+    }
+
+    /// Undoes every event from `time` on, which is above 0.
+    pub fn undo_from(&mut self, time: f64, out: &mut Mailer) {
+        // A change of zone has the very first key of its time.
+        self.core.roll_back_all(Key::from_bits(Key::first_at(time).to_bits() - 1), false, out);
     }
 
     fn effort(&self) -> Effort {

@@ -3,6 +3,7 @@
 mod bytes;
 mod event;
 mod halo;
+mod heat;
 mod scales;
 mod selection;
 mod share;
@@ -12,6 +13,7 @@ mod sum;
 
 pub use bytes::{BALL_BYTES, decode_ball, encode_ball};
 pub use event::{Event, Party};
+pub use heat::Heat;
 pub use scales::Scales;
 pub use share::{Balls, Share};
 pub use snapshot::State;

@@ -24,8 +24,7 @@ impl Scales {
         let spacing = Scales::spacing(domain, balls);
         let diameter = 2.0 * state.sum(|ball| ball.radius) / count;
 
-        let baths = dynamics.wall_temperature.iter().copied().chain([dynamics.andersen.map(|bath| bath.temperature)]);
-        let hottest = baths.flatten().fold(0.0, f64::max);
+        let hottest = dynamics.hottest_bath();
         let heated = if hottest > 0.0 { dim * hottest * state.sum(|ball| 1.0 / ball.mass) / count } else { 0.0 };
         let moving = state.sum(|ball| square(ball.v)) / count;
         let speed =

@@ -29,12 +29,13 @@ pub struct State {
 }
 
 impl State {
-    /// The start of a run. The balls must have distinct ids, segments from time 0 and no overlaps.
+    #[cfg(test)]
     pub fn new(dynamics: Dynamics, balls: Vec<Ball>) -> State {
         State::shared(World::ALONE, dynamics, balls)
     }
 
-    /// The same, from this rank's share of the balls.
+    /// The start of a run, from this rank's share of the balls. They must have distinct ids, segments from time 0 and no
+    /// overlaps.
     pub fn shared(world: World, dynamics: Dynamics, mut balls: Vec<Ball>) -> State {
         if !balls.is_sorted_by_key(|ball| ball.id) {
             balls.par_sort_unstable_by_key(|ball| ball.id);

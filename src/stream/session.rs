@@ -4,7 +4,8 @@ use super::dis::{self, Dis, Sender};
 use super::hub::{Command, Hub, Picture, Status};
 use super::server;
 use super::source::{Gauges, Scene, Snapshot, Source};
-use crate::{Error, Result, formats};
+use crate::files::replace;
+use crate::{Error, Result};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -217,7 +218,7 @@ impl Session {
     fn write_record(&self, source: &dyn Source) -> Result<()> {
         let Some(path) = &self.record else { return Ok(()) };
         let script = source.script()?;
-        formats::replace(path, |out| out.write_all(script.as_bytes()))
+        replace(path, |out| out.write_all(script.as_bytes()))
     }
 
     fn scene(&mut self, source: &dyn Source) -> Arc<Scene> {

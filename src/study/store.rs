@@ -2,8 +2,7 @@
 //! progress and the tasks of a job array share nothing. The table and the page are made from those files.
 
 use super::{Case, Study, Table, fit, page};
-use crate::formats::replace;
-use crate::run::Lock;
+use crate::files::{Lock, replace};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::fs;
@@ -52,7 +51,10 @@ impl Store {
         let is_used = folder.is_file() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
         let is_ours = |entry: fs::DirEntry| {
             let name = entry.file_name();
-            name.to_string_lossy().split_once('.').is_some_and(|(stem, _)| stem.len() == 16 || stem == "sweep")
+            name.to_string_lossy()
+                .trim_start_matches('.')
+                .split_once('.')
+                .is_some_and(|(stem, _)| stem.len() == 16 || stem == "sweep")
         };
         if is_used
             && !runs.read_dir().is_ok_and(|mut entries| entries.next().is_none_or(|first| first.is_ok_and(is_ours)))
@@ -65,11 +67,18 @@ impl Store {
     }
 
     /// Keeps a second sweep from repeating this one's runs, for as long as the lock is held.
-    pub fn lock(&self) -> Result<Option<Lock>> {
-        let path = self.folder.join(RUNS).join("sweep.lock");
-        fs::write(&path, "").map_err(|error| Error::write(&path, error))?;
+    pub fn lock(&self) -> Result<Lock> {
+        self.lock_file(&self.folder.join(RUNS).join("sweep"))
+    }
+
+    /// The same for one run, as a task of a job array has.
+    pub fn lock_run(&self, case: &Case) -> Result<Lock> {
+        self.lock_file(&self.path(case))
+    }
+
+    fn lock_file(&self, path: &Path) -> Result<Lock> {
         let busy = format!("another sweep is writing {}: wait for it, or give another --output", self.folder.display());
-        Lock::take(&path).map_err(|_| Error::Input(busy))
+        Lock::take(path).map_err(|error| Error::write(path, error))?.ok_or(Error::Input(busy))
     }
 
     fn path(&self, case: &Case) -> PathBuf {
@@ -94,7 +103,15 @@ impl Store {
     }
 
     fn write(&self, name: &str, text: &str) -> Result<()> {
-        replace(&self.folder.join(name), |out| out.write_all(text.as_bytes()))
+        let path = self.folder.join(name);
+        // A sweep and a `--collect` beside it take turns. Both write from the same stored results.
+        let _lock = loop {
+            match Lock::take(&path).map_err(|error| Error::write(&path, error))? {
+                Some(lock) => break lock,
+                None => std::thread::sleep(std::time::Duration::from_millis(20)),
+            }
+        };
+        replace(&path, |out| out.write_all(text.as_bytes()))
     }
 
     pub fn write_table(&self, study: &Study) -> Result<Table> {

@@ -15,8 +15,6 @@ use std::time::Instant;
 const UNFAIR_ROUNDS: u32 = 8;
 /// After this many, the run has stalled.
 const PATIENCE: u32 = 100_000;
-/// The least share of the widest window that is used.
-const LEAST_REACH: f64 = 0.01;
 
 struct Dice(Xoshiro256PlusPlus);
 
@@ -53,7 +51,7 @@ struct Mood {
 impl Mood {
     fn draw(dice: &mut Dice) -> Mood {
         Mood {
-            reach: dice.pick(&[LEAST_REACH, 0.1, 0.3, 1.0, 1.0, 1.0]),
+            reach: dice.pick(&[0.01, 0.1, 0.3, 1.0, 1.0, 1.0]),
             burst: dice.pick(&[1, 4, 16, 64, 256, 2048]),
             delivery: dice.pick(&[5, 30, 70, 100]),
             commit: dice.pick(&[2, 30, 100]),
@@ -187,8 +185,6 @@ impl<P: Process> Game<'_, P> {
         let reckless = totals.undone < mood.recklessness + 2 * totals.saved.saturating_sub(totals.undone);
         let window = match self.settings.sync {
             Synchronisation::Optimistic if reckless => widest * mood.reach,
-            // A fixed window has no throttle, and a storm would go on for hours.
-            Synchronisation::Optimistic if self.settings.fixed_window().is_some() => widest * LEAST_REACH,
             _ => tuned,
         };
         window * dice.pick(&[0.1, 0.5, 1.0, 1.0])
@@ -202,11 +198,12 @@ impl<P: Process> Game<'_, P> {
         let slot = &mut slots[id];
         let history_before = slot.history_bytes;
         slot.read_mail(out);
-        let full = slot.history_bytes >= mood.budget.min(*budget);
+        let full = slot.history_bytes >= mood.budget.min(*budget) || slot.lead.is_spent(self.gvt);
         // Sometimes only the mail is read.
         if fair || dice.percent(90) {
             let limit = ceiling(self.gvt, if full { 0.0 } else { window }).min(self.until);
-            slot.advance(limit, 1 + dice.below(mood.burst) as u32, out);
+            let executed = slot.advance(limit, 1 + dice.below(mood.burst) as u32, out);
+            slot.lead.add(slot.process.earliest().min(limit), executed);
         }
         slot.refresh(self.gvt, &mut log.totals)?;
         if full || dice.percent(mood.commit) {

@@ -10,6 +10,7 @@ mod error;
 mod gvt;
 mod hostile;
 mod kernel;
+mod lead;
 mod phold;
 mod process;
 mod replay;

@@ -26,7 +26,8 @@ pub trait Process: Send {
         }
     }
 
-    /// Executes up to `quota` events with times strictly before `before`, earliest first, and says how many.
+    /// Executes up to `quota` events with times strictly before `before`, earliest first, and says how many. An event that
+    /// costs many times the usual should count as so many, since the count is what bounds speculation.
     fn advance(&mut self, before: f64, quota: u32, out: &mut Outbox<Self::Message>) -> u32;
 
     /// The time of the earliest event still to execute, or infinity. Nothing earlier is sent unless mail arrives.

@@ -26,7 +26,8 @@ pub enum Synchronisation {
 pub struct Settings {
     /// Worker threads; by default [`available_threads`]. A single worker runs on the caller's thread.
     pub threads: usize,
-    /// How far past GVT a process may run. When absent, each worker tunes its own window.
+    /// How far past GVT a process may run, unless most of its work would then be undone. When absent, each worker tunes
+    /// its own window.
     pub window: Option<f64>,
     /// The most that a tuned window may grow to.
     pub widest_window: f64,
@@ -93,7 +94,7 @@ impl Settings {
         }
     }
 
-    /// The window, unless it is tuned. This is all that tells the conservative method from the optimistic one.
+    /// The window that is given, if any. This is all that tells the conservative method from the optimistic one.
     pub(super) fn fixed_window(&self) -> Option<f64> {
         match self.sync {
             Synchronisation::Conservative => Some(self.lookahead),

@@ -1,5 +1,6 @@
 //! A process as a scheduler holds it: with its waiting mail, its last known state and its statistics.
 
+use super::lead::Lead;
 use super::statistics::Record;
 use super::{Counters, Envelope, KernelError, Outbox, Process, ProcessId};
 
@@ -12,6 +13,7 @@ pub(super) struct Slot<P: Process> {
     least_queued: f64,
     pub earliest: f64,
     pub history_bytes: usize,
+    pub lead: Lead,
     counters: Counters,
     /// The time and the count of saved states at the last commit.
     committed: (f64, u64),
@@ -32,6 +34,7 @@ impl<P: Process> Slot<P> {
             least_queued: f64::INFINITY,
             earliest: f64::INFINITY,
             history_bytes: 0,
+            lead: Lead::default(),
             committed: (0.0, 0),
             limit: 0.0,
             busy: 0.0,

@@ -122,7 +122,7 @@ fn history_does_not_grow_with_the_length_of_a_run() {
 }
 
 #[test]
-fn a_tuned_window_undoes_far_less_than_a_huge_one() {
+fn a_tuned_window_undoes_far_less_than_a_huge_one_whose_waste_is_bounded_too() {
     let model = Phold { entities: 1000, ..phold(1) };
     let efficiency = |window| {
         let settings = Settings { window, widest_window: 10.0, ..threads(1) };
@@ -130,7 +130,7 @@ fn a_tuned_window_undoes_far_less_than_a_huge_one() {
         run_checked(&model, 4, 400.0, settings).total.efficiency.unwrap()
     };
     let (tuned, huge) = (efficiency(None), efficiency(Some(10.0)));
-    assert!(1.0 - huge > 5.0 * (1.0 - tuned), "{tuned} {huge}");
+    assert!(tuned > 0.9 && (0.6..0.8).contains(&huge), "{tuned} {huge}");
 }
 
 #[test]

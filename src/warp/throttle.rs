@@ -1,9 +1,11 @@
 //! The optimism window, tuned from the share of work that is undone.
 //!
+//! A window that is given is the most that it may be: it is narrowed only while most of the work would be undone.
+//!
 //! It has no floor. A model can have thousands of dependent events within a rounding error of one time, and until
 //! GVT is through them a window of any ordinary size is spent on a future that is thrown away again and again.
 
-use super::{Counters, Settings};
+use super::{Counters, Settings, Synchronisation};
 
 /// The fewest steps that say anything.
 const SAMPLE: u64 = 64;
@@ -11,10 +13,15 @@ const SAMPLE: u64 = 64;
 /// The least credit. A needless narrowing costs more than a short storm: one worker that falls behind holds up all.
 const BENEFIT_OF_DOUBT: u64 = 2048;
 
+/// The share of the work that a window which is given may lose.
+const TOLERATED_IF_GIVEN: f64 = 0.3;
+
 pub(super) struct Throttle {
     window: f64,
     tuned: bool,
+    /// The model's scale of time, and the most that the window may be.
     widest: f64,
+    most: f64,
     tolerated: f64,
     /// The totals and GVT when the present sample began.
     mark: (Counters, f64),
@@ -24,14 +31,22 @@ pub(super) struct Throttle {
 }
 
 impl Throttle {
-    pub fn new(settings: &Settings, totals: &Counters) -> Throttle {
-        let (fixed, widest) = (settings.fixed_window(), settings.widest_window);
+    pub fn new(settings: &Settings, processes: usize, totals: &Counters) -> Throttle {
+        let (given, widest) = (settings.fixed_window(), settings.widest_window);
+        let tuned = given.is_none() || (settings.sync == Synchronisation::Optimistic && processes > 1);
         Throttle {
-            // A model that names no scale of time starts shut, and learns one from GVT's advance.
-            window: fixed.unwrap_or(if widest.is_finite() { widest } else { 0.0 }),
-            tuned: fixed.is_none(),
+            window: match given {
+                // The first storm would cost more than a short run.
+                Some(given) if tuned => given.min(4.0 * widest),
+                Some(given) => given,
+                // A model that names no scale of time starts shut, and learns one from GVT's advance.
+                None if widest.is_finite() => widest,
+                None => 0.0,
+            },
+            tuned,
             widest,
-            tolerated: settings.tolerated_undo,
+            most: given.unwrap_or(widest),
+            tolerated: given.map_or(settings.tolerated_undo, |_| TOLERATED_IF_GIVEN),
             mark: (*totals, 0.0),
             credit: 0,
         }
@@ -53,7 +68,8 @@ impl Throttle {
         let (before, began) = &self.mark;
         let (saved, undone) = (totals.saved - before.saved, totals.undone - before.undone);
         if undone as f64 > (saved + self.credit.max(BENEFIT_OF_DOUBT)) as f64 * (2.0 * self.tolerated).max(0.25) {
-            (self.window, self.mark, self.credit) = (self.window / 4.0, (*totals, gvt), 0);
+            let narrower = if self.window.is_finite() { self.window / 4.0 } else { 0.0 };
+            (self.window, self.mark, self.credit) = (narrower, (*totals, gvt), 0);
             return;
         }
         // Short of a storm, judge only whole windows: their work and their undoing come at different moments.
@@ -70,7 +86,7 @@ impl Throttle {
             _ if undone as f64 > allowed => 0.75 * self.window,
             _ => 1.1 * self.window,
         };
-        (self.window, self.mark, self.credit) = (window.min(self.widest), (*totals, gvt), saved);
+        (self.window, self.mark, self.credit) = (window.min(self.most), (*totals, gvt), saved);
     }
 }
 

@@ -73,7 +73,7 @@ impl<P: Process> Worker<P> {
             turn: Turn::default(),
             out: Outbox::new(0),
             post: Post::new(),
-            throttle: Throttle::new(settings, &log.totals),
+            throttle: Throttle::new(settings, places.len(), &log.totals),
             stride: settings.stride,
             budget: settings.history_share(places.len()),
             places,
@@ -105,6 +105,14 @@ impl<P: Process> Worker<P> {
             slot.busy += self.log.lap(Phase::Commit, slot.id);
         }
         Ok(())
+    }
+
+    /// See `Kernel::retreat`.
+    pub fn retreat(&mut self, gvt: f64, undo: &impl Fn(&mut P, &mut Outbox<P::Message>)) -> Result<(), KernelError> {
+        self.slots.iter_mut().try_for_each(|slot| {
+            undo(&mut slot.process, &mut Outbox::new(slot.id));
+            slot.commit(gvt).and_then(|()| slot.refresh(0.0, &mut self.log.totals))
+        })
     }
 
     /// The least time of anything that this worker still has to do in this run.
@@ -202,17 +210,18 @@ impl<P: Process> Worker<P> {
         self.collect_fossils(index)?;
         let slot = &mut self.slots[index];
         let room = self.budget.saturating_sub(slot.history_bytes);
-        let limit = if room == 0 { self.gvt.next_up() } else { slot.limit.min(ceiling) };
+        let is_held = room == 0 || slot.lead.is_spent(self.gvt);
+        let limit = if is_held { self.gvt.next_up() } else { slot.limit.min(ceiling) };
         let runnable = slot.due(self.until.next_down()) < limit;
         if runnable {
             self.execute(index, limit, (room / BYTES_PER_EVENT).clamp(1, BURST) as u32)?;
         }
         self.log.history_changed(history_before, self.slots[index].history_bytes);
-        if room == 0 {
-            self.log.budget_stalls += 1;
+        if is_held {
+            self.log.budget_stalls += u64::from(room == 0);
             self.turn.bursts_left = 0;
         }
-        // A process that is out of room blocks its worker only if nobody there is further behind.
+        // A process that is held blocks its worker only if nobody there is further behind.
         Ok(if runnable || self.agenda.first().1 != index { Step::Worked } else { Step::Idle })
     }
 
@@ -259,6 +268,7 @@ impl<P: Process> Worker<P> {
             let id = slot.id;
             return Err(KernelError::Contract(format!("process {id} does not execute its event at time {was_due}")));
         }
+        slot.lead.add(slot.earliest.min(limit), executed);
         slot.record.take_from(&mut self.out);
         self.agenda.set(index, slot.due(self.until.next_down()));
         self.throttle.adjust(&self.log.totals, self.gvt);

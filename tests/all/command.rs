@@ -21,7 +21,7 @@ fn the_json_summary_has_every_promised_key_and_is_all_of_stdout() {
     let volume = summary["box"][0].as_f64().unwrap().powi(3);
     assert!((200.0 * std::f64::consts::PI / 6.0 / volume - 0.3).abs() < 1e-12);
     assert!((number("number_density") * volume - 200.0).abs() < 1e-9);
-    assert!((number("kinetic_energy") - 300.0).abs() < 1e-9 && number("energy_drift").abs() < 1e-13);
+    assert!((number("kinetic_energy") - 1.5 * 199.0).abs() < 1e-9 && number("energy_drift").abs() < 1e-13);
     assert_eq!(number("collisions_per_second"), number("collisions") / number("run_seconds"));
     assert_eq!(summary["warp"]["committed"], summary["collisions"]);
     assert_eq!(summary["peak_memory_bytes"].is_u64(), cfg!(target_os = "linux"));

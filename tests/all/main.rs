@@ -3,6 +3,7 @@
 mod binary;
 mod bodies;
 mod checkpoints;
+mod claims;
 mod command;
 mod contacts;
 mod convert;

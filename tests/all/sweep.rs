@@ -97,7 +97,7 @@ fn a_timed_run_ends_early_at_a_time_that_repeats_it() {
 fn a_fit_recovers_a_known_law_from_coded_factors() {
     // The energy is 1.5 N kT = 1.5 (40 + 20 n) (2 + t), with n and t coded.
     let folder = with_study(
-        "[base]\ntime = 0.01\n[grid]\nballs = [20, 40, 60]\ntemperature = [1, 2, 3]\n\
+        "[base]\ntime = 0.01\nstart = 'lattice'\n[grid]\nballs = [20, 40, 60]\ntemperature = [1, 2, 3]\n\
          [[fit]]\nresponse = 'kinetic_energy'\nfactors = ['balls', 'temperature']\neliminate = false",
     );
     folder.run("sweep s.toml").ends(0, &[]);

@@ -3,6 +3,7 @@
 use crate::engine::{Engine, EngineKind, EngineOptions};
 use crate::physics::{Ball, Domain, Dynamics, Growth, Random, Stream};
 use crate::state::{Scales, State, decode_ball, encode_ball};
+use crate::world::World;
 use crate::{Error, Result};
 use std::array::from_fn;
 use std::path::Path;
@@ -29,14 +30,14 @@ pub fn melted(fluid: &Fluid, file: Option<&Path>) -> Result<State> {
     let kept = file.and_then(|file| std::fs::read(file).ok()).unwrap_or_default();
     let records = kept.strip_prefix(heading.as_bytes()).map(|rest| rest.as_chunks().0);
     if let Some(records) = records.filter(|records| records.len() == fluid.balls) {
-        return Ok(State::new(Dynamics::new(domain, 1), records.iter().map(decode_ball).collect()));
+        return Ok(State::shared(World::ALONE, Dynamics::new(domain, 1), records.iter().map(decode_ball).collect()));
     }
     let balls = melt(domain, balls, fluid.warmup)?;
     if let Some(file) = file {
         let bytes: Vec<u8> = heading.bytes().chain(balls.iter().flat_map(encode_ball)).collect();
         std::fs::write(file, bytes).map_err(|error| Error::write(file, error))?;
     }
-    Ok(State::new(Dynamics::new(domain, 1), balls))
+    Ok(State::shared(World::ALONE, Dynamics::new(domain, 1), balls))
 }
 
 /// The box, and balls with their sizes but no places.
@@ -71,7 +72,7 @@ fn melt(domain: Domain, mut balls: Vec<Ball>, warmup: f64) -> Result<Vec<Ball>> 
     let room = place(&domain, &mut balls);
     let mut scale = (room / balls.iter().map(|ball| ball.radius).fold(0.0, f64::max)).min(1.0);
     balls.iter_mut().for_each(|ball| ball.radius *= scale);
-    let mut state = State::new(Dynamics::new(domain, 1), balls);
+    let mut state = State::shared(World::ALONE, Dynamics::new(domain, 1), balls);
     while scale < 1.0 {
         let (next, until) = ((1.01 * scale).min(1.0), 0.25);
         state.dynamics.growth = Some(Growth { rate: (next / scale - 1.0) / until, until });
@@ -90,5 +91,5 @@ fn after(state: State, time: f64) -> Result<State> {
     let domain = state.dynamics.domain;
     let cooling = (0.5 * (domain.dim * state.balls.len()) as f64 / state.kinetic_energy()).sqrt();
     let fresh = |ball: &Ball| Ball::new(ball.id, ball.x, ball.v.map(|v| cooling * v), ball.radius, ball.mass);
-    Ok(State::new(Dynamics::new(domain, 1), state.balls.iter().map(fresh).collect()))
+    Ok(State::shared(World::ALONE, Dynamics::new(domain, 1), state.balls.iter().map(fresh).collect()))
 }

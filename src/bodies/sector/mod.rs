@@ -229,15 +229,19 @@ impl Process for Sector {
     }
 
     fn advance(&mut self, before: f64, quota: u32, out: &mut Outbox<Message>) -> u32 {
-        let mut steps = 0;
-        while steps < quota && self.earliest() < before {
+        /// The neighbours of a new segment that cost as much as a step. A body that is squeezed against a ghost leaves
+        /// thousands of segments in one place, and each is a neighbour of the next.
+        const NEIGHBOURS_A_STEP: usize = 8;
+        let mut work = 0;
+        while work < quota && self.earliest() < before {
             let probe = self.queue.pop();
             self.clock = self.clock.max(probe.key.time());
+            self.neighbours.clear();
             self.step(probe, out);
-            steps += 1;
+            self.counters.steps += 1;
+            work += 1 + (self.neighbours.len() / NEIGHBOURS_A_STEP) as u32;
         }
-        self.counters.steps += u64::from(steps);
-        steps
+        work
     }
 
     fn earliest(&mut self) -> f64 {

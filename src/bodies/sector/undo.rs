@@ -41,6 +41,16 @@ impl Sector {
         }
     }
 
+    /// Undoes every event from `time` on, as if each neighbour did the same.
+    pub fn undo_from(&mut self, time: f64, out: &mut Outbox<Message>) {
+        let undo = |(slot, segment): (u32, &super::Segment)| match () {
+            () if !segment.is_live => None,
+            () if segment.flight.body.t0 >= time => Some(Undo::Withdraw(self.handle(slot))),
+            () => (segment.ending.is_some() && segment.end.time() >= time).then(|| Undo::Reopen(self.handle(slot))),
+        };
+        self.undo((0..).zip(&self.segments).filter_map(undo).collect(), false, out);
+    }
+
     /// Undoes the collisions of owned segments with a ghost that come after `key`.
     fn undo_collisions(&mut self, ghost: Handle, key: Key, secondary: bool, out: &mut Outbox<Message>) {
         if self.clock < key.time() {

@@ -25,7 +25,7 @@ fn every_engine_gives_the_oracles_events() {
 /// `WARPBALL_SCHEDULES` sets how many are tried.
 #[test]
 fn hostile_schedules_undo_much_and_change_nothing() {
-    let schedules = std::env::var("WARPBALL_SCHEDULES").map_or(12, |count| count.parse().unwrap());
+    let schedules = std::env::var("WARPBALL_SCHEDULES").map_or(18, |count| count.parse().unwrap());
     let (mut undone, mut cancelled) = (0, 0);
     for seed in 0..schedules {
         let state = gas(seed, 4, [1.81, 2.4][seed as usize % 2], &forms()[seed as usize % 5..]);
@@ -54,6 +54,22 @@ fn stopping_and_loading_into_another_engine_changes_nothing() {
         state = engine.state();
     }
     assert!(state.digest() == digest && events == whole.events);
+}
+
+/// Under an odd hostile seed a deadline is met by going back to GVT.
+#[test]
+fn a_stop_that_goes_back_to_gvt_changes_nothing() {
+    for seed in [1, 3, 5] {
+        let state = gas(seed, 3, 1.81, &forms());
+        let (mut hostile, mut harvest) = (engine(&state, Method::Warp([2, 2, 1]), 1, Some(seed)), Harvest::default());
+        while hostile.time() < 1.5 {
+            harvest.merge(hostile.advance(1.5, Some(Instant::now())).unwrap());
+        }
+        assert!(
+            (hostile.state().digest(), harvest) == outcome(engine(&state, Method::Oracle, 1, None), 1.5),
+            "seed {seed}"
+        );
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use self::outcome::{AtPose, Outcome, Searched, Shape};
 use super::progress::Console;
 use super::{print, values};
 use crate::contacts::{Budget, Exact, Pair, Pose, Sample, SwarmSettings, TreeKind, Variant};
-use crate::run::{Claim, check_claims};
+use crate::files::{Claim, Claims, paths};
 use crate::scenario::Seconds;
 use crate::{Error, Result, formats};
 
@@ -138,13 +138,12 @@ impl Args {
 pub fn contacts(args: &Args) -> Result<()> {
     let (method, seed) = (args.method.unwrap_or(Method::Isapso), args.seed.unwrap_or(1));
     let (path, swarm) = (args.path()?, args.swarm(method)?);
-    if let Some(output) = &args.output {
-        if args.json && print::is_stdout(output) {
-            return Err(Error::Input("--json and --output cannot both go to stdout; leave one out".into()));
-        }
-        let claim = Claim { flag: "--output", path: output.clone(), may_exist: args.force, makes_folder: false };
-        check_claims(&[claim], &[&args.a, &args.b])?;
+    let output = args.output.clone().map(paths::output);
+    if args.json && output.as_deref().is_some_and(print::is_stdout) {
+        return Err(Error::Input("--json and --output cannot both go to stdout; leave one out".into()));
     }
+    let claim = output.as_deref().map(|path| Claim::new("--output", path, args.force));
+    let claims = Claims::of(claim.as_slice(), &[&args.a, &args.b])?;
     let (mut console, mut notes) = (Console::new(false), Vec::new());
     let (a, a_numbers) = formats::mesh::read_numbered(&args.a, &mut notes)?;
     let (b, b_numbers) = formats::mesh::read_numbered(&args.b, &mut notes)?;
@@ -187,8 +186,8 @@ pub fn contacts(args: &Args) -> Result<()> {
         poses,
         version: env!("CARGO_PKG_VERSION"),
     };
-    if let Some(output) = &args.output {
-        formats::replace(output, |out| outcome.write_csv(out))?;
+    if let Some(output) = &output {
+        claims.write(output, |out| outcome.write_csv(out))?;
         if print::is_stdout(output) {
             return Ok(());
         }

@@ -138,7 +138,7 @@ struct LawFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Measurements")]
 struct MeasureFlags {
-    /// Measurements start at this time [default: 0]
+    /// Measurements start at this time [default: where the run finds its transient to end]
     #[arg(long, value_name = "T")]
     warmup: Option<f64>,
     /// Besides pressure and rates: all, or some of tensor, species, speeds, rdf, sk, order, msd, vacf, profile
@@ -217,6 +217,7 @@ impl ScenarioFlags {
         let mut scenario = input.map_or(Ok(Scenario::default()), Scenario::from_input)?;
         scenario.overlay(&balls.over(laws.over(measure.over(flags))))?;
         set.iter().try_for_each(|(key, value)| scenario.set(key, value))?;
+        scenario.output.dashes_to_stdout();
         Ok(scenario)
     }
 }

@@ -1,6 +1,5 @@
 //! The flags that say where results go.
 
-use crate::cli::print::STDOUT;
 use crate::formats::Format;
 use crate::scenario::{Output, Seconds};
 use clap::Args;
@@ -80,7 +79,7 @@ impl OutputFlags {
             trace: self.trace,
             force: self.force,
         };
-        output.paths_mut().filter(|path| path.as_os_str() == "-").for_each(|path| *path = STDOUT.into());
+        output.dashes_to_stdout();
         output
     }
 }

@@ -5,6 +5,7 @@ mod cases;
 mod draw;
 mod governed;
 mod obstacles;
+mod progress;
 mod studies;
 
 use super::{Engine, EngineKind, EngineOptions, Geometry, Split};

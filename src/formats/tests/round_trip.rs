@@ -3,7 +3,8 @@
 use std::fs;
 
 use super::{Dice, parse, state};
-use crate::formats::{Format, Frame, Species, TrajectoryWriter, losses, read_all, replace, write_to};
+use crate::files::replace;
+use crate::formats::{Format, Frame, Species, TrajectoryWriter, losses, read_all, write_to};
 
 fn random_frame(seed: u64, count: usize) -> Frame {
     let mut dice = Dice::new(seed);

@@ -59,7 +59,7 @@ fn displacement_follows_a_ball_through_the_periodic_faces() {
         assert_eq!(lags[1] == 300.0 / 128.0, spacing == "linear");
         lags.iter().zip(msd).for_each(|(lag, msd)| assert_near(msd, 9.0 * lag * lag, 1e-9));
         table(&findings, "vacf").column("vacf").into_iter().for_each(|vacf| assert_near(vacf, 9.0, 1e-12));
-        assert!(findings.warnings.iter().any(|warning| warning.contains("move as a whole")));
+        assert_eq!(findings.estimates.diffusion, None);
     }
 }
 
@@ -150,7 +150,8 @@ fn free_cooling_follows_haffs_law_and_is_reported_as_drifting() {
 
 #[test]
 fn a_short_run_and_a_cold_start_are_warned_and_the_remedy_works() {
-    for (run, key, value) in [("balls = 500; warmup = 3", "time", 4), ("balls = 4000; start = 'lattice'", "warmup", 0)]
+    for (run, key, value) in
+        [("balls = 500; warmup = 3", "time", 4), ("balls = 4000; density = 0.4; start = 'lattice'", "warmup", 0)]
     {
         let (warnings, flag) = (findings(&format!("{run}; {key} = {value}")).warnings, format!("--{key}"));
         let remedy = warnings[0].split_whitespace().skip_while(|&word| word != flag).nth(1).unwrap();

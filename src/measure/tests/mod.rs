@@ -23,7 +23,12 @@ impl Trial {
     fn new(scenario: &Scenario, options: EngineOptions, edit: impl FnOnce(&mut State)) -> Trial {
         let mut state = prepare(scenario, &mut |_, _| Ok(())).unwrap().state;
         edit(&mut state);
-        let plan = Plan { warmup: scenario.warmup_time(), rescaled: false, log: scenario.output.log.is_some() };
+        let plan = Plan {
+            warmup: scenario.warmup_time(),
+            finds_warmup: scenario.warmup.is_none(),
+            rescaled: false,
+            log: scenario.output.log.is_some(),
+        };
         let measurements = Measurements::new(&scenario.measure, plan, &state).unwrap();
         let options = EngineOptions { virial_tensor: measurements.needs_virial_tensor(), ..options };
         Trial { engine: Engine::new(state, options).unwrap(), measurements, log: String::new(), stops: 0, copies: 0 }

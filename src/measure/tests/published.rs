@@ -55,7 +55,8 @@ fn displacement_and_velocity_correlation_give_the_published_diffusion() {
     let findings = findings(&format!("{system}; measure = {{quantities = ['msd', 'vacf'], max_lag = 8}}"));
     assert_agrees(findings.estimates.diffusion, 0.247, 0.003);
     let (lags, vacf) = (table(&findings, "vacf").column("lag"), table(&findings, "vacf").column("vacf"));
-    assert_near(vacf[0], 3.0, 1e-12);
+    // The centre of mass is at rest, which takes one ball's share.
+    assert_near(vacf[0], 3.0 * 1371.0 / 1372.0, 1e-12);
     let strips = lags.windows(2).zip(vacf.windows(2)).take_while(|(lags, _)| lags[0] < 3.0);
     let green_kubo = strips.map(|(lags, vacf)| (lags[1] - lags[0]) * (vacf[0] + vacf[1]) / 6.0).sum();
     assert_near(green_kubo, 0.247, 0.05);

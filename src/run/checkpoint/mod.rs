@@ -4,12 +4,12 @@
 
 mod container;
 
-use super::output::paths;
 use super::record::Record;
+use crate::files::{paths, replace};
 use crate::physics::{Ball, Dynamics, Rule};
 use crate::state::{Balls, InOrder, State};
 use crate::world::{World, pack, unpack};
-use crate::{Error, Result, formats};
+use crate::{Error, Result};
 use container::Refusal;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -47,7 +47,7 @@ fn write_at_root(path: &Path, record: &mut Record, state: &State, balls: &mut In
     let header = rmp_serde::to_vec_named(&header);
     record.scenario.output = output;
     let header = header.map_err(|error| Error::write(path, std::io::Error::other(error)))?;
-    formats::replace(path, |out| container::write(out, &header, balls))
+    replace(path, |out| container::write(out, &header, balls))
 }
 
 /// The paths of the record's outputs come back as they are seen from the working folder.
@@ -96,11 +96,12 @@ fn parse(world: World, path: &Path) -> Result<(Record, State), Refusal> {
     }
     let header = world.broadcast(|| header);
     let header: Header<Record> = rmp_serde::from_slice(&header).map_err(|error| Refusal::Unknown(error.to_string()))?;
-    let Header { dynamics, origin, clock, period, run, .. } = header;
+    let Header { dynamics, origin, clock, period, mut run, .. } = header;
     let state = State { dynamics, origin, clock, period, balls, world };
     if state.count() != run.balls || !is_sound(&run, &state) {
         return Err(Refusal::Corrupt(IMPOSSIBLE.into()));
     }
+    run.measurements.upgrade(run.scenario.warmup.is_none(), &state);
     Ok((run, state))
 }
 

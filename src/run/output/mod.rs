@@ -1,19 +1,17 @@
 //! The files of a run: which they are, whether they can be written, and writing them.
 
-mod claim;
 mod events;
 mod frame;
-mod lock;
-pub mod paths;
 mod streams;
 mod text;
+mod whole;
 
-pub use claim::{Claim, check as check_claims};
 pub use frame::{frame_of, write_frame};
-pub use lock::Lock;
 pub use streams::{Job, Marks, Streams};
 pub use text::{TextFile, TextMark};
+pub use whole::{Known, Whole};
 
+use crate::files::{Claim, Claims, Existing, is_stream, paths};
 use crate::formats::{self, Format, TrajectoryWriter};
 use crate::scenario::{EngineName, Output, Scenario};
 use crate::state::State;
@@ -45,16 +43,35 @@ pub fn table_path(folder: &Path, name: &str) -> PathBuf {
     folder.join(name).with_extension("csv")
 }
 
-/// Refuses a run that could not write its files. Those in `own` are its own, from an earlier sitting.
-pub fn check(scenario: &Scenario, own: &[Target], inputs: &[&Path]) -> Result<()> {
+/// Whether an output is written whole at the end of a sitting.
+fn is_whole(flag: &str) -> bool {
+    matches!(flag, "--output" | "--report" | "--trace" | TABLES)
+}
+
+/// Claims a run's files, and refuses a run that could not write them. Those in `own` are its own, from an earlier sitting.
+pub fn claim(claims: &mut Claims, scenario: &Scenario, own: &[Target], known: &Known, inputs: &[&Path]) -> Result<()> {
     let output = &scenario.output;
     let claim = |target: Target| {
-        let (may_exist, (flag, path)) = (output.force || is_among(&target, own), target);
-        Claim { flag, path, may_exist, makes_folder: flag == TABLES }
+        let existing = match (output.force, is_among(&target, own), &known.0) {
+            (false, false, _) => Existing::Nothing,
+            (false, true, Some(known)) if is_whole(target.0) => Existing::Own(known.clone()),
+            _ => Existing::Anything,
+        };
+        Claim { flag: target.0, path: target.1, existing, makes_folder: target.0 == TABLES }
     };
-    claim::check(&files(scenario).into_iter().map(claim).collect::<Vec<_>>(), inputs)?;
+    claims.take(&files(scenario).into_iter().map(claim).collect::<Vec<_>>(), inputs)?;
     check_options(scenario)?;
     state_formats(output).map(drop)
+}
+
+/// Claims a checkpoint before it is read, or its last writer could still be changing it.
+pub fn claim_checkpoint(claims: &mut Claims, path: &Path) -> Result<()> {
+    claims.take(&[Claim::new("--checkpoint", path, true)], &[])
+}
+
+/// To be called just before a run first writes its checkpoint and its growing files.
+pub fn check_untouched(claims: &Claims, scenario: &Scenario) -> Result<()> {
+    files(scenario).iter().try_for_each(|(_, path)| claims.check_untouched(path))
 }
 
 /// Refuses options that would silently not do what they say.
@@ -107,5 +124,5 @@ pub fn trajectory_format(path: &Path) -> Result<Format> {
 }
 
 fn is_bare_stream(path: &Path) -> bool {
-    path.extension().is_none() && formats::is_stream(path)
+    path.extension().is_none() && is_stream(path)
 }

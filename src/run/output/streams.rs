@@ -1,7 +1,7 @@
 //! The files that grow during a run, written by a thread of their own behind a short queue.
 
+use super::events;
 use super::text::{TextFile, TextMark};
-use super::{Lock, events};
 use crate::formats::{Frame, Mark, TrajectoryWriter};
 use crate::measure::LOG_HEADER;
 use crate::scenario::Output;
@@ -56,7 +56,6 @@ impl Streams {
             events: output.events.as_deref().map(|path| text(path, marks.events, &events::header(dim))).transpose()?,
             log: output.log.as_deref().map(|path| text(path, marks.log, LOG_HEADER)).transpose()?,
             dim,
-            _locks: [&output.trajectory, &output.events, &output.log].map(|path| Lock::hold(path.as_ref()?)),
         };
         if files.trajectory.is_none() && files.events.is_none() && files.log.is_none() {
             return Ok(Streams::default());
@@ -108,7 +107,6 @@ struct Files {
     events: Option<TextFile>,
     log: Option<TextFile>,
     dim: usize,
-    _locks: [Option<Lock>; 3],
 }
 
 impl Files {

@@ -1,6 +1,6 @@
 //! A text file that grows with the run, and can be cut back to a checkpoint.
 
-use crate::formats::is_stream;
+use crate::files::{is_stream, open_stream, sync_name};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -27,9 +27,12 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn create(path: &Path, header: &str) -> Result<TextFile> {
-        // Truncating `/dev/stdout` would empty the file that the shell appends to.
         let is_stream = is_stream(path);
-        let file = if is_stream { File::options().append(true).open(path) } else { File::create(path) };
+        let file = if is_stream {
+            open_stream(path)
+        } else {
+            File::create(path).and_then(|file| sync_name(path).map(|()| file))
+        };
         let file = file.map_err(|error| Error::write(path, error))?;
         let mut text = TextFile { path: path.to_owned(), file, is_stream, bytes: 0, tail: Vec::new() };
         text.append(header)?;

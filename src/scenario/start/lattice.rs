@@ -1,5 +1,6 @@
 //! Puts balls on the sites of a lattice, in space order, with the vacancies spread evenly.
 
+use super::crystal::Crystal;
 use super::sites::Sites;
 use super::{Room, scatter};
 use crate::physics::{Ball, Random, Stream, Vector};
@@ -14,12 +15,16 @@ const LARGE: f64 = 1.5;
 
 /// Returns a note on the lattice, or `None` if the balls fit none.
 pub(super) fn fill(room: &Room, balls: &mut [Ball], seed: u64) -> Option<String> {
-    fill_evenly(World::ALONE, room, balls, seed).or_else(|| fill_round_large(room, balls, seed))
+    fill_evenly(World::ALONE, room, balls, 1.0, seed).or_else(|| fill_round_large(room, balls, seed))
 }
 
-/// Puts every ball on a site. Each rank has its `World::part_of` the balls.
-pub(super) fn fill_evenly(world: World, room: &Room, balls: &mut [Ball], seed: u64) -> Option<String> {
-    fill_except(world, room, balls, &[], fit::largest_radius(&Share(world, balls)), seed)
+/// Puts every ball on a site, as if it had `size` times its radius. Each rank has its `World::part_of` the balls.
+pub(super) fn fill_evenly(world: World, room: &Room, balls: &mut [Ball], size: f64, seed: u64) -> Option<String> {
+    fill_except(world, room, balls, &[], size * fit::largest_radius(&Share(world, balls)), seed)
+}
+
+pub(super) fn fill_crystal(world: World, crystal: &Crystal, balls: &mut [Ball], seed: u64) -> String {
+    occupy(world, (crystal.domain.dim, crystal.count()), |site| crystal.position(site), balls, &[], seed)
 }
 
 /// Whether `fill` might succeed where `fill_evenly` has failed.
@@ -60,17 +65,29 @@ fn fill_except(
     seed: u64,
 ) -> Option<String> {
     let count = world.sum((balls.len() - placed.len()) as u64);
-    let first = world.part_of(count).start;
     let (sites, allowed) = enough_sites(room, count, radius)?;
     let total = allowed.as_ref().map_or(sites.count(), |allowed| allowed.len() as u64);
+    let position = |site: u64| sites.position(allowed.as_ref().map_or(site, |allowed| allowed[site as usize]));
+    Some(occupy(world, (room.domain.dim, total), position, balls, placed, seed))
+}
+
+fn occupy(
+    world: World,
+    (dim, total): (usize, u64),
+    position: impl Fn(u64) -> Vector + Sync,
+    balls: &mut [Ball],
+    placed: &[usize],
+    seed: u64,
+) -> String {
+    let count = world.sum((balls.len() - placed.len()) as u64);
+    let first = world.part_of(count).start;
     balls.par_iter_mut().enumerate().with_min_len(GRAIN).for_each(|(index, ball)| {
         if let Err(before) = placed.binary_search(&index) {
-            let site = occupied_site(first + (index - before) as u64, count, total - count, seed);
-            ball.x = sites.position(allowed.as_ref().map_or(site, |allowed| allowed[site as usize]));
+            ball.x = position(occupied_site(first + (index - before) as u64, count, total - count, seed));
         }
     });
-    let kind = if room.domain.dim == 2 { "a hexagonal" } else { "an FCC" };
-    Some(format!("the balls start on {kind} lattice of {total} sites, with {} vacancies", total - count))
+    let kind = if dim == 2 { "a hexagonal" } else { "an FCC" };
+    format!("the balls start on {kind} lattice of {total} sites, with {} vacancies", total - count)
 }
 
 /// A lattice with at least `count` allowed sites, and those sites, unless all are.

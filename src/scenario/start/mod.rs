@@ -1,20 +1,22 @@
 //! Makes the balls of a scenario that has no state file, and places them.
 
 mod cloud;
+mod crystal;
 mod lattice;
 mod layers;
+mod phase;
 mod region;
 mod scatter;
 mod sites;
 
-use super::growth::{self, Goal};
+use super::growth;
 use super::mixture::Mixture;
 use super::obstacles::{self, Site};
 use super::prepare::{Placed, Setup};
-use super::{PerAxis, Scenario, Start, each, fit, laws, memory, refuse, rounded};
+use super::{PerAxis, Scenario, Start, each, fit, laws, memory, refuse};
 use crate::Result;
 use crate::physics::{Ball, Domain, Vector};
-use crate::state::{Balls, Share};
+use crate::state::Share;
 use crate::world::World;
 
 /// Where balls may go.
@@ -52,14 +54,18 @@ struct Limits {
     scatter: f64,
     /// Where growth starts.
     shrunk: f64,
+    /// Up to here a lattice melts within a few collisions.
+    melts_at_once: f64,
+    /// The top of coexistence. For disks it is that of the hexatic phase.
+    melting: f64,
     /// About where equal balls jam.
     jam: f64,
 }
 
 fn limits(dim: usize) -> Limits {
     match dim {
-        2 => Limits { dilute: 0.3, scatter: 0.5, shrunk: 0.45, jam: 0.85 },
-        _ => Limits { dilute: 0.15, scatter: 0.305, shrunk: 0.27, jam: 0.64 },
+        2 => Limits { dilute: 0.3, scatter: 0.5, shrunk: 0.45, melts_at_once: 0.5, melting: 0.72, jam: 0.85 },
+        _ => Limits { dilute: 0.15, scatter: 0.305, shrunk: 0.27, melts_at_once: 0.33, melting: 0.544, jam: 0.64 },
     }
 }
 
@@ -97,31 +103,18 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
         Some(Start::Clusters | Start::Blast | Start::Corner | Start::Drift) => {
             cloud = Room::among(setup.site.as_ref(), domain, |room| cloud::place(&scenario, room, &mut balls))?;
         }
-        Some(Start::Random | Start::Sediment) => disordered(setup, domain, &mut balls)?,
-        Some(Start::Lattice) if on_lattice(setup, &mut domain, &mut balls) => {}
-        Some(Start::Lattice) => refuse!(
-            "no lattice holds these {} balls in a box of {} without overlaps: lower --density, change --balls or \
-             --aspect, or give --start random",
-            balls.len(),
-            fit::sides(&domain)
-        ),
-        None => {
-            let dense = Room::among(setup.site.as_ref(), domain, |room| is_dense(room, &balls));
-            let ordered = dense && on_lattice(setup, &mut domain, &mut balls);
-            if !ordered {
-                disordered(setup, domain, &mut balls)?;
-            }
-            setup.scenario.start = Some(if ordered { Start::Lattice } else { Start::Random });
+        None | Some(Start::Random | Start::Sediment | Start::Lattice | Start::Fluid | Start::Crystal) => {
+            phase::place(setup, &mut domain, &mut balls)?;
         }
     }
     Ok(Placed { domain, balls, kinds: mixture.into_kinds(), moving: false, cloud })
 }
 
-/// This rank's part of what `generate` would give, if that is a plain lattice that fills the box.
+/// This rank's part of what `generate` would give, if that is a lattice that fills the box, or is grown from one.
 pub(super) fn in_place(setup: &mut Setup) -> Result<Option<Placed>> {
     let (scenario, world) = (setup.scenario.clone(), setup.world);
     let is_plain = scenario.input.is_none() && scenario.obstacle.is_empty() && scenario.region.is_none();
-    if !is_plain || !matches!(scenario.start, None | Some(Start::Lattice)) {
+    if !is_plain || !matches!(scenario.start, None | Some(Start::Lattice | Start::Fluid | Start::Crystal)) {
         return Ok(None);
     }
     let mixture = Mixture::of(&scenario);
@@ -129,17 +122,8 @@ pub(super) fn in_place(setup: &mut Setup) -> Result<Option<Placed>> {
     fit::check_magnitudes(&domain, &balls)?;
     laws::check(&scenario, domain, &Share(world, &balls))?;
     fit::check_room(&domain, 1.0, &Share(world, &balls))?;
-    let wanted = scenario.start.is_some() || is_dense(&Room::all_of(domain), &Share(world, &balls));
-    if !(wanted && on_lattice(setup, &mut domain, &mut balls)) {
-        return Ok(None);
-    }
-    setup.scenario.start = Some(Start::Lattice);
-    Ok(Some(Placed { domain, balls, kinds: mixture.into_kinds(), moving: false, cloud: 0 }))
-}
-
-/// Whether the default start is a lattice.
-fn is_dense(room: &Room, balls: &impl Balls) -> bool {
-    scatter::crowding(room, balls) > limits(room.domain.dim).dilute * 1.001
+    let is_placed = phase::place(setup, &mut domain, &mut balls)?;
+    Ok(is_placed.then(|| Placed { domain, balls, kinds: mixture.into_kinds(), moving: false, cloud: 0 }))
 }
 
 /// The box, or if that is not given, one of its shape.
@@ -168,6 +152,9 @@ fn sized(
     };
     memory::check(world, scenario, count)?;
     let mut balls = mixture.balls(world, count)?;
+    if scenario.stated_count().is_none() && !scenario.is_version_one() {
+        return Ok((domain, mixture.fill(world, &domain, density * free, balls)?));
+    }
     let excess = fit::root(fit::packing(&domain, &Share(world, &balls)) / (density * free), dim);
 
     if scenario.lengths.is_none() {
@@ -185,53 +172,6 @@ fn sized(
         }
     }
     Ok((domain, balls))
-}
-
-/// Fills the box as it is, or else one of the same volume that is shaped for the lattice, if no shape was asked for.
-fn on_lattice(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) -> bool {
-    let (scenario, seed) = (&setup.scenario, setup.scenario.random_seed());
-    let world = setup.world;
-    let fill = |room: &Room, balls: &mut [Ball]| match world.is_alone() {
-        true => lattice::fill(room, balls, seed),
-        false => lattice::fill_evenly(world, room, balls, seed),
-    };
-    let mut note = Room::among(setup.site.as_ref(), *domain, |room| fill(room, balls));
-    if note.is_none() && !world.is_alone() && lattice::may_have_large(&Share(world, balls)) {
-        return false;
-    }
-    if note.is_none() && setup.site.is_none() && scenario.lengths.is_none() && scenario.aspect.is_none() {
-        let shaped = sites::best_shape(
-            domain,
-            Share(world, balls).count() as u64,
-            2.0 * fit::largest_radius(&Share(world, balls)),
-        );
-        note = shaped.and_then(|shaped| fill(&Room::all_of(shaped), balls));
-        if let Some(shaped) = shaped.filter(|_| note.is_some()) {
-            *domain = shaped;
-            setup.notes.push(format!("no lattice fits a box with equal sides, so the box is {}", fit::sides(domain)));
-        }
-    }
-    setup.notes.extend(note.clone());
-    note.is_some()
-}
-
-fn disordered(setup: &mut Setup, domain: Domain, balls: &mut [Ball]) -> Result<()> {
-    let (scenario, site) = (&setup.scenario, setup.site.as_ref());
-    let packing = fit::packing(&domain, balls) / site.map_or(1.0, Site::free_share);
-    if Room::among(site, domain, |room| scatter::try_place(room, balls, scenario.random_seed())) {
-        return Ok(());
-    }
-    if domain.dim == 3 && packing > 0.66 && fit::are_equal(balls) && scenario.growth.rate.is_none() {
-        refuse!(
-            "equal spheres with no order jam near packing fraction 0.64, short of {}: lower --density, give --start \
-             jammed, or give --start lattice in a box that suits it (4 n^3 balls in a periodic cube)",
-            rounded(packing)
-        );
-    }
-    let size = Room::among(site, domain, |room| scatter_shrunk(scenario, room, balls))?;
-    growth::grow(setup, domain, balls, size, Goal::FullSize)?;
-    setup.notes.push("the balls are too dense to place at random, so they were placed small and grown".into());
-    Ok(())
 }
 
 /// Places the balls at random as if they were smaller, and returns by what factor.

@@ -24,7 +24,7 @@ pub(super) fn place(scenario: &Scenario, region: &Region, whole: &Room, balls: &
     let part = Domain::new(domain.dim, sides, by_axis(|d| domain.periodic[d] && sides[d] == domain.size[d]));
     let allows = |x: Vector, radius: f64| whole.allows(add(x, low), radius);
     let room = Room { domain: part, allows: Some(&allows), volume: part.volume() };
-    if scenario.start != Some(Start::Lattice) {
+    if !matches!(scenario.start, Some(Start::Lattice | Start::Crystal)) {
         cloud::fill(&room, balls, seed, "the region", "enlarge [region], or give fewer --balls")?;
     } else if lattice::fill(&room, balls, seed).is_none() {
         refuse!("no lattice holds {} balls in the region: enlarge [region], or give fewer --balls", balls.len());

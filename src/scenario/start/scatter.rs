@@ -24,11 +24,27 @@ const SPARE_TRIES: usize = 30_000;
 
 /// The most that any class fills of the room that the larger balls leave it.
 pub(super) fn crowding(room: &Room, balls: &(impl Balls + ?Sized)) -> f64 {
-    let (largest, mut free, mut most) = (fit::largest_radius(balls), room.volume, 0f64);
+    fullest(room, balls).0
+}
+
+/// The same, and the standard deviation of that class's radii over their mean.
+pub(super) fn fullest_class(room: &Room, balls: &impl Balls) -> (f64, f64) {
+    let ((crowding, class), largest) = (fullest(room, balls), fit::largest_radius(balls));
+    let [count, radii, squares] = [0, 1, 2].map(|power| {
+        balls.sum(|ball| {
+            if class_of(ball, largest) == class { [1.0, ball.radius, ball.radius * ball.radius][power] } else { 0.0 }
+        })
+    });
+    (crowding, (count * squares / (radii * radii) - 1.0).max(0.0).sqrt())
+}
+
+fn fullest(room: &Room, balls: &(impl Balls + ?Sized)) -> (f64, u32) {
+    let (largest, mut free, mut most) = (fit::largest_radius(balls), room.volume, (0.0, 0));
     for class in classes(balls) {
         let volume = |ball: &Ball| room.domain.ball_volume(ball.radius);
         let filled = balls.sum(|ball| if class_of(ball, largest) == class { volume(ball) } else { 0.0 });
-        most = most.max(if free > 0.0 { filled / free } else { f64::INFINITY });
+        let share = if free > 0.0 { filled / free } else { f64::INFINITY };
+        most = if share > most.0 { (share, class) } else { most };
         free -= filled;
     }
     most

@@ -8,10 +8,10 @@ use super::slot::Slot;
 use super::statistics::{Archive, Effort, Legacy, Log, Record};
 use super::transport::{Exchange, Gateway};
 use super::worker::{Place, Worker};
-use super::{KernelError, Process, ProcessId, Profile, Settings};
+use super::{KernelError, Outbox, Process, ProcessId, Profile, Settings};
 use crate::world::{Wire, World};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// A process carries some kilobytes of statistics. A model with more parts than this hosts many in each process.
 const MOST_PROCESSES: usize = 1 << 20;
@@ -201,6 +201,27 @@ impl<P: Process> Kernel<P> {
         };
         self.archive.ran(began);
         outcome.inspect_err(|error| self.failure = Some(error.clone()))
+    }
+
+    /// After a pause, runs on to `stop`, which is after all that has been executed. A process that had little to do may
+    /// be so far ahead that this would take hours. Says whether it got there; if not, GVT is after `earliest`.
+    pub(crate) fn catch_up(&mut self, stop: f64, earliest: f64) -> Result<bool, KernelError> {
+        const PATIENCE: Duration = Duration::from_millis(200);
+        // The hostile scheduler tries both ways.
+        let patience = if self.settings.hostile.is_some_and(|seed| seed % 2 == 1) { Duration::ZERO } else { PATIENCE };
+        while self.run(stop, Some(Instant::now() + patience))? == Outcome::Paused {
+            if self.gvt > earliest {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// After a pause, has each process `undo` all that it has done from GVT on, and commits the rest. Its mail is
+    /// dropped, so `rebuild` must come before the next run. This is the way to a stop that takes a bounded time.
+    pub(crate) fn retreat(&mut self, undo: impl Fn(&mut P, &mut Outbox<P::Message>) + Sync) -> Result<(), KernelError> {
+        let gvt = self.gvt;
+        self.crew.each(&mut self.workers, |worker| worker.retreat(gvt, &undo)).map(drop)
     }
 
     /// Global virtual time: nothing before it will be undone.

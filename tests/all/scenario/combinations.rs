@@ -19,6 +19,7 @@ const GROUPS: &[&[Feature]] = &[
     &[("periodic", "boundary = 'periodic'"), ("walls", "boundary = 'wall'"), ("any boundary", "")],
     &[("swap", "collision = 'swap'"), ("random", "collision = 'random'"), ("own rule", "")],
     &[("restitution", "restitution = 0.8"), ("soft walls", "wall_restitution = 0.7")],
+    &[("contact duration", "contact_duration = 0.05"), ("least parting", "least_parting = 0.4")],
     &[
         ("masses", "species = [{radius = 0.3, share = 3}, {radius = 0.6, mass = 9}]"),
         ("sizes", "species = [{polydispersity = 0.2}]"),
@@ -26,6 +27,7 @@ const GROUPS: &[&[Feature]] = &[
     ],
     &[
         ("lattice", "start = 'lattice'"),
+        ("crystal", "start = 'crystal'"),
         ("clusters", "start = 'clusters'; cloud = {volume = 0.3, share = 0.5, count = 1}"),
     ],
     &[("gravity", "gravity = 0.5")],
@@ -41,7 +43,10 @@ const GROUPS: &[&[Feature]] = &[
         "decision = [{time = 0.6, action = 'add', count = 3}, {time = 1.4, action = 'remove', ball = 2}, \
          {time = 1.4, action = 'kick', ball = 5, velocity = KICK}]",
     )],
-    &[("measurements", "warmup = 0.5; measure.quantities = ['tensor', 'species', 'speeds', 'rdf', 'msd', 'profile']")],
+    &[
+        ("measurements", "warmup = 0.5; measure.quantities = ['tensor', 'species', 'speeds', 'rdf', 'msd', 'profile']"),
+        ("no warm-up", "measure = {quantities = ['order', 'msd', 'vacf'], every = 0.1}"),
+    ],
 ];
 
 /// Pairs that are refused, and words of the refusal. docs/scenarios.md lists them.
@@ -84,7 +89,8 @@ impl Case {
         for (index, group) in GROUPS.iter().enumerate() {
             if index < 2 || case.below(2) == 0 {
                 let (name, keys) = group[case.below(group.len())];
-                if keys.contains("MESH") && case.has("clusters") {
+                let is_crowded = name == "clusters" && case.has("a giant") && case.has("spheres");
+                if is_crowded || (keys.contains("MESH") && case.has("clusters")) {
                     // So small a box has no room for both.
                     continue;
                 }

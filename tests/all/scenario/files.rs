@@ -35,7 +35,7 @@ fn a_wrong_key_or_value_is_shown_with_its_line_and_the_right_one() {
         ("start = \"latice\"", ["line 1", "did you mean `lattice`?"]),
         ("\n\nballs = \"many\"", ["line 3", "many"]),
         ("box = [1, 2, 3, 4]", ["line 1", "too many"]),
-        ("version = 2\nnew_key = 1", ["version 2", "newer warpball"]),
+        ("version = 3\nnew_key = 1", ["version 3", "newer warpball"]),
     ] {
         assert_says(&Scenario::from_toml(text).unwrap_err().to_string(), &parts);
     }

@@ -1,11 +1,14 @@
 //! Scenarios, their starts and their rules, through the library.
 
+mod cages;
 mod combinations;
 mod decisions;
+mod defaults;
 mod digests;
 mod files;
 mod inputs;
 mod refusals;
+mod releases;
 mod rules;
 mod starts;
 

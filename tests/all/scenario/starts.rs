@@ -27,7 +27,10 @@ fn every_kind_of_start_has_the_balls_asked_for_and_no_overlap() {
         assert_eq!(frame.count().to_string(), balls);
         assert!(least_gap(&frame) > 0.0, "{keys}");
         assert!((packing(&frame) / density.parse::<f64>().unwrap() - 1.0).abs() < 1e-12, "{keys}");
-        assert!((temperature(&frame, 0..frame.count()) - 2.0).abs() < 1e-13, "{keys}");
+        // A start in equilibrium gives no energy to the components of the momentum that are kept.
+        let kept = frame.periodic.unwrap().iter().filter(|&&periodic| periodic && start.is_empty()).count();
+        let share = 1.0 - kept as f64 / (frame.dim * frame.count()) as f64;
+        assert!((temperature(&frame, 0..frame.count()) - 2.0 * share).abs() < 1e-13, "{keys}");
         let balls = || frame.velocities.iter().flatten().zip(frame.masses.iter().flatten());
         assert!((0..3).all(|d| balls().map(|(v, mass)| mass * v[d]).sum::<f64>().abs() < 1e-12), "{keys}");
     }
@@ -67,7 +70,7 @@ fn a_full_lattice_gives_each_ball_twelve_equal_neighbours_or_six() {
 
 #[test]
 fn vacancies_are_reported_and_spread_evenly_and_balls_are_numbered_in_space_order() {
-    let (frame, notes) = first(&scenario("balls = 3900; density = 0.5"));
+    let (frame, notes) = first(&scenario("balls = 3900; density = 0.5; start = 'lattice'"));
     assert_says(&notes, &["4000 sites", "100 vacancies"]);
     assert!(frame.positions.is_sorted_by_key(|x| [x[2], x[1], x[0]]));
     for d in 0..3 {
@@ -87,7 +90,8 @@ fn a_few_large_balls_find_room_among_many_small_ones() {
         assert_eq!(frame.radii.iter().flatten().filter(|&&radius| radius == 20.0).count(), 2);
         assert!(least_gap(&frame) > 0.0, "{keys}");
     }
-    let (frame, notes) = first(&scenario("density = 0.5; species = [{count = 3000}, {count = 1, radius = 5}]"));
+    let (frame, notes) =
+        first(&scenario("density = 0.5; start = 'lattice'; species = [{count = 3000}, {count = 1, radius = 5}]"));
     assert!(least_gap(&frame) > 0.0);
     assert_says(&notes, &["round 1 larger"]);
 }
@@ -111,8 +115,9 @@ fn species_have_their_exact_shares_and_sizes_and_are_mixed() {
         let wide = format!(
             "{{share = 3, radius = 2, polydispersity = 0.2, distribution = '{distribution}', temperature = 3}}"
         );
-        let (frame, _) =
-            first(&scenario(&format!("balls = 4010; density = 0.01; species = [{{count = 10}}, {{}}, {wide}]")));
+        let (frame, _) = first(&scenario(&format!(
+            "balls = 4010; density = 0.01; start = 'random'; species = [{{count = 10}}, {{}}, {wide}]"
+        )));
         let index = &frame.species.as_ref().unwrap().index;
         let rows = |species: u32| (0..index.len()).filter(move |&row| index[row] == species);
         assert_eq!([0, 1, 2].map(|species| rows(species).count()), [10, 1000, 3000]);

@@ -1,18 +1,21 @@
 //! What a path stands for: a file or a stream, and which one.
 
-use crate::formats::is_stream;
+use super::is_stream;
+use super::place::folder;
 use std::path::{Component, Path, PathBuf};
 
-/// The folder that holds `path`.
-pub fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+pub const STDOUT: &str = "/dev/stdout";
+
+/// An output named `-` is stdout.
+pub fn output(path: PathBuf) -> PathBuf {
+    if path.as_os_str() == "-" { STDOUT.into() } else { path }
 }
 
 /// An absolute path with no links among its folders. The file need not exist.
 fn resolved(path: &Path) -> PathBuf {
     match (folder(path).canonicalize(), path.file_name()) {
         (Ok(folder), Some(name)) => folder.join(name),
-        _ => std::path::absolute(path).unwrap_or_else(|_| path.to_owned()),
+        _ => path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned()),
     }
 }
 
@@ -41,5 +44,7 @@ pub fn seen_from(checkpoint: &Path, path: &Path) -> PathBuf {
 
 /// The inverse of `seen_from`.
 pub fn beside(checkpoint: &Path, stored: &Path) -> PathBuf {
-    checkpoint.parent().unwrap_or(Path::new("")).join(stored)
+    let path = checkpoint.parent().unwrap_or(Path::new("")).join(stored);
+    // The tables may be in the checkpoint's own folder.
+    if path == Path::new("") { ".".into() } else { path }
 }

@@ -1,0 +1,10 @@
+//! Outputs as files, whatever is in them: who may write one, and how it gets to its place.
+
+mod claim;
+mod lock;
+pub mod paths;
+mod place;
+
+pub use claim::{Claim, Claims, Existing, Fingerprint};
+pub use lock::{Lock, exit};
+pub use place::{Staged, buffered, is_stream, open_stream, replace, sync_name};
