@@ -1,10 +1,12 @@
 //! A command claims its outputs before it does anything else, and holds them to its end. So it never ends with nowhere to
 //! write, never shares a file with another, and never replaces one unasked.
 
+use super::lock::release_all;
 use super::paths::same_file;
 use super::place::{folder, partial_path};
 use super::{Lock, Staged, is_stream, open_stream};
 use crate::{Error, Result};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, ErrorKind, Write};
@@ -54,8 +56,17 @@ pub struct Claims {
     locks: Vec<(PathBuf, Lock)>,
     /// Each output that must not be replaced if another program writes it meanwhile, and how it looked when claimed.
     guarded: Vec<(PathBuf, Look)>,
-    /// Folders that were made, innermost last.
     made: Vec<PathBuf>,
+}
+
+/// The folders that this process's claims have made, innermost last. One stays only if something is written into it.
+static MADE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Ends the process from any thread, as if its claims had been dropped.
+pub fn exit(status: i32) -> ! {
+    let _no_more = release_all();
+    MADE.lock().iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+    std::process::exit(status)
 }
 
 type Look = Option<(u64, SystemTime)>;
@@ -76,7 +87,7 @@ impl Claims {
             if !is_stream(&claim.path) && inputs.iter().any(|input| same_file(input, &claim.path)) {
                 return Err(claim.refused("that is the input, which a run never replaces. Choose another name"));
             }
-            if let Some(other) = claims[..index].iter().find(|other| same_file(&other.path, &claim.path)) {
+            if let Some(other) = claims[..index].iter().find(|other| other.clashes_with(claim)) {
                 return Err(claim.refused(&format!("{} writes the same file. Choose another name", other.flag)));
             }
             if is_stream(&claim.path) { claim.check_stream()? } else { self.take_file(claim)? }
@@ -93,7 +104,9 @@ impl Claims {
         let folder = folder(&partial);
         if claim.makes_folder {
             let missing = folder.ancestors().take_while(|place| !place.exists() && *place != Path::new(""));
-            self.made.extend(missing.map(Path::to_owned).collect::<Vec<_>>().into_iter().rev());
+            let missing: Vec<_> = missing.map(Path::to_owned).collect();
+            self.made.extend(missing.iter().rev().cloned());
+            MADE.lock().extend(missing.into_iter().rev());
             fs::create_dir_all(folder).map_err(unwritable)?;
         }
         if !folder.is_dir() {
@@ -123,12 +136,13 @@ impl Claims {
         Ok(())
     }
 
-    /// Puts a claimed output in its place, or if that has been taken, leaves it beside it.
+    /// Puts a claimed output in its place, or if that has been taken, beside it.
     pub fn commit(&self, mut staged: Staged) -> Result<()> {
-        match self.check_untouched(&staged.path).err().and_then(|error| Some((error, staged.partial.take()?))) {
-            Some((error, kept)) => Err(Error::Failed(format!("{error}. This command's own is {}", kept.display()))),
-            None => staged.commit(),
-        }
+        let Err(error) = self.check_untouched(&staged.path) else { return staged.commit() };
+        let mut names = (1..).map(|number| staged.path.with_added_extension(format!("{number}")));
+        let kept = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
+        staged.path = kept.clone();
+        staged.commit().and(Err(Error::Failed(format!("{error}. This command's own is {}", kept.display()))))
     }
 
     pub fn write(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
@@ -136,10 +150,10 @@ impl Claims {
     }
 }
 
-/// A folder that was made stays only if something was written into it.
 impl Drop for Claims {
     fn drop(&mut self) {
         self.locks.clear();
+        MADE.lock().retain(|folder| !self.made.contains(folder));
         self.made.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
     }
 }
@@ -149,6 +163,11 @@ impl Claim {
     pub fn new(flag: &'static str, path: &Path, force: bool) -> Claim {
         let existing = if force { Existing::Anything } else { Existing::Nothing };
         Claim { flag, path: path.to_owned(), existing, makes_folder: false }
+    }
+
+    fn clashes_with(&self, other: &Claim) -> bool {
+        let stages_at = |a: &Claim, b: &Claim| !is_stream(&a.path) && same_file(&partial_path(&a.path), &b.path);
+        same_file(&self.path, &other.path) || stages_at(self, other) || stages_at(other, self)
     }
 
     fn refused(&self, why: &str) -> Error {

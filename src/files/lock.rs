@@ -127,11 +127,11 @@ fn release((path, file): (PathBuf, File)) {
     let _ = file.unlock();
 }
 
-/// Ends the process from any thread, and leaves no lock behind.
-pub fn exit(status: i32) -> ! {
+/// No lock is taken while the result is held.
+pub(super) fn release_all() -> impl Sized {
     let mut held = HELD.lock();
     held.drain(..).for_each(release);
-    std::process::exit(status)
+    held
 }
 
 impl Drop for Lock {

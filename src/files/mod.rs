@@ -5,6 +5,6 @@ mod lock;
 pub mod paths;
 mod place;
 
-pub use claim::{Claim, Claims, Existing, Fingerprint};
-pub use lock::{Lock, exit};
+pub use claim::{Claim, Claims, Existing, Fingerprint, exit};
+pub use lock::Lock;
 pub use place::{Staged, buffered, is_stream, open_stream, replace, sync_name};

@@ -57,6 +57,10 @@ macro_rules! six_estimates {
                 $name { $($field),* }
             }
 
+            pub(super) fn each_mut(&mut self) -> [&mut Option<Estimate>; 6] {
+                [$(&mut self.$field),*]
+            }
+
             fn named(&self) -> [(&'static str, Option<Estimate>); 6] {
                 [$((stringify!($field), self.$field)),*]
             }

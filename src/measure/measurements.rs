@@ -4,10 +4,12 @@ use super::clock::Tempo;
 use super::log::Log;
 use super::motion::Motion;
 use super::samples::Samples;
+use super::steadiness::{energy_wander, melting_warning};
 use super::table::Table;
 use super::thermo::Thermo;
 use super::{Estimates, Quantity, Settings, Tally};
 use crate::Result;
+use crate::physics::Vector;
 use crate::state::{Balls, Heat, State};
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
@@ -23,6 +25,8 @@ pub struct Plan {
     pub finds_warmup: bool,
     /// Whether the run changes the velocities at stops.
     pub rescaled: bool,
+    /// The point that kicks draw the balls to.
+    pub attractor: Option<Vector>,
     /// Whether `Measurements::observe` gives the rows of a log.
     pub log: bool,
 }
@@ -67,7 +71,7 @@ impl Measurements {
             warmup,
             finds_warmup: plan.finds_warmup,
             warm: warmup <= 0.0,
-            thermo: Thermo::new(settings, warmup, tempo, plan.rescaled, first),
+            thermo: Thermo::new(settings, plan, tempo, first),
             samples: Samples::new(settings, warmup, tempo, first)?,
             motion: Motion::new(settings, warmup, plan.finds_warmup, tempo, first),
             restarted: false,
@@ -78,8 +82,8 @@ impl Measurements {
     }
 
     /// Begins the means again, since a decision at `time` has made `state` another system. The log goes on.
-    pub fn restart(&mut self, time: f64, rescaled: bool, state: &State) -> Result<()> {
-        let plan = Plan { warmup: self.warmup.max(time), finds_warmup: self.finds_warmup, rescaled, log: false };
+    pub fn restart(&mut self, time: f64, plan: Plan, state: &State) -> Result<()> {
+        let plan = Plan { warmup: self.warmup.max(time), log: false, ..plan };
         let fresh = Measurements::new(&self.settings, plan, state)?;
         *self = Measurements { log: self.log.take(), restarted: time > self.warmup.max(AT_ONCE), ..fresh };
         Ok(())
@@ -169,7 +173,18 @@ impl Measurements {
         let temperature =
             findings.estimates.mean_temperature.map_or_else(|| Heat::of(end).temperature, |mean| mean.value);
         samples.iter().for_each(|samples| samples.report(end, temperature, !self.finds_warmup, &mut findings));
-        self.motion.iter().for_each(|motion| motion.report(end, warmup, temperature, &mut findings));
+        let is_settling = thermo.settling.as_ref().is_some_and(|settling| settling.height().is_drifting());
+        let is_steady = !is_settling && !thermo.is_temperature_drifting();
+        self.motion.iter().for_each(|motion| motion.report(end, warmup, temperature, is_steady, &mut findings));
+        if end.time() > self.warmup {
+            findings.estimates.widen(energy_wander(end, end.time() - warmup));
+            let settling =
+                is_settling.then(|| "the balls are still settling, so no mean has an error bar: raise --time".into());
+            if let Some(warning) = settling.or_else(|| melting_warning(end, temperature)) {
+                findings.estimates.withhold_errors();
+                findings.warnings.push(warning);
+            }
+        }
         findings
     }
 }

@@ -21,6 +21,7 @@ mod samples;
 mod series;
 mod settings;
 mod speeds;
+mod steadiness;
 mod structure;
 mod table;
 mod tally;

@@ -29,6 +29,10 @@ impl Ratio {
         Estimate::new(self.value, error.map(|error| error * self.covered.sqrt()))
     }
 
+    pub fn is_drifting(&self) -> bool {
+        self.drifts(0)
+    }
+
     /// The steps to leave out at the start, or `None` if no half of the blocks is steady.
     pub fn transient(&self) -> Option<f64> {
         let count = self.deviations.len();

@@ -5,8 +5,9 @@ use super::census::{Census, conserves_energy};
 use super::clock::{Clock, Tempo};
 use super::estimates::{Estimates, Tensor, Walls};
 use super::series::{ENOUGH_BLOCKS, Ratio, longest_transient};
+use super::steadiness::Settling;
 use super::table::Table;
-use super::{Quantity, Settings, Tally};
+use super::{Plan, Quantity, Settings, Tally};
 use crate::physics::vector::square;
 use crate::physics::{Domain, Dynamics, Wall};
 use crate::state::{Balls, Heat, State, Sum};
@@ -55,10 +56,13 @@ pub struct Thermo {
     /// Version 0.1.0 took all kinetic energy for heat.
     #[serde(default)]
     leaves_out_flow: bool,
+    #[serde(default)]
+    pub settling: Option<Settling>,
 }
 
 impl Thermo {
-    pub fn new(settings: &Settings, start: f64, tempo: Tempo, rescaled: bool, state: &State) -> Thermo {
+    pub fn new(settings: &Settings, plan: Plan, tempo: Tempo, state: &State) -> Thermo {
+        let Plan { warmup: start, rescaled, .. } = plan;
         let species = if settings.wants(Quantity::Species) { Census::of(state).species } else { Vec::new() };
         let restitution = state.dynamics.restitution;
         let if_elastic = Dynamics { restitution: 1.0, ..state.dynamics.clone() };
@@ -79,6 +83,7 @@ impl Thermo {
             species,
             areas,
             leaves_out_flow: true,
+            settling: Settling::of(plan.attractor, state),
         };
         if thermo.needs_state() {
             thermo.clock = Clock::doubling(
@@ -117,6 +122,7 @@ impl Thermo {
         let steps = self.clock.tick();
         let row = self.row(steps, state, self.blocks.ends_after(steps));
         self.blocks.push(&row);
+        self.settling.iter_mut().zip(state).for_each(|(settling, state)| settling.sample(state, steps));
     }
 
     /// Corrects what an earlier version measured, by the difference that the flow makes now. Where the energy is kept,
@@ -203,13 +209,23 @@ impl Thermo {
             (1..=self.areas.len()).map(|count| SPECIES_TEMPERATURE + self.species.len() + PER_OBSTACLE * count - 1);
         let columns = [KINETIC].into_iter().chain(walls).chain(species).chain(obstacles);
         let means = columns.map(|column| self.blocks.mean(|row| row[column]));
-        self.clock.start + self.clock.step * longest_transient(means.chain([self.compressibility()]))
+        self.clock.start
+            + self.clock.step
+                * longest_transient(
+                    means.chain([self.compressibility()]).chain(self.settling.as_ref().map(Settling::height)),
+                )
     }
 
     /// Leaves out the blocks that begin before `time`.
     pub fn discard(&mut self, time: f64) {
         // A time that came from `settled_at` has been rounded.
-        self.blocks.discard((time - self.clock.start) / self.clock.step - 1e-6);
+        let steps = (time - self.clock.start) / self.clock.step - 1e-6;
+        self.blocks.discard(steps);
+        self.settling.iter_mut().for_each(|settling| settling.blocks.discard(steps));
+    }
+
+    pub fn is_temperature_drifting(&self) -> bool {
+        self.blocks.mean(|row| row[KINETIC]).is_drifting()
     }
 
     fn volume(&self) -> f64 {

@@ -18,7 +18,8 @@ impl Run {
                 // The drift is a check on the engine, so what the operator brings is not part of it.
                 record.first_energy += energy(state) - before;
                 record.balls = state.count();
-                measured = record.measurements.restart(time, operations.is_periodic(), state);
+                measured =
+                    record.measurements.restart(time, operations.plan(&record.scenario, &state.dynamics.domain), state);
             }
         })?;
         measured.and_then(|()| self.observe())

@@ -9,7 +9,7 @@ use super::record::{Origin, Record, WorkDone};
 use super::{Run, checkpoint, figure, pace};
 use crate::engine::{Engine, EngineOptions};
 use crate::files::{Claims, is_stream, paths};
-use crate::measure::{Measurements, Plan};
+use crate::measure::Measurements;
 use crate::physics::Rule;
 use crate::scenario::{self, CollisionKind, EngineName, Operations, Output, Prepared, Progress, Scenario};
 use crate::state::{Balls, State};
@@ -67,14 +67,14 @@ impl<'a> Opening<'a> {
         } else {
             Origin::default()
         };
-        let Prepared { state, resolved, species, notes, operations } =
+        let Prepared { state, resolved, species, notes, warnings, operations } =
             scenario::prepare_across(self.world, given, self.progress)?;
         self.notes.extend(notes);
-        let (rescaled, log) = (operations.is_periodic(), resolved.output.log.is_some());
-        let plan = Plan { warmup: resolved.warmup_time(), finds_warmup: resolved.warmup.is_none(), rescaled, log };
+        let plan = operations.plan(&resolved, &state.dynamics.domain);
         let record = Record {
             measurements: Measurements::new(&resolved.measure, plan, &state)?,
-            keeps_log: log,
+            keeps_log: plan.log,
+            warnings,
             scenario: resolved,
             origin,
             species,

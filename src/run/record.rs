@@ -37,6 +37,9 @@ pub struct Record {
     pub marks: Marks,
     #[serde(default)]
     pub known: Known,
+    /// What the first state does to the results.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 /// What was asked for, by which `--continue` knows its own checkpoint.

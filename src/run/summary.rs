@@ -127,7 +127,7 @@ impl Summary {
             temperature: Some(Heat::of(state).temperature).filter(|temperature| temperature.is_finite()),
             warmup: findings.warmup,
             estimates: findings.estimates.clone(),
-            warnings: findings.warnings.clone(),
+            warnings: [&record.warnings[..], &findings.warnings].concat(),
             min_gap: measure::min_gap(state),
             setup_seconds: record.setup_seconds,
             run_seconds: record.run_seconds,

@@ -1,8 +1,9 @@
 //! What is done to the balls at fixed times: the rescaling thermostat, the attractor's kicks and scripted decisions.
 
 use super::{Decision, PerAxis, Scenario, each};
+use crate::measure::Plan;
 use crate::physics::vector::{add_scaled, scale, square, sub};
-use crate::physics::{BallId, Vector};
+use crate::physics::{BallId, Domain, Vector};
 use crate::state::{Balls, Heat, State};
 
 /// Pure functions of the resolved scenario and the state, so that a checkpoint need not store them.
@@ -28,6 +29,14 @@ struct Kicks {
     center: Option<Vector>,
 }
 
+impl Kicks {
+    fn center(&self, domain: &Domain) -> Vector {
+        let mut center = self.center.unwrap_or(scale(domain.size, 0.5));
+        center[domain.dim..].fill(0.0);
+        center
+    }
+}
+
 impl Operations {
     pub fn of(resolved: &Scenario) -> Operations {
         let rescaling = resolved
@@ -43,9 +52,15 @@ impl Operations {
         Operations { rescaling, kicks, decisions, is_version_one: resolved.is_version_one() }
     }
 
-    /// Whether velocities are changed again and again.
-    pub fn is_periodic(&self) -> bool {
-        self.rescaling.is_some() || self.kicks.is_some()
+    /// What the measurements must know of a run that has these operations.
+    pub fn plan(&self, resolved: &Scenario, domain: &Domain) -> Plan {
+        Plan {
+            warmup: resolved.warmup_time(),
+            finds_warmup: resolved.warmup.is_none(),
+            rescaled: self.rescaling.is_some() || self.kicks.is_some(),
+            attractor: self.kicks.as_ref().map(|kicks| kicks.center(domain)),
+            log: resolved.output.log.is_some(),
+        }
     }
 
     fn decisions_after(&self, time: f64) -> &[Decision] {
@@ -75,8 +90,7 @@ impl Operations {
         state.rebase();
         if let Some(kicks) = self.kicks.as_ref().filter(|kicks| is_due(kicks.every)) {
             let domain = state.dynamics.domain;
-            let mut center = kicks.center.unwrap_or(scale(domain.size, 0.5));
-            center[domain.dim..].fill(0.0);
+            let center = kicks.center(&domain);
             each(&mut state.balls, |ball| {
                 let toward = domain.nearest_separation(center, ball.x);
                 // Within a radius of the point the pull fades, so that it has a direction everywhere.

@@ -24,6 +24,8 @@ pub(crate) struct Prepared {
     pub species: Vec<String>,
     /// What the user should be told.
     pub notes: Vec<String>,
+    /// What belongs beside the results as well.
+    pub warnings: Vec<String>,
     pub operations: Operations,
 }
 
@@ -33,6 +35,7 @@ pub(super) struct Setup<'a> {
     /// The ranks that share the balls being made.
     pub world: World,
     pub notes: Vec<String>,
+    pub warnings: Vec<String>,
     pub progress: Progress<'a>,
     /// The obstacles, once there is a box to put them in.
     pub site: Option<Site>,
@@ -70,7 +73,14 @@ fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Resul
         refuse!("[[body]] does not work here: give rigid bodies to `warpball run`, `verify` or `view`");
     }
     scenario.check_settings()?;
-    let setup = Setup { scenario: scenario.with_defaults(), world, notes: Vec::new(), progress, site: None };
+    let setup = Setup {
+        scenario: scenario.with_defaults(),
+        world,
+        notes: Vec::new(),
+        warnings: Vec::new(),
+        progress,
+        site: None,
+    };
     if setup.scenario.time.is_some() {
         check_warmup(&setup.scenario)?;
     }
@@ -79,7 +89,7 @@ fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Resul
 
 fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepared> {
     let Placed { domain, mut balls, kinds, moving, cloud } = placed;
-    let Setup { scenario: mut resolved, world, mut notes, site, .. } = setup;
+    let Setup { scenario: mut resolved, world, mut notes, warnings, site, .. } = setup;
     notes.extend(outranked(scenario, &kinds));
     mixture::weigh(&mut balls, &kinds, |radius| domain.ball_volume(radius));
     if !moving {
@@ -97,7 +107,7 @@ fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepare
     }
     let species: Vec<_> = kinds.iter().enumerate().map(|(index, kind)| kind.name_at(index)).collect();
     resolved.decisions().try_for_each(|(key, decision)| decision.check_fit(&key, &state, &species))?;
-    Ok(Prepared { state, operations: Operations::of(&resolved), resolved, species, notes })
+    Ok(Prepared { state, operations: Operations::of(&resolved), resolved, species, notes, warnings })
 }
 
 /// Notes on the keys that every species overrules.

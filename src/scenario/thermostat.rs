@@ -76,10 +76,9 @@ fn disturbance(scenario: &Scenario, state: &State, temperature: f64, start: f64)
     };
     let obstacles: f64 = areas.zip(&scenario.obstacle).map(obstacle).sum();
 
-    // Kicks heat for ever. A fall heats while it lasts, by the square of the speed that the thermostat leaves it.
+    // Kicks heat for ever. A fall does only while it lasts, and a strong thermostat would make it last.
     let kicks = scenario.attractor.as_ref().and_then(|it| Some(it.strength? * it.strength? * it.every?)).unwrap_or(0.0);
-    let fall = pull * (2.0 * TOLERANCE * mass / (dim * temperature)).sqrt();
-    pairs + walls + obstacles + kicks * mass / (dim * temperature) + fall
+    pairs + walls + obstacles + kicks * mass / (dim * temperature)
 }
 
 /// Of one ball. A pull gathers the balls, until they are dense enough to bear their own weight.

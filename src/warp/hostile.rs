@@ -44,7 +44,7 @@ struct Mood {
     commit: usize,
     /// Bytes of history for each process.
     budget: usize,
-    /// States that may be undone, beyond two for each one kept, before the window is reined in.
+    /// States that may be undone, beyond those allowed for the ones kept, before the window is reined in.
     recklessness: u64,
 }
 
@@ -182,7 +182,9 @@ impl<P: Process> Game<'_, P> {
         let Hostile { dice, mood, .. } = &mut *self.hostile;
         let (totals, tuned) = (&self.worker.log.totals, self.worker.throttle.window());
         let widest = self.settings.fixed_window().unwrap_or(self.settings.widest_window);
-        let reckless = totals.undone < mood.recklessness + 2 * totals.saved.saturating_sub(totals.undone);
+        let kept = totals.saved.saturating_sub(totals.undone);
+        // A long run has been tried enough, and should come to an end.
+        let reckless = totals.undone < mood.recklessness + (2 * kept).min(50_000 + kept / 8);
         let window = match self.settings.sync {
             Synchronisation::Optimistic if reckless => widest * mood.reach,
             _ => tuned,
@@ -198,7 +200,7 @@ impl<P: Process> Game<'_, P> {
         let slot = &mut slots[id];
         let history_before = slot.history_bytes;
         slot.read_mail(out);
-        let full = slot.history_bytes >= mood.budget.min(*budget) || slot.lead.is_spent(self.gvt);
+        let full = slot.history_bytes >= mood.budget.min(*budget) || slot.lead.is_spent(self.gvt, self.links.len());
         // Sometimes only the mail is read.
         if fair || dice.percent(90) {
             let limit = ceiling(self.gvt, if full { 0.0 } else { window }).min(self.until);
@@ -211,7 +213,7 @@ impl<P: Process> Game<'_, P> {
         }
         slot.record.take_from(out);
         log.history_changed(history_before, slot.history_bytes);
-        throttle.adjust(&log.totals, self.gvt);
+        throttle.adjust(&log.totals, self.gvt, self.until);
         for mail in out.mail.drain(..) {
             check_mail(&mail, self.gvt, self.links.len())?;
             self.links[mail.to as usize].entry(mail.from).or_default().push_back(mail);

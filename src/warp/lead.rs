@@ -5,8 +5,9 @@
 
 use std::collections::VecDeque;
 
-/// Far more than a tuned window holds, and done in a fraction of a second.
+/// The processes of a worker share this many, which take a fraction of a second. Each has more than a tuned window holds.
 const MOST_STEPS: u64 = 1 << 16;
+const LEAST_SHARE: u64 = 1 << 12;
 
 #[derive(Default)]
 pub(super) struct Lead {
@@ -25,11 +26,11 @@ impl Lead {
         self.steps += u64::from(steps);
     }
 
-    /// Whether the process must wait for GVT to advance.
-    pub fn is_spent(&mut self, gvt: f64) -> bool {
+    /// Whether the process must wait for GVT to advance. Its worker has `processes` in all.
+    pub fn is_spent(&mut self, gvt: f64, processes: usize) -> bool {
         while let Some((_, committed)) = self.bursts.pop_front_if(|first| first.0 <= gvt) {
             self.steps -= u64::from(committed);
         }
-        self.steps >= MOST_STEPS
+        self.steps >= LEAST_SHARE && self.steps * processes as u64 >= MOST_STEPS
     }
 }

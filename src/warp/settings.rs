@@ -26,7 +26,7 @@ pub enum Synchronisation {
 pub struct Settings {
     /// Worker threads; by default [`available_threads`]. A single worker runs on the caller's thread.
     pub threads: usize,
-    /// How far past GVT a process may run, unless most of its work would then be undone. When absent, each worker tunes
+    /// How far past GVT a process may run, unless much of its work would then be undone. When absent, each worker tunes
     /// its own window.
     pub window: Option<f64>,
     /// The most that a tuned window may grow to.

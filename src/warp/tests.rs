@@ -130,7 +130,7 @@ fn a_tuned_window_undoes_far_less_than_a_huge_one_whose_waste_is_bounded_too() {
         run_checked(&model, 4, 400.0, settings).total.efficiency.unwrap()
     };
     let (tuned, huge) = (efficiency(None), efficiency(Some(10.0)));
-    assert!(tuned > 0.9 && (0.6..0.8).contains(&huge), "{tuned} {huge}");
+    assert!(1.0 - huge > 2.0 * (1.0 - tuned) && huge > 0.6, "{tuned} {huge}");
 }
 
 #[test]

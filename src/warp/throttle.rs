@@ -1,6 +1,6 @@
 //! The optimism window, tuned from the share of work that is undone.
 //!
-//! A window that is given is the most that it may be: it is narrowed only while most of the work would be undone.
+//! A window that is given is the most that it may be: it is narrowed only while much of the work would be undone.
 //!
 //! It has no floor. A model can have thousands of dependent events within a rounding error of one time, and until
 //! GVT is through them a window of any ordinary size is spent on a future that is thrown away again and again.
@@ -14,7 +14,7 @@ const SAMPLE: u64 = 64;
 const BENEFIT_OF_DOUBT: u64 = 2048;
 
 /// The share of the work that a window which is given may lose.
-const TOLERATED_IF_GIVEN: f64 = 0.3;
+const TOLERATED_IF_GIVEN: f64 = 0.2;
 
 pub(super) struct Throttle {
     window: f64,
@@ -37,7 +37,7 @@ impl Throttle {
         Throttle {
             window: match given {
                 // The first storm would cost more than a short run.
-                Some(given) if tuned => given.min(4.0 * widest),
+                Some(given) if tuned => given.min(widest),
                 Some(given) => given,
                 // A model that names no scale of time starts shut, and learns one from GVT's advance.
                 None if widest.is_finite() => widest,
@@ -46,7 +46,7 @@ impl Throttle {
             tuned,
             widest,
             most: given.unwrap_or(widest),
-            tolerated: given.map_or(settings.tolerated_undo, |_| TOLERATED_IF_GIVEN),
+            tolerated: settings.tolerated_undo.max(given.map_or(0.0, |_| TOLERATED_IF_GIVEN)),
             mark: (*totals, 0.0),
             credit: 0,
         }
@@ -61,14 +61,16 @@ impl Throttle {
         self.window.min(self.widest) / 4.0
     }
 
-    pub fn adjust(&mut self, totals: &Counters, gvt: f64) {
+    pub fn adjust(&mut self, totals: &Counters, gvt: f64, until: f64) {
         if !self.tuned {
             return;
         }
         let (before, began) = &self.mark;
         let (saved, undone) = (totals.saved - before.saved, totals.undone - before.undone);
         if undone as f64 > (saved + self.credit.max(BENEFIT_OF_DOUBT)) as f64 * (2.0 * self.tolerated).max(0.25) {
-            let narrower = if self.window.is_finite() { self.window / 4.0 } else { 0.0 };
+            // What lies beyond the end of the run has not been in use.
+            let used = self.window.min(until - gvt);
+            let narrower = if used.is_finite() { used / 4.0 } else { 0.0 };
             (self.window, self.mark, self.credit) = (narrower, (*totals, gvt), 0);
             return;
         }

@@ -208,9 +208,9 @@ impl<P: Process> Worker<P> {
         let Some(index) = self.choose(ceiling) else { return Ok(Step::Idle) };
         let history_before = self.slots[index].history_bytes;
         self.collect_fossils(index)?;
-        let slot = &mut self.slots[index];
+        let (processes, slot) = (self.slots.len(), &mut self.slots[index]);
         let room = self.budget.saturating_sub(slot.history_bytes);
-        let is_held = room == 0 || slot.lead.is_spent(self.gvt);
+        let is_held = room == 0 || slot.lead.is_spent(self.gvt, processes);
         let limit = if is_held { self.gvt.next_up() } else { slot.limit.min(ceiling) };
         let runnable = slot.due(self.until.next_down()) < limit;
         if runnable {
@@ -271,7 +271,7 @@ impl<P: Process> Worker<P> {
         slot.lead.add(slot.earliest.min(limit), executed);
         slot.record.take_from(&mut self.out);
         self.agenda.set(index, slot.due(self.until.next_down()));
-        self.throttle.adjust(&self.log.totals, self.gvt);
+        self.throttle.adjust(&self.log.totals, self.gvt, self.until);
         slot.busy += self.log.lap(Phase::Events, slot.id);
         self.route()
     }

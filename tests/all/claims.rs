@@ -45,7 +45,7 @@ fn a_job_is_alone_from_before_its_set_up_and_a_signal_then_leaves_nothing() {
 #[test]
 fn the_wall_limit_ends_a_set_up_and_a_job_that_would_resubmit_itself_for_ever_fails() {
     let folder = Folder::new();
-    folder.run(&format!("{JAMMING} --wall-limit 0.1s --output o.csv")).ends(75, &["wall limit", "set-up"]);
+    folder.run(&format!("{JAMMING} --wall-limit 0.1s --output o.csv --tables t/u")).ends(75, &["wall limit", "set-up"]);
     folder.run(&format!("{JAMMING} --wall-limit 0.1s --checkpoint c --continue")).ends(1, &["raise it"]);
     assert_eq!(folder.names(), [""; 0]);
 }
@@ -55,8 +55,9 @@ fn a_file_that_appears_during_a_run_is_left_alone_and_the_result_is_kept_beside_
     let folder = Folder::new();
     let running = folder.spawn(&format!("{ENDLESS} --output o.csv --log l.csv")).until(|| is_locked(&folder, "l.csv"));
     folder.write("o.csv", "mine");
-    running.signal("TERM").ends(1, &["another program has written o.csv", "o.csv.partial"]);
-    assert!(folder.text("o.csv") == "mine" && folder.text("o.csv.partial").lines().count() > 100);
+    running.signal("TERM").ends(1, &["another program has written o.csv", "o.csv.1"]);
+    folder.run("run --balls 9 --output x.csv --checkpoint x.csv.partial").ends(2, &["the same file"]);
+    assert!(folder.text("o.csv") == "mine" && folder.text("o.csv.1").lines().count() > 100);
 }
 
 #[test]

@@ -251,13 +251,16 @@ impl Motion {
         table
     }
 
-    pub fn report(&self, end: &State, warmup: f64, temperature: f64, into: &mut Findings) {
+    pub fn report(&self, end: &State, warmup: f64, temperature: f64, is_steady: bool, into: &mut Findings) {
         let (fluid, lags) = (Fluid::of(end), self.since(warmup));
         if self.msd {
             let enskog = fluid.map(|fluid| move |lag| fluid.enskog_msd(temperature, lag));
             let columns: [Column; 2] = [("msd", |means| &means.msd), ("diffusion", |means| &means.diffusion)];
             into.tables.push(self.table(&lags, &columns, enskog));
-            if !lags.is_empty() {
+            if !is_steady {
+                into.estimates.species_diffusion = vec![None; self.parts - 1];
+                into.warnings.push("there is no diffusion coefficient, since the run never became steady".into());
+            } else if !lags.is_empty() {
                 self.report_diffusion(end, &lags, into);
             }
         }

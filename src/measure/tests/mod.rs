@@ -27,6 +27,7 @@ impl Trial {
             warmup: scenario.warmup_time(),
             finds_warmup: scenario.warmup.is_none(),
             rescaled: false,
+            attractor: None,
             log: scenario.output.log.is_some(),
         };
         let measurements = Measurements::new(&scenario.measure, plan, &state).unwrap();

@@ -51,9 +51,42 @@ fn above_it_a_run_is_of_the_crystal() {
 fn a_count_that_fits_no_lattice_is_told_what_that_does_to_the_pressure() {
     let summary = run("balls = 1234; density = 0.7; time = 2");
     let excess = 100.0 * (summary.estimates.compressibility.unwrap().value / crystal(0.7) - 1.0);
-    let notes = summary.notes.join(" ");
-    let told: f64 = notes.split("about ").nth(1).unwrap().split('%').next().unwrap().parse().unwrap();
+    let notes = summary.warnings.join(" ");
+    let told: f64 = notes.split("high by ").nth(1).unwrap().split('%').next().unwrap().parse().unwrap();
     assert!((told - excess).abs() < 1.0, "{excess}: {notes}");
+}
+
+#[test]
+fn slightly_different_balls_make_a_crystal_whatever_the_seed() {
+    for (seed, packing, spread) in [(1, 0.58, 0.03), (2, 0.58, 0.03), (1, 0.56, 0.03), (1, 0.65, 0.02), (3, 0.6, 0.05)]
+    {
+        let keys =
+            format!("seed = {seed}; balls = 500; density = {packing}; species = [{{polydispersity = {spread}}}]");
+        let estimates = run(&format!("{keys}; time = 2; measure.quantities = ['order']")).estimates;
+        assert!(estimates.bond_order.unwrap().value > 0.4, "{keys}");
+    }
+}
+
+#[test]
+fn what_is_slower_than_the_run_has_a_wide_error_bar_or_none() {
+    let bars = (0..60).map(|seed| run(&format!("balls = 108; seed = {seed}; thermostat.kind = 'andersen'")).estimates);
+    let bars: Vec<_> = bars.filter_map(|all| all.mean_temperature.and_then(|it| Some((it.value, it.error?)))).collect();
+    let covered = bars.iter().filter(|(value, error)| (value - 1.0).abs() < *error).count() as f64;
+    assert!(bars.len() > 30 && (0.55..0.9).contains(&(covered / bars.len() as f64)), "{covered} of {}", bars.len());
+
+    for (keys, words) in [
+        ("balls = 300; box = [7, 7, 60]; gravity = 1; thermostat.rate = 20; time = 30", "still settling"),
+        ("balls = 300; density = 0.01; attractor.strength = 1; thermostat.rate = 20; time = 30", "still settling"),
+        ("balls = 400; dim = 2; density = 0.71", "near melting"),
+    ] {
+        let summary = run(keys);
+        assert_eq!(summary.estimates.compressibility.unwrap().error, None, "{keys}");
+        assert_says(&summary.warnings.join(" "), &[words]);
+    }
+    assert_eq!(
+        run("balls = 256; restitution = 0.99; time = 60; measure.quantities = ['msd']").estimates.diffusion,
+        None
+    );
 }
 
 #[test]
@@ -79,7 +112,7 @@ fn the_start_belongs_to_the_phase_and_a_fluid_is_the_same_on_every_engine() {
         ("density = 0.1", Start::Fluid),
         ("density = 0.53", Start::Fluid),
         ("density = 0.55", Start::Crystal),
-        ("density = 0.56; species = [{polydispersity = 0.06, distribution = 'uniform'}]", Start::Fluid),
+        ("density = 0.56; species = [{polydispersity = 0.08, distribution = 'uniform'}]", Start::Fluid),
         ("dim = 2; density = 0.71", Start::Fluid),
         ("dim = 2; density = 0.73", Start::Crystal),
     ] {
