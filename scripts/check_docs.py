@@ -20,7 +20,7 @@ from pathlib import Path
 from check_mpi import MPICH
 
 ROOT = Path(__file__).resolve().parent.parent
-LONG = re.compile(r"(cargo|pip|npm|node|python3) |(sbatch )?(bench|scripts)/")
+LONG = re.compile(r"(cargo|pip|npm|node|python3) |(sbatch )?(bench|scripts)/|warpball sweep \S*hard-disks")
 BRIEFLY = """case $1 in run | resume | view) ;; *) exec {0} "$@" ;; esac
 timeout --preserve-status -k 60 1.5 {0} "$@"; status=$?; [ $status -eq 75 ] || exit $status"""
 SBATCH = """for word; do job=$word; done

@@ -142,15 +142,19 @@ def contact(dim: int, packing: float, z: float, run: Run) -> Iterator[Row]:
 
 
 def wall(run: Run) -> Iterator[Row]:
-    """The bulk is the middle of the box, which the layers at the walls leave a little thinner than the mean."""
-    measure = "measure.quantities = ['profile']"
+    """The bulk is the middle of the box, which the layers at the walls leave a little thinner than the mean.
+
+    Its density is measured too, so the error of the ratio comes from the scatter of seeds.
+    """
+    measure = "measure = {quantities = ['profile'], every = 0.25}"
     box, boundary = [9.0, 9.0, 40.0], ["periodic", "periodic", "wall"]
-    result = run(measure, balls=1840, box=box, boundary=boundary, warmup=200, time=1700)
-    middle = statistics.mean(row["density"] for row in result.tables["profile"] if 8 < row["position"] < 32)
-    bulk = middle * SPHERES[0.3] * carnahan_starling(middle * math.pi / 6) / carnahan_starling(0.3)
-    for face in ("z_low", "z_high"):
-        name = f"pressure on the wall {face}, against the bulk's at 0.3"
-        yield Row(name, *result.mean("wall_pressure", face), bulk)
+    ratios = []
+    for seed in range(1, 13):
+        result = run(measure, balls=1840, box=box, boundary=boundary, seed=seed, warmup=100, time=400)
+        middle = statistics.mean(row["density"] for row in result.tables["profile"] if 8 < row["position"] < 32)
+        bulk = middle * SPHERES[0.3] * carnahan_starling(middle * math.pi / 6) / carnahan_starling(0.3)
+        ratios.append(statistics.mean(result.mean("wall_pressure", face)[0] for face in ("z_low", "z_high")) / bulk)
+    yield Row("pressure on a wall over the bulk's, at 0.3", *over_seeds(ratios), 1)
 
 
 def barometric(run: Run) -> Iterator[Row]:
@@ -200,7 +204,9 @@ def coverage(seeds: int, balls: int, packing: float, z: float, run: Run) -> Iter
 def two_disks(run: Run) -> Iterator[Row]:
     """Their partition function is V (V - pi)."""
     result = run(balls=2, box=[3, 3], time=2e6)
-    yield Row("pressure of two disks in a periodic square of side 3", *result.mean("pressure"), 1 / 9 + 1 / (9 - math.pi))
+    yield Row(
+        "pressure of two disks in a periodic square of side 3", *result.mean("pressure"), 1 / 9 + 1 / (9 - math.pi)
+    )
 
 
 CHECKS: dict[str, list[Check]] = {

@@ -21,9 +21,9 @@ const LEG_COLLISIONS: f64 = 40.0;
 const LEG_GROWTH: f64 = 0.05;
 const LEG_SHARE_OF_GAP: f64 = 0.2;
 
-/// The collisions of each ball that a fluid is left to settle for, over the square of its Z, and at most.
-const SETTLING: f64 = 0.5;
-const MOST_SETTLING: f64 = 150.0;
+/// The collisions of each disk and each sphere that a fluid is left to settle for, over the square of its Z, and at most.
+const SETTLING: [f64; 2] = [0.5, 1.0];
+const MOST_SETTLING: f64 = 200.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Goal {
@@ -96,7 +96,7 @@ pub(super) fn grow(setup: &mut Setup, domain: Domain, balls: &mut [Ball], mut si
             rounded(packing)
         ),
         Goal::Fluid => {
-            let collisions = (SETTLING * load.pressure * load.pressure).min(MOST_SETTLING);
+            let collisions = (SETTLING[domain.dim - 2] * load.pressure * load.pressure).min(MOST_SETTLING);
             state.dynamics.growth = None;
             let until = Some(collisions / load.frequency).filter(|time| time.is_normal()).unwrap_or(0.0);
             if let Some((settled, _)) = leg(setup, &state, until, 10 * budget, 1.0)? {

@@ -86,7 +86,7 @@ fn melt(domain: Domain, mut balls: Vec<Ball>, warmup: f64) -> Result<Vec<Ball>> 
 fn after(state: State, time: f64) -> Result<State> {
     let mut engine = Engine::new(state, EngineOptions { kind: EngineKind::Serial, ..EngineOptions::default() })?;
     engine.advance(time, None)?;
-    let mut state = engine.last_state();
+    let mut state = engine.final_state();
     state.rebase();
     let domain = state.dynamics.domain;
     let cooling = (0.5 * (domain.dim * state.balls.len()) as f64 / state.kinetic_energy()).sqrt();
