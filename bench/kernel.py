@@ -3,7 +3,7 @@
 
 memory     a tiny history budget keeps the digest, and a run ten times longer takes no more memory
 crowding   more threads than cores, and a full disk
-faults     plants four faults: the report must name each, and its advice must help
+faults     plants three faults: the report must name each, and its advice must help; a huge window must do no harm
 overhead   the cost of the statistics (with perf) and of a trace
 """
 
@@ -27,8 +27,6 @@ STATISTICS = re.compile(r"warp::statistics|hdrhistogram|vdso|clock_gettime|Times
 FAULTS = {
     "uneven load": "--balls 100000 --density 0.02 --start corner --time 2 --threads 2 --balance off",
     "too thin": "--balls 20000 --time 1 --threads 2 --sectors 216",
-    # Rollback by ball loses little to a huge window: the worker that runs ahead is slowed by its stragglers.
-    "too wide": "--balls 5000 --time 0.5 --threads 2 --rollback sector --window 100",
     "too many threads": "--balls 20000 --time 1 --threads 64",
 }
 
@@ -97,6 +95,10 @@ def faults(bench: Bench) -> Iterator[bool]:
         better = advised(flags, sentence)
         gain = ratio(*bench.compare(flags, better)) if better != flags else 1.0
         yield verdict(cause in sentence and gain > 1.1, f"{flags}\n       {sentence}\n       {gain:.2f} times faster")
+    # Rollback by sector is the most that a window can lose.
+    flags = "--balls 5000 --time 0.5 --threads 2 --rollback sector"
+    cost = ratio(*bench.compare(f"{flags} --window 100", flags))
+    yield verdict(cost < 2, f"{flags} --window 100 takes {cost:.2f} times as long as a tuned window")
 
 
 def statistics_share(bench: Bench, flags: str) -> float:
