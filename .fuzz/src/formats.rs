@@ -8,6 +8,8 @@
 
 #[path = "../../src/error.rs"]
 mod error;
+#[path = "../../src/files/mod.rs"]
+mod files;
 #[path = "../../src/formats/mod.rs"]
 mod formats;
 #[path = "../../src/space/mesh/mod.rs"]
