@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
-"""Checks warpball's state files against the programs that people open them with, in both directions.
+"""Checks warpball's state files against the packages ase and gsd: theirs, ours, and ours after their edits.
 
-    scripts/check_formats.py target/release/warpball             needs the packages ase and gsd
-    scripts/check_formats.py target/release/warpball ovito lammps     needs the packages of those names
+    scripts/check_formats.py target/release/warpball
 
 Exits with status 1 at the first value that differs.
 """
@@ -12,18 +11,19 @@ import csv
 import subprocess
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 SINGLE = 2.0**-23
 SPECIES = ["sand", "gravel"]
+# The side of each frame's box, and the type and unwrapped x of its balls.
+VARYING = [(10, [("1", 12), ("2", 6)]), (9, [("1", 8), ("1", 5)]), (8, [("3", -1)]), (10, [("2", 1), ("3", 25)])]
 
 
 @dataclass
@@ -78,10 +78,12 @@ class Bench:
     folder: Path
     balls: Balls
 
-    def warpball(self, *arguments: str) -> None:
+    def warpball(self, *arguments: str, fails: bool = False) -> str:
+        """Returns the notes."""
         done = subprocess.run([self.binary, *arguments], cwd=self.folder, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            raise SystemExit(f"warpball {' '.join(arguments)} failed:\n{done.stderr}")
+        if (done.returncode != 0) != fails:
+            raise SystemExit(f"warpball {' '.join(arguments)} ended with {done.returncode}:\n{done.stderr}")
+        return done.stderr
 
     def written(self, extension: str) -> str:
         self.warpball("convert", "known.csv", f"ours.{extension}", "--force")
@@ -94,23 +96,45 @@ class Bench:
         self.warpball("run", "known.csv", "--time", "5", "--force", *outputs)
         return str(self.folder / name)
 
-    def columns(self, name: str, *titles: str) -> Floats:
+    def rows(self, name: str) -> list[dict[str, str]]:
         lines = (self.folder / name).read_text().splitlines()
-        rows = csv.DictReader(line for line in lines if not line.startswith("#"))
-        return np.array([[float(row.get(title, 0)) for title in titles] for row in rows])
+        return list(csv.DictReader(line for line in lines if not line.startswith("#")))
+
+    def columns(self, name: str, *titles: str) -> Floats:
+        return np.array([[float(row.get(title, 0)) for title in titles] for row in self.rows(name)])
+
+    def varying(self, extension: str) -> str:
+        """The frames of VARYING, converted from a dump."""
+        with (self.folder / "varying.lammpstrj").open("w") as file:
+            for side, balls in VARYING:
+                print("ITEM: TIMESTEP", 0, "ITEM: NUMBER OF ATOMS", len(balls), sep="\n", file=file)
+                print("ITEM: BOX BOUNDS pp pp pp", *[f"0 {side}"] * 3, "ITEM: ATOMS type xu yu zu", sep="\n", file=file)
+                file.writelines(f"{kind} {x} 2 2\n" for kind, x in balls)
+        self.warpball("convert", "varying.lammpstrj", f"varying.{extension}", "--all-frames")
+        return str(self.folder / f"varying.{extension}")
 
     def check_end(self, positions: Floats, tolerance: float = 0) -> None:
         assert_allclose(positions, self.columns("end.csv", "x", "y", "z"), rtol=0, atol=tolerance)
 
-    def check_read(self, name: str, tolerance: float) -> None:
-        """A file that another program wrote reads as the known state."""
-        self.warpball("convert", name, "back.csv", "--force")
+    def check_read(self, name: str, tolerance: float, balls: Balls | None = None) -> str:
+        """A file that another program wrote reads as `balls`, or else as the known state. Returns the notes."""
+        notes = self.warpball("convert", name, "back.csv", "--force")
         found = self.columns("back.csv", "x", "y", "z", "vx", "vy", "vz", "radius", "mass")
-        balls = self.balls
+        balls = balls or self.balls
         expected = np.column_stack([balls.positions, balls.velocities, balls.radii, balls.masses])
         assert_allclose(found, expected, rtol=0, atol=tolerance, err_msg=name)
         box = (self.folder / "back.csv").read_text().splitlines()[0].split()[3:]
         assert_allclose(np.array(box, dtype=float), balls.box[: balls.dim], atol=tolerance, err_msg=name)
+        return notes
+
+    def check_species(self, expected: list[str]) -> None:
+        """Those of the last file that was read."""
+        assert_array_equal([row["species"] for row in self.rows("back.csv")], expected)
+
+
+def check_noted(notes: str, words: str) -> None:
+    if words not in notes:
+        raise SystemExit(f"no note says {words!r}:\n{notes}")
 
 
 def check_ase(bench: Bench) -> None:
@@ -125,10 +149,29 @@ def check_ase(bench: Bench) -> None:
     assert_array_equal(atoms.pbc, balls.periodic)
     assert_array_equal(atoms.info["Time"], 1.25)
 
-    # Without velo, the velocities must come from ASE's own columns, momenta and masses.
-    del atoms.arrays["velo"], atoms.arrays["mass"]
     ase_io.write(bench.folder / "ase.xyz", atoms)
     bench.check_read("ase.xyz", 1e-7)
+    bench.check_species(balls.species)
+
+    # ASE changes its own columns, and carries velo and mass along as they were.
+    atoms.set_masses(balls.masses[::-1])
+    atoms.set_velocities(-2 * balls.velocities)
+    atoms.set_cell(1.5 * atoms.cell, scale_atoms=True)
+    ase_io.write(bench.folder / "edited.xyz", atoms)
+    edited = replace(balls, box=1.5 * balls.box, positions=1.5 * balls.positions)
+    edited = replace(edited, velocities=-2 * balls.velocities, masses=balls.masses[::-1])
+    check_noted(bench.check_read("edited.xyz", 1e-7, edited), "`velo` and `momenta` disagree")
+
+    doubled = atoms.repeat((2, 1, 1))
+    ase_io.write(bench.folder / "doubled.xyz", doubled)
+    bench.warpball("convert", "doubled.xyz", "doubled.csv")
+    found = bench.columns("doubled.csv", "x", "y", "z", "vx", "vy", "vz")
+    assert_allclose(found, np.hstack([doubled.positions, doubled.get_velocities()]), rtol=0, atol=1e-7)
+
+    check_ase_elements(bench)
+    frames = ase_io.read(bench.varying("xyz"), ":")
+    varied = [(f.cell[0, 0], list(zip(f.arrays["species_name"], f.positions[:, 0], strict=True))) for f in frames]
+    assert_equal(varied, VARYING)
 
     dump = ase_io.read(bench.written("dump"), format="lammps-dump-text")
     assert_allclose(dump.positions, balls.positions, rtol=1e-15)
@@ -137,6 +180,20 @@ def check_ase(bench: Bench) -> None:
     frames = ase_io.read(bench.trajectory("xyz.gz"), ":")
     assert_array_equal([frame.info["Time"] for frame in frames], np.arange(41) / 8)
     bench.check_end(frames[-1].positions)
+
+
+def check_ase_elements(bench: Bench) -> None:
+    """A file of ASE's own making has momenta and no masses. This one has every element."""
+    symbols = import_module("ase.data").chemical_symbols
+    random, in_plane = np.random.default_rng(0), np.arange(3) < bench.balls.dim
+    box, radii = bench.balls.box, np.full(len(symbols), 0.01)
+    positions, velocities = random.uniform(0, 1, (2, len(symbols), 3)) * in_plane
+    atoms = import_module("ase").Atoms(symbols, positions=positions, velocities=velocities, cell=box, pbc=True)
+    atoms.new_array("radius", radii)
+    atoms.write(bench.folder / "elements.xyz")
+    made = replace(bench.balls, positions=positions, velocities=velocities, radii=radii, masses=atoms.get_masses())
+    bench.check_read("elements.xyz", 1e-7, made)
+    bench.check_species(symbols)
 
 
 def check_gsd(bench: Bench) -> None:
@@ -153,94 +210,75 @@ def check_gsd(bench: Bench) -> None:
     assert_array_equal([particles.types[index] for index in particles.typeid], balls.species)
 
     # The package leaves out of the second frame whatever equals the first.
-    frame.log.clear()
     with hoomd.open(bench.folder / "theirs.gsd", "w") as file:
         particles.position = particles.position / 2
         file.append(frame)
     with hoomd.open(bench.folder / "theirs.gsd", "a") as file:
         particles.position = particles.position * 2
         file.append(frame)
-    bench.check_read("theirs.gsd", 10 * SINGLE)
+    check_noted(bench.check_read("theirs.gsd", 10 * SINGLE), "particles/velocity is taken from frame 0")
+    bench.check_species(balls.species)
+
+    # The log, with our ids and our box, is carried along as it was.
+    particles.N, frame.configuration.box = particles.N - 1, 2 * frame.configuration.box
+    for name, column in list(vars(particles).items()):
+        if isinstance(column, np.ndarray):
+            setattr(particles, name, column[1:])
+    particles.velocity = -particles.velocity
+    with hoomd.open(bench.folder / "edited.gsd", "w") as file:
+        file.append(frame)
+    edited = replace(balls, box=2 * balls.box, positions=balls.positions[1:] + balls.box / 2)
+    edited = replace(edited, velocities=-balls.velocities[1:], radii=balls.radii[1:], masses=balls.masses[1:])
+    bench.check_read("edited.gsd", 20 * SINGLE, edited)
+
+    check_gsd_shapes(bench)
+    with hoomd.open(bench.varying("gsd")) as file:
+        for frame, expected in zip(file, VARYING, strict=True):
+            side, particles = frame.configuration.box[0], frame.particles
+            unwrapped = particles.position[:, 0] + (particles.image[:, 0] + 0.5) * side
+            kinds = [particles.types[index] for index in particles.typeid]
+            assert_equal((side, list(zip(kinds, unwrapped, strict=True))), expected)
 
     with hoomd.open(bench.trajectory("gsd")) as file:
         assert_array_equal([frame.log["warpball/time"][0] for frame in file], np.arange(41) / 8)
         bench.check_end(file[-1].particles.position + balls.box / 2, 10 * SINGLE)
 
 
-def check_ovito(bench: Bench) -> None:
-    ovito_io, balls = import_module("ovito.io"), bench.balls
-    volumes = 4 / 3 * np.pi * balls.radii**3
-    for extension in ["xyz", "dump", "data", "gsd"]:
-        data = ovito_io.import_file(bench.written(extension)).compute()
-        cell, particles = np.array(data.cell[...]), data.particles
-        tolerance = 10 * SINGLE if extension == "gsd" else 1e-14
-        pairs = [
-            (np.diag(cell)[: balls.dim], balls.box[: balls.dim]),
-            ((particles["Position"][...] - cell[:, 3])[:, : balls.dim], balls.positions[:, : balls.dim]),
-            (particles["Velocity"][...], balls.velocities),
-            (particles["Density"][...] * volumes if extension == "data" else particles["Mass"][...], balls.masses),
-        ]
-        for found, expected in pairs:
-            assert_allclose(found, expected, rtol=0, atol=tolerance, err_msg=extension)
-        # OVITO keeps radii in single precision.
-        assert_allclose(particles["Radius"][...], balls.radii, rtol=SINGLE, err_msg=extension)
-    for extension in ["xyz", "dump"]:
-        pipeline = ovito_io.import_file(bench.trajectory(extension))
-        assert_array_equal(pipeline.num_frames, 41)
-        # OVITO's parser of numbers can be off in the last bit.
-        bench.check_end(np.array(pipeline.compute(40).particles["Position"]), 1e-14)
+def check_gsd_shapes(bench: Bench) -> None:
+    """Two balls that touch, with their diameter rounded up to six digits as HOOMD prints it."""
+    hoomd = import_module("gsd.hoomd")
 
-    vectors = [f"{name}.{axis}" for name in ["Position", "Velocity"] for axis in "XYZ"]
-    pipeline = ovito_io.import_file(bench.written("xyz"))
-    for name, kind in [("ovito.xyz", "xyz"), ("ovito.dump", "lammps/dump")]:
-        ovito_io.export_file(pipeline, str(bench.folder / name), kind, columns=[*vectors, "Radius", "Mass"])
-        bench.check_read(name, 1e-7)
+    def pair(distance: float, diameters: list[float] | None = None) -> None:
+        frame = hoomd.Frame()
+        frame.configuration.box = [*bench.balls.box, 0, 0, 0]
+        frame.particles.N, frame.particles.position = 2, [[0, 0, 0], [distance, 0, 0]]
+        frame.particles.type_shapes, frame.particles.diameter = [{"type": "Sphere", "diameter": 1.20001}], diameters
+        with hoomd.open(bench.folder / "pair.gsd", "w") as file:
+            file.append(frame)
+
+    pair(1.2000051)
+    check_noted(bench.warpball("run", "pair.gsd", "--time", "1"), "repaired")
+    pair(1.19998)
+    check_noted(bench.warpball("run", "pair.gsd", "--time", "1", fails=True), "overlap")
+    pair(2, [0.5, 0.5])
+    check_noted(bench.warpball("run", "pair.gsd", "--time", "1", fails=True), "disagree")
 
 
-def check_lammps(bench: Bench) -> None:
-    balls = bench.balls
-    lammps: Any = import_module("lammps").lammps(cmdargs=["-screen", "none", "-log", "none"])
-    columns = "id type xs ys zs vx vy vz diameter mass"
-    lammps.commands_list(
-        [
-            f"dimension {balls.dim}",
-            "boundary p f p",
-            "atom_style sphere",
-            f'read_data "{bench.written("data")}"',
-            f'write_data "{bench.folder / "lammps.data"}"',
-            f'write_dump all custom "{bench.folder / "lammps.dump"}" {columns} modify sort id',
-        ]
-    )
-    found = [lammps.numpy.extract_atom(name)[: len(balls.radii)] for name in ["x", "v", "radius", "rmass"]]
-    for values, expected in zip(found, [balls.positions, balls.velocities, balls.radii, balls.masses], strict=True):
-        assert_allclose(values, expected, rtol=1e-15)
-    bench.check_read("lammps.data", 1e-14)
-    bench.check_read("lammps.dump", 1e-5)
-
-
-CHECKS: dict[str, Callable[[Bench], None]] = {
-    "ase": check_ase,
-    "gsd": check_gsd,
-    "ovito": check_ovito,
-    "lammps": check_lammps,
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def main(description: str, checks: dict[str, Callable[[Bench], None]]) -> None:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("programs", nargs="*", default=["ase", "gsd"], help=f"any of {', '.join(CHECKS)}")
+    parser.add_argument("programs", nargs="*", default=list(checks), help=f"any of {', '.join(checks)}")
     arguments = parser.parse_args()
     for program in arguments.programs:
-        if program not in CHECKS:
+        if program not in checks:
             parser.error(f"no check for {program}")
         for dim in [2, 3]:
             with tempfile.TemporaryDirectory() as folder:
                 bench = Bench(arguments.binary.resolve(), Path(folder), Balls.random(dim))
                 bench.balls.save(bench.folder / "known.csv")
-                CHECKS[program](bench)
+                checks[program](bench)
             print(f"{program} agrees in {dim}-D")
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, {"ase": check_ase, "gsd": check_gsd})

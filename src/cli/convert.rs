@@ -77,12 +77,15 @@ fn every_frame(args: &Args, format: Format, claims: &Claims) -> Result<String> {
     let first =
         frames.next().unwrap_or_else(|| Err(Error::Input(format!("{} holds no frame", args.input.display()))))?;
     notes(&first, format)?;
+    let filled_in = formats::filled_in(format, &first);
     claims.check_untouched(&args.output)?;
     let mut writer = TrajectoryWriter::create(&args.output, format)?;
     let (mut console, mut said, mut last) = (Console::new(false), HashSet::new(), String::new());
     for (index, frame) in std::iter::once(Ok(first)).chain(frames).enumerate() {
         let frame = frame.inspect_err(|_| console.notes([format!("the output holds the first {index} frames")]))?;
-        console.notes(notes(&frame, format)?.into_iter().filter(|note| said.insert(note.clone())));
+        console.notes(
+            notes(&frame, format)?.into_iter().chain(filled_in(&frame)).filter(|note| said.insert(note.clone())),
+        );
         writer.append(&frame)?;
         last = describe(&frame);
     }

@@ -9,15 +9,29 @@ use super::fault::{Fault, Parsed};
 pub(super) const DEFAULT_RADIUS: f64 = 0.5;
 pub(super) const DEFAULT_MASS: f64 = 1.0;
 
-/// The sides of a box given as three edge vectors, one after the other.
+/// Whether a tilt is only rounding. Cells built from angles carry cos(90 degrees), perhaps in single precision.
+pub(super) fn is_upright(tilt: f64, side: f64) -> bool {
+    tilt.abs() <= f64::from(f32::EPSILON) * side.abs()
+}
+
+/// The axis along which each of three edge vectors lies.
+fn axes_of_cell(edges: &[f64; 9]) -> Parsed<[usize; 3]> {
+    let fits = |axes: &[usize; 3]| {
+        let mut edges = edges.as_chunks::<3>().0.iter().zip(axes);
+        edges.all(|(edge, &axis)| (1..3).all(|turn| is_upright(edge[(axis + turn) % 3], edge[axis])))
+    };
+    let orders = [[0, 1, 2], [1, 0, 2], [0, 2, 1], [2, 1, 0], [1, 2, 0], [2, 0, 1]];
+    orders.into_iter().find(fits).ok_or_else(Fault::triclinic)
+}
+
+/// The sides of a box given as three edge vectors along x, y and z, one after the other.
 pub(super) fn sides_of_cell(edges: &[f64; 9]) -> Parsed<[f64; 3]> {
-    let sides = [edges[0], edges[4], edges[8]];
-    // Cells built from lengths and angles carry cos(90 degrees), which is not quite 0.
-    let negligible = 1e-14 * sides.iter().fold(0.0, |longest, side| side.abs().max(longest));
-    if [1, 2, 3, 5, 6, 7].iter().any(|&entry| edges[entry].abs() > negligible) {
-        return Err(Fault::triclinic());
-    }
-    Ok(sides)
+    if axes_of_cell(edges)? == [0, 1, 2] { Ok([edges[0], edges[4], edges[8]]) } else { Err(Fault::triclinic()) }
+}
+
+/// What a density is multiplied by. LAMMPS takes a sphere's volume even in 2-D, and a point's density as its mass.
+pub(super) fn volume(radius: f64) -> f64 {
+    if radius > 0.0 { 4.0 * std::f64::consts::PI / 3.0 * radius * radius * radius } else { 1.0 }
 }
 
 impl Frame {
@@ -53,6 +67,34 @@ impl Frame {
             *position = std::array::from_fn(|axis| position[axis] - origin[axis]);
         }
         self.precision.position += f64::EPSILON * lengths.into_iter().fold(0.0, f64::max);
+    }
+
+    /// Sets a box whose edges lie along the axes in any order and sense. Boundary flags and images follow their edges.
+    pub(super) fn set_cell(&mut self, mut origin: [f64; 3], edges: &[f64; 9]) -> Parsed<()> {
+        let axes = axes_of_cell(edges)?;
+        let mut edge_along = [0; 3];
+        (0..3).for_each(|edge| edge_along[axes[edge]] = edge);
+        let sides: [f64; 3] = std::array::from_fn(|axis| edges[3 * edge_along[axis] + axis]);
+        (0..3).for_each(|axis| origin[axis] += sides[axis].min(0.0));
+        self.set_box(origin, sides.map(f64::abs));
+        self.periodic = self.periodic.map(|flags| edge_along.map(|edge| flags[edge]));
+        for image in self.images.iter_mut().flatten() {
+            *image = std::array::from_fn(|axis| image[edge_along[axis]].saturating_mul(sides[axis].signum() as i32));
+        }
+        Ok(())
+    }
+
+    /// Turns the densities that were read in place of masses into masses.
+    pub(super) fn weigh_by_density(&mut self) {
+        for (density, &radius) in self.masses.iter_mut().flatten().zip(self.radii.iter().flatten()) {
+            *density *= volume(radius);
+        }
+    }
+
+    /// The same with a note, for a format that does not define such a column.
+    pub(super) fn weigh_by_density_column(&mut self) {
+        self.weigh_by_density();
+        self.notes.push("each mass is the column `density` times the volume of a sphere".into());
     }
 
     /// Whether every ball lies in, and moves within, one plane of constant z.

@@ -19,6 +19,18 @@ pub fn losses(format: Format, frame: &Frame) -> Result<Vec<String>> {
     Ok(notes)
 }
 
+/// Gives the note on a later frame of a trajectory that lacks columns of `first`, which GSD cannot leave out.
+pub(crate) fn filled_in(format: Format, first: &Frame) -> impl Fn(&Frame) -> Option<String> + use<> {
+    let stated = |frame: &Frame| [frame.velocities.is_some(), frame.masses.is_some(), frame.radii.is_some()];
+    let (count, had) = (first.count(), stated(first));
+    move |frame| {
+        let lacks =
+            |column: usize| format == Format::Gsd && frame.count() == count && had[column] && !stated(frame)[column];
+        let filled = present([(lacks(0), "velocity 0"), (lacks(1), "mass 1"), (lacks(2), "diameter 1")]).join(", ");
+        (!filled.is_empty()).then(|| format!("{format} needs frame 0's columns in every frame: some get {filled}"))
+    }
+}
+
 pub(super) fn check_holds(format: Format, frame: &Frame) -> Result<()> {
     if !frame.is_well_formed() {
         return Err(Error::Input("a frame needs a dim of 2 or 3, and one entry a ball in each of its columns".into()));
@@ -40,6 +52,7 @@ fn dropped(format: Format, frame: &Frame) -> Vec<&'static str> {
     let (is_sph, is_algs4) = (format == Format::Sph, format == Format::Algs4);
     let bare = is_sph || is_algs4;
     let has_axis = |periodic: bool| frame.periodic.is_some_and(|axes| axes[..frame.dim].contains(&periodic));
+    let needs_box_for_boundary = matches!(format, Format::Xyz | Format::LammpsDump);
     let renamed = match format {
         Format::Sph => sph::labels(frame).renamed,
         Format::LammpsData => data::labels(frame).is_some_and(|labels| labels.renamed),
@@ -54,6 +67,7 @@ fn dropped(format: Format, frame: &Frame) -> Vec<&'static str> {
         (is_algs4 && has_axis(true), "periodic boundaries (it is read as walled)"),
         (is_algs4 && frame.lengths.is_some_and(|[x, y, _]| x != y), "a box that is not square"),
         (is_algs4 && frame.species.is_some(), "species"),
+        (needs_box_for_boundary && frame.periodic.is_some() && frame.lengths.is_none(), "a boundary without a box"),
         (renamed, "these species names (they are replaced)"),
         (bare && (0..frame.count()).any(|ball| frame.id(ball) as usize != ball), "ids"),
         (bare && frame.images.iter().flatten().any(|image| *image != [0; 3]), "image counts"),
@@ -82,6 +96,11 @@ fn changed(format: Format, frame: &Frame) -> Vec<String> {
         (is_algs4 && frame.velocities.is_none(), "needs velocities: 0 is written".into()),
         (unit != 1.0, format!("has a unit box: lengths and velocities are divided by {unit}")),
         (is_data && !data::keeps_masses(frame), "holds densities: some masses change in their last bit".into()),
+        (
+            is_data && lammps::overflows_images(frame),
+            "gets image counts outside -512 to 511, which LAMMPS wraps: its unwrapped positions will be wrong".into(),
+        ),
+        (is_lammps && lammps::overflows_ids(frame), "gets ids above 2147483647, which LAMMPS refuses".into()),
         (is_lammps && lammps::id_offset(frame) > 0, "counts ids from 1: other programs see each id plus 1".into()),
     ])
 }

@@ -23,12 +23,14 @@ mod frame;
 mod geometry;
 mod losses;
 mod read;
+mod roster;
 mod source;
 mod species;
 #[cfg(test)]
 mod tests;
 mod text;
 mod trajectory;
+mod twins;
 mod write;
 
 pub use format::Format;
@@ -38,6 +40,7 @@ pub use read::{ReadOptions, read, read_all};
 pub use write::write;
 
 pub(crate) use frame::Part;
+pub(crate) use losses::filled_in;
 pub(crate) use trajectory::{Mark, TrajectoryWriter};
 pub(crate) use write::{output_format, stage, stage_parts, takes_parts};
 #[cfg(any(test, fuzzing))]

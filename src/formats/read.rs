@@ -5,6 +5,7 @@ use std::path::Path;
 use super::detect::detect;
 use super::fault::{Fault, Parsed};
 use super::lammps::{data, dump};
+use super::roster::Roster;
 use super::source::Source;
 use super::text::Lines;
 use super::{Format, Frame, Want, algs4, check, csv, dynamo, gsd, sph, xyz};
@@ -31,15 +32,21 @@ pub fn read_bytes(bytes: &[u8], name: &str, options: ReadOptions) -> Result<Fram
     read_source(&Source::Memory(bytes.into()), Path::new(name), options)
 }
 
-/// Every frame of a file, one at a time.
+/// Every frame of a file, one at a time. Each lists the species of the whole file, which is read twice for that.
 pub fn read_all(path: &Path, format: Option<Format>) -> Result<impl Iterator<Item = Result<Frame>> + use<>> {
-    let opened = Source::new(path).and_then(|source| open(&source, choose_format(&source, path, format)?));
-    let mut frames = Some(opened.map_err(|fault| fault.in_file(path))?);
+    let opened = Source::new(path).and_then(|source| {
+        let format = choose_format(&source, path, format)?;
+        // A fault ends the list early, and is reported when its frame's turn comes.
+        let mut ahead = open(&source, format)?;
+        let roster = Roster::of(format, std::iter::from_fn(move || ahead(Want::Parse).ok().flatten()));
+        Ok((Some(open(&source, format)?), roster))
+    });
+    let (mut frames, mut roster) = opened.map_err(|fault| fault.in_file(path))?;
     let path = path.to_owned();
     Ok(std::iter::from_fn(move || {
         let next = frames.as_mut()?(Want::Parse).and_then(|frame| frame.map(checked).transpose());
         frames.take_if(|_| next.is_err());
-        next.map_err(|fault| fault.in_file(&path)).transpose()
+        next.map(|frame| frame.map(|frame| roster.apply(frame))).map_err(|fault| fault.in_file(&path)).transpose()
     }))
 }
 

@@ -42,7 +42,7 @@ fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
 }
 
 impl Entry {
-    fn decode(bytes: &[u8]) -> Entry {
+    pub fn decode(bytes: &[u8]) -> Entry {
         let [frame, rows, location] = [0, 8, 16].map(|at| u64::from_le_bytes(field(bytes, at)));
         let (columns, name) = (u32::from_le_bytes(field(bytes, 24)), u16::from_le_bytes(field(bytes, 28)));
         Entry { frame, rows, location, columns, name, kind: bytes[30] }
@@ -169,10 +169,18 @@ impl Container {
         &self.names
     }
 
-    pub fn chunk(&mut self, frame: u64, name: &str) -> Parsed<Option<Chunk>> {
+    fn entry(&self, frame: u64, name: &str) -> Option<Entry> {
         let from_frame = &self.entries[self.entries.partition_point(|entry| entry.frame < frame)..];
         let mut in_frame = from_frame.iter().take_while(|entry| entry.frame == frame);
-        let Some(&entry) = in_frame.find(|entry| self.names[usize::from(entry.name)] == name) else { return Ok(None) };
+        in_frame.find(|entry| self.names[usize::from(entry.name)] == name).copied()
+    }
+
+    pub fn has(&self, frame: u64, name: &str) -> bool {
+        self.entry(frame, name).is_some()
+    }
+
+    pub fn chunk(&mut self, frame: u64, name: &str) -> Parsed<Option<Chunk>> {
+        let Some(entry) = self.entry(frame, name) else { return Ok(None) };
         let size = match entry.kind {
             kind::U8 | kind::I8 | kind::CHARACTER => 1,
             kind::U16 | kind::I16 => 2,

@@ -3,10 +3,13 @@
 use super::container::{Chunk, Container};
 use super::{EXACT_BOX, IDS, PERIODIC, TIME};
 use crate::formats::fault::{Fault, Parsed, quote};
+use crate::formats::geometry::is_upright;
 use crate::formats::source::Seekable;
 use crate::formats::{Frame, Species, Want, check, species};
 
 const FREE_SPHERES: &str = "give a file of free spheres";
+const SHAPES: &str = "particles/type_shapes";
+const HPMC_RADII: &str = "state/hpmc/sphere/radius";
 
 pub(in crate::formats) struct Reader {
     container: Container,
@@ -69,9 +72,14 @@ impl Reader {
         }
     }
 
+    /// Whether the frame's positions are its own, while this chunk is frame 0's.
+    fn is_inherited(&self, name: &str) -> bool {
+        self.container.has(self.frame, "particles/position") && !self.container.has(self.frame, name)
+    }
+
     fn read_frame(&mut self) -> Parsed<Frame> {
         let count = check::count(self.fixed("particles/N")?.map_or(0, |[count]| count as u64))?;
-        let time = self.fixed(TIME)?.map(|[time]| time).filter(|time| !time.is_nan());
+        let time = self.fixed(TIME)?.map(|[time]| time).filter(|time| !time.is_nan() && !self.is_inherited(TIME));
         let mut frame = Frame { dim: 3, time, ..Frame::default() };
         match self.per_ball("particles/position", count, 3)? {
             Some(positions) => (frame.positions, frame.precision.position) = (positions.vectors(), positions.precision),
@@ -82,15 +90,40 @@ impl Reader {
         self.refuse_unmodelled(&mut frame)?;
         frame.velocities = self.per_ball("particles/velocity", count, 3)?.map(|values| values.vectors());
         frame.masses = self.per_ball("particles/mass", count, 1)?.map(|values| values.numbers);
-        frame.ids = self.per_ball(IDS, count, 1)?.map(|ids| ids.numbers.iter().map(|&id| id as u32).collect());
+        self.read_ids(&mut frame)?;
         let images = self.per_ball("particles/image", count, 3)?;
         frame.images = images.map(|images| images.vectors().iter().map(|image| image.map(|i| i as i32)).collect());
+        self.note_inherited(&mut frame);
         let species = self.read_species(count)?;
         self.read_radii(&species, &mut frame)?;
         frame.species = Some(species).filter(|_| count > 0);
         frame.drop_placeholder_species("A");
         self.read_box(&mut frame)?;
         Ok(frame)
+    }
+
+    /// Other programs carry the log along unchanged when they add or remove particles.
+    fn read_ids(&mut self, frame: &mut Frame) -> Parsed<()> {
+        let Some(ids) = self.chunk(IDS)?.map(|chunk| chunk.numbers()) else { return Ok(()) };
+        if ids.len() == frame.count() {
+            frame.ids = Some(ids.iter().map(|&id| id as u32).collect());
+        } else {
+            frame.notes.push(format!("{IDS} is for another number of particles, so the balls are numbered anew"));
+        }
+        Ok(())
+    }
+
+    /// A writer leaves out a chunk that has not changed, but HOOMD also leaves out those that it was not asked to keep.
+    fn note_inherited(&self, frame: &mut Frame) {
+        let has_crossed = frame.images.iter().flatten().any(|image| *image != [0; 3]);
+        for (name, matters) in [("particles/velocity", frame.velocities.is_some()), ("particles/image", has_crossed)] {
+            if matters && self.is_inherited(name) {
+                frame.notes.push(format!(
+                    "{name} is taken from frame 0, since this later frame has none, and may be stale: HOOMD keeps it \
+                     in every frame only if `dynamic` includes 'momentum'"
+                ));
+            }
+        }
     }
 
     fn refuse_unmodelled(&mut self, frame: &mut Frame) -> Parsed<()> {
@@ -135,19 +168,47 @@ impl Reader {
 
     /// Hard-particle Monte Carlo keeps a size for each type, and ignores particles/diameter.
     fn read_radii(&mut self, species: &Species, frame: &mut Frame) -> Parsed<()> {
-        let of_types = |radii: &[Option<f64>]| species.index.iter().map(|&i| *radii.get(i as usize)?).collect();
-        let shapes = self.chunk("particles/type_shapes")?.map(|chunk| chunk.strings()).unwrap_or_default();
-        let from_shapes = shapes.iter().map(|shape| radius_of_shape(shape)).collect::<Parsed<Vec<_>>>()?;
-        if let Some(chunk) = self.chunk("state/hpmc/sphere/radius")? {
-            let Values { numbers, precision } = Values::of(&chunk);
-            frame.radii = of_types(&numbers.into_iter().map(Some).collect::<Vec<_>>());
-            frame.precision.radius = precision;
-        } else if let Some(diameters) = self.per_ball("particles/diameter", frame.count(), 1)? {
-            frame.radii = Some(diameters.numbers.iter().map(|diameter| 0.5 * diameter).collect());
-            frame.precision.radius = 0.5 * diameters.precision;
-        } else if !from_shapes.is_empty() {
-            frame.radii = of_types(&from_shapes);
-            frame.precision.radius = f64::from(f32::EPSILON) * frame.largest_radius();
+        let shapes = self.chunk(SHAPES)?.map(|chunk| chunk.strings()).unwrap_or_default();
+        let shapes = shapes.iter().map(|shape| radius_of_shape(shape)).collect::<Parsed<Vec<_>>>()?;
+        let hpmc = self.chunk(HPMC_RADII)?.map(|chunk| Values::of(&chunk));
+        let (source, of_types, precision) = match &hpmc {
+            Some(radii) => (HPMC_RADII, radii.numbers.iter().copied().map(Some).collect(), radii.precision),
+            None => (SHAPES, shapes.clone(), shapes.iter().flatten().copied().map(shape_precision).fold(0.0, f64::max)),
+        };
+        let of_ball = |ball: usize| *of_types.get(species.index[ball] as usize)?;
+        let has_sizes = (0..frame.count()).any(|ball| of_ball(ball).is_some());
+        // The schema's default, which some writers store, says nothing against a shape.
+        let diameters = self.per_ball("particles/diameter", frame.count(), 1)?;
+        if let Some(diameters) = diameters.filter(|given| !has_sizes || given.numbers.iter().any(|&size| size != 1.0)) {
+            let radii: Vec<f64> = diameters.numbers.iter().map(|diameter| 0.5 * diameter).collect();
+            let slack = precision + diameters.precision;
+            let differs = |&ball: &usize| of_ball(ball).is_some_and(|radius| (radius - radii[ball]).abs() > slack);
+            match ((0..radii.len()).find(differs), &hpmc) {
+                (Some(ball), None) => {
+                    return Err(Fault::new(format!(
+                        "particles/diameter and {SHAPES} disagree: ball {ball} has the diameters {} and {}; remove the \
+                         one that is stale",
+                        diameters.numbers[ball] as f32,
+                        2.0 * of_ball(ball).unwrap_or_default()
+                    )));
+                }
+                (Some(_), Some(_)) => {
+                    frame.notes.push(format!("particles/diameter disagrees with {source}, which is read, as in HOOMD"));
+                }
+                (None, Some(_)) => {}
+                (None, None) => {
+                    (frame.radii, frame.precision.radius) = (Some(radii), 0.5 * diameters.precision);
+                    return Ok(());
+                }
+            }
+        }
+        if has_sizes {
+            let lacks = |ball: usize| {
+                let name = quote(&species.names[species.index[ball] as usize]);
+                Fault::new(format!("{source} gives no size for the type {name}; give every type a diameter"))
+            };
+            let radii = (0..frame.count()).map(|ball| of_ball(ball).ok_or_else(|| lacks(ball)));
+            (frame.radii, frame.precision.radius) = (Some(radii.collect::<Parsed<_>>()?), precision);
         }
         Ok(())
     }
@@ -160,7 +221,7 @@ impl Reader {
             Some([3.0]) | None => 3,
             Some([other]) => return Err(Fault::new(format!("configuration/dimensions is {other}, not 2 or 3"))),
         };
-        if xy != 0.0 || (dim == 3 && (xz != 0.0 || yz != 0.0)) {
+        if !is_upright(xy, 1.0) || (dim == 3 && !(is_upright(xz, 1.0) && is_upright(yz, 1.0))) {
             return Err(Fault::triclinic());
         }
         // The exact box is stale if another program has changed the schema's.
@@ -171,6 +232,14 @@ impl Reader {
         frame.periodic = Some(self.fixed(PERIODIC)?.map_or([true; 3], |flags| flags.map(|flag| flag != 0.0)));
         if dim == 2 { frame.flatten() } else { Ok(()) }
     }
+}
+
+/// The most by which printing can have moved a shape's radius. HOOMD prints six digits of the diameter.
+fn shape_precision(radius: f64) -> f64 {
+    let diameter = 2.0 * radius;
+    let has_six_digits = format!("{diameter:.5e}").parse() == Ok(diameter);
+    let step = if has_six_digits { libm::exp10(libm::log10(diameter.abs()).floor() - 5.0) } else { 0.0 };
+    0.25 * step + f64::from(f32::EPSILON) * radius
 }
 
 /// The radius in one type's JSON shape, which may be empty.

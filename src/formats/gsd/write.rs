@@ -67,7 +67,13 @@ impl Index {
     }
 
     pub fn append(&mut self, file: &mut (impl Read + Write + Seek), frame: &Frame, number: u64) -> io::Result<()> {
-        let arrays = arrays(&frame.enclosed(), number);
+        let mut arrays = arrays(&frame.enclosed(), number);
+        // Readers take a missing chunk from frame 0, so one that is there is overridden with the schema's default.
+        for entry in self.first_frame(file)?.into_iter().filter(|entry| entry.rows == frame.span().1 as u64) {
+            if let Some(missing @ None) = arrays.get_mut(usize::from(entry.name)) {
+                *missing = Some(default_column(entry, frame.count()));
+            }
+        }
         if frame.is_first_part() && self.used + arrays.len() as u64 > self.allocated {
             self.grow(file)?;
         }
@@ -96,6 +102,14 @@ impl Index {
         file.write_all(&entries)?;
         self.used += entries.len() as u64 / ENTRY_BYTES;
         Ok(())
+    }
+
+    /// The entries of frame 0. They are read back, so that a writer that resumes needs no more than one that goes on.
+    fn first_frame(&self, file: &mut (impl Read + Seek)) -> io::Result<Vec<Entry>> {
+        let mut bytes = vec![0; (self.used.min(NAMES.len() as u64) * ENTRY_BYTES) as usize];
+        file.seek(SeekFrom::Start(self.location))?;
+        file.read_exact(&mut bytes)?;
+        Ok(bytes.chunks_exact(ENTRY_BYTES as usize).map(Entry::decode).filter(|entry| entry.frame == 0).collect())
     }
 
     fn grow(&mut self, file: &mut (impl Read + Write + Seek)) -> io::Result<()> {
@@ -161,6 +175,13 @@ fn floats(columns: u32, values: impl IntoIterator<Item = f64>) -> Array {
 
 fn unsigned(values: impl IntoIterator<Item = u32>) -> Array {
     array(kind::U32, 1, values.into_iter().map(u32::to_le_bytes))
+}
+
+/// A column like that of `entry`, of the schema's default: 1 for a mass or a diameter, and otherwise 0.
+fn default_column(entry: Entry, count: usize) -> Array {
+    let is_size = matches!(NAMES[usize::from(entry.name)], "particles/mass" | "particles/diameter");
+    let columns = entry.columns.clamp(1, 3);
+    array(entry.kind, columns, std::iter::repeat_n(f32::from(is_size).to_le_bytes(), count * columns as usize))
 }
 
 /// The chunks of a frame that has a box, in the order of [`NAMES`].

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use super::{bounds, id_offset, set_bounds, types};
+use super::{READ_AS_DISKS, bounds, id_offset, is_slab, set_bounds, types};
 use crate::formats::fault::{Fault, Parsed, quote};
+use crate::formats::geometry::{is_upright, volume};
 use crate::formats::species::{self, Labels};
 use crate::formats::text::{Column, Digits, Line, Lines, Settings, Table, integer, joined, number, words, write_rows};
 use crate::formats::{Frame, check};
@@ -15,11 +16,6 @@ const SIZE: [(Column, &str); 2] = [(Column::Diameter, "diameter"), (Column::Mass
 const POSITION: [(Column, &str); 3] =
     [(Column::Position(0), "x"), (Column::Position(1), "y"), (Column::Position(2), "z")];
 const IMAGE: [(Column, &str); 3] = [(Column::Image(0), "ix"), (Column::Image(1), "iy"), (Column::Image(2), "iz")];
-
-/// What a density is multiplied by. LAMMPS takes a sphere's volume even in 2-D, and a point's density as its mass.
-fn volume(radius: f64) -> f64 {
-    if radius > 0.0 { 4.0 * std::f64::consts::PI / 3.0 * radius * radius * radius } else { 1.0 }
-}
 
 /// The density that gives a ball's mass back, to the bit if any does.
 fn density(frame: &Frame, ball: usize) -> f64 {
@@ -51,6 +47,10 @@ struct Parts {
     count: Option<usize>,
     type_count: usize,
     bounds: [Option<[f64; 2]>; 3],
+    /// The other way to give a box: its three edges, and then its origin.
+    cell: [Option<[f64; 3]>; 4],
+    /// The tilts xy, xz and yz, and their line.
+    tilts: Option<([f64; 3], u32)>,
     digits: Digits,
     type_masses: HashMap<String, f64>,
     type_labels: HashMap<String, String>,
@@ -90,12 +90,13 @@ impl Parts {
     fn read_header(&mut self, line: Line) -> Parsed<()> {
         let (values, keyword) = values_and_keyword(line.text);
         let bound = ["xlo xhi", "ylo yhi", "zlo zhi"].iter().position(|name| *name == keyword);
+        let vector = ["avec", "bvec", "cvec", "abc origin"].iter().position(|name| *name == keyword);
         match (keyword.as_str(), &values[..], bound) {
             ("atoms", [count], _) if self.atoms.is_none() => self.count = Some(check::count(integer(count)?)?),
             ("atom types", [count], _) => self.type_count = integer(count)?,
             (_, [_, _], Some(axis)) => self.bounds[axis] = self.digits.read_all(&values)?,
-            ("xy xz yz", ..) if values.iter().all(|tilt| number(tilt).is_ok_and(|tilt| tilt == 0.0)) => {}
-            ("xy xz yz" | "avec" | "bvec" | "cvec" | "abc origin", ..) => return Err(Fault::triclinic()),
+            ("xy xz yz", [xy, xz, yz], _) => self.tilts = Some(([number(xy)?, number(xz)?, number(yz)?], line.number)),
+            (_, [_, _, _], _) if let Some(vector) = vector => self.cell[vector] = self.digits.read_all(&values)?,
             (
                 "bonds" | "angles" | "dihedrals" | "impropers" | "ellipsoids" | "lines" | "triangles" | "bodies",
                 [n],
@@ -149,9 +150,7 @@ impl Parts {
         let mut table = Table::new([&ID_AND_TYPE, size, &POSITION, image].concat())?;
         lines.rows(count, |line| table.push_line(line))?;
         let mut frame = table.finish()?;
-        for (density, &radius) in frame.masses.iter_mut().flatten().zip(frame.radii.iter().flatten()) {
-            *density *= volume(radius);
-        }
+        frame.weigh_by_density();
         // LAMMPS allows every id to be 0, for atoms that have none.
         frame.ids.take_if(|ids| ids.len() > 1 && ids.iter().all(|&id| id == 0));
         self.style_guessed = style.is_none();
@@ -196,13 +195,40 @@ impl Parts {
             (None, _) => return Err(Fault::new("a LAMMPS data file needs a line `N atoms` and an Atoms section")),
         };
         self.apply_types(&mut frame)?;
-        set_bounds(&mut frame, self.bounds.map(|bounds| bounds.unwrap_or([-0.5, 0.5])));
+        let depth = self.apply_box(&mut frame)?;
         frame.precision.length = 2.0 * self.digits.precision();
         self.settings.apply(&mut frame)?;
-        if !self.settings.states_dim() {
-            frame.flatten_if_thin()?;
+        if self.settings.states_dim() {
+            return Ok(frame);
         }
-        Ok(frame)
+        if is_slab(&frame, depth) {
+            frame.notes.push(READ_AS_DISKS.into());
+            frame.flatten()?;
+        }
+        frame.flatten_if_thin().map(|()| frame)
+    }
+
+    /// Sets the box, with LAMMPS's defaults for what is left out, and returns its bounds along z.
+    fn apply_box(&self, frame: &mut Frame) -> Parsed<[f64; 2]> {
+        if self.cell == [None; 4] {
+            let bounds = self.bounds.map(|bounds| bounds.unwrap_or([-0.5, 0.5]));
+            let [_, y, z] = bounds.map(|[low, high]| high - low);
+            if let Some(([xy, xz, yz], line)) = self.tilts
+                && !(is_upright(xy, y) && is_upright(xz, z) && is_upright(yz, z))
+            {
+                return Err(Fault::triclinic().at(line));
+            }
+            set_bounds(frame, bounds);
+            return Ok(bounds[2]);
+        }
+        if self.bounds != [None; 3] || self.tilts.is_some() {
+            return Err(Fault::new("the box is given both by bounds (`xlo xhi`) and by edges (`avec`); remove one"));
+        }
+        let edges = std::array::from_fn(|at| self.cell[at / 3].map_or(f64::from(at % 4 == 0), |edge| edge[at % 3]));
+        // LAMMPS puts the origin of disks at z = -0.5, and they need no third edge.
+        let origin = self.cell[3].unwrap_or([0.0, 0.0, if self.cell[2].is_none() { -0.5 } else { 0.0 }]);
+        frame.set_cell(origin, &edges)?;
+        Ok([origin[2], origin[2] + edges[8]])
     }
 
     fn apply_types(&self, frame: &mut Frame) -> Parsed<()> {

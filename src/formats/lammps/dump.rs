@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use super::{bounds, id_offset, set_bounds, types};
+use super::cell::Cell;
+use super::{bounds, id_offset, types};
 use crate::formats::fault::{Fault, Parsed};
-use crate::formats::geometry::sides_of_cell;
 use crate::formats::species::Labels;
-use crate::formats::text::{Column, Digits, Lines, Table, as_count, joined, number, words, write_rows};
+use crate::formats::text::{Column, Lines, as_count, joined, number, words, write_rows};
+use crate::formats::twins::TwinTable;
 use crate::formats::{Frame, Want, check};
 
 /// The column that keeps our ids when LAMMPS's must differ from them.
@@ -19,127 +20,54 @@ pub(in crate::formats) fn item(text: &str) -> Option<Vec<String>> {
     is_item.then(|| words(title).iter().map(|word| word.to_ascii_lowercase()).collect())
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    Periodic,
-    Fixed,
-    /// The bounds follow the centres, and are no walls.
-    ShrinkWrapped,
+/// What the columns under `ITEM: ATOMS` hold. Each axis has its own kind of coordinate, as in `xu yu z`.
+struct Columns {
+    table: TwinTable,
+    /// Whether the coordinate is a fraction of the box.
+    scaled: [bool; 3],
+    /// The axes whose images follow from an unwrapped coordinate beside the wrapped one, each with that field.
+    unwrapped: Vec<(usize, usize)>,
+    reads_density: bool,
 }
 
-struct Cell {
-    bounds: [[f64; 2]; 3],
-    /// Old dumps have no flags.
-    sides: Option<[Side; 3]>,
-    digits: Digits,
-}
-
-impl Cell {
-    fn read(lines: &mut Lines, title: &[String]) -> Parsed<Cell> {
-        let side = |flag: &String| match flag.as_bytes() {
-            b"pp" => Some(Side::Periodic),
-            b"ff" => Some(Side::Fixed),
-            [b'f' | b's' | b'm', b'f' | b's' | b'm'] => Some(Side::ShrinkWrapped),
-            _ => None,
-        };
-        let sides = title.iter().filter_map(side).collect::<Vec<_>>().try_into().ok();
-        let mut cell = Cell { bounds: [[0.0; 2]; 3], sides, digits: Digits::default() };
-        for axis in 0..3 {
-            let line = lines.require("the bounds of the box")?;
-            let values = words(line.text).iter().map(|field| cell.digits.read(field)).collect::<Parsed<Vec<f64>>>();
-            cell.bounds[axis] = match values.map_err(|fault| fault.at(line.number))?[..] {
-                [low, high] | [low, high, 0.0] => [low, high],
-                [_, _, _] => return Err(Fault::triclinic().at(line.number)),
-                [x, y, z, origin] => {
-                    let mut edges = [0.0; 9];
-                    edges[3 * axis..][..3].copy_from_slice(&[x, y, z]);
-                    [origin, origin + sides_of_cell(&edges).map_err(|fault| fault.at(line.number))?[axis]]
-                }
-                _ => return Err(line.expected("the low and high bound of the box")),
-            };
-        }
-        Ok(cell)
-    }
-
-    fn unscale(&self, frame: &mut Frame) {
-        for position in &mut frame.positions {
-            for (x, [low, high]) in position.iter_mut().zip(self.bounds) {
-                *x = low + *x * (high - low);
-            }
-        }
-        let longest = self.bounds.iter().map(|[low, high]| high - low).fold(0.0, f64::max);
-        frame.precision.position = (frame.precision.position + f64::EPSILON) * longest;
-    }
-
-    fn apply(mut self, frame: &mut Frame) -> Parsed<()> {
-        let slack = frame.precision.position + self.digits.precision();
-        let hugs_the_centres = |axis: usize| {
-            let ((least, most), [low, high]) = (frame.extent(axis), self.bounds[axis]);
-            (least - low).abs() <= slack && (most - high).abs() <= slack
-        };
-        // LAMMPS has no flag for 2-D, but by convention such a box spans z from -0.5 to 0.5.
-        let slab = self.bounds[2] == [-0.5, 0.5] || self.bounds[2] == [-frame.half_depth(), frame.half_depth()];
-        let periodic_z = self.sides.is_none_or(|sides| sides[2] == Side::Periodic);
-        let dim = if frame.dim == 2 || (slab && periodic_z && frame.is_flat()) { 2 } else { 3 };
-        let unbounded = match self.sides {
-            Some(sides) => sides[..dim].iter().all(|&side| side == Side::ShrinkWrapped),
-            None => (0..dim).all(hugs_the_centres),
-        };
-        if unbounded {
-            frame.notes.push("BOX BOUNDS is only the extent of the balls, so the file is read as having no box".into());
-        } else {
-            self.make_room_on_open_axes(frame, dim);
-            set_bounds(frame, self.bounds);
-            frame.periodic = self.sides.map(|sides| sides.map(|side| side == Side::Periodic));
-            frame.precision.length = 2.0 * self.digits.precision();
-        }
-        if dim < frame.dim {
-            frame.notes.push("read as 2-D: the balls lie in one plane of a thin box".into());
-            return frame.flatten();
-        }
-        frame.flatten_if_thin()
-    }
-
-    fn make_room_on_open_axes(&mut self, frame: &mut Frame, dim: usize) {
-        let margin = 2.0 * frame.half_depth();
-        for axis in (0..dim).filter(|&axis| self.sides.is_some_and(|sides| sides[axis] == Side::ShrinkWrapped)) {
-            let ((least, most), [low, high]) = (frame.extent(axis), self.bounds[axis]);
-            self.bounds[axis] = [low.min(least - margin), high.max(most + margin)];
-            let name = ["x", "y", "z"][axis];
-            frame.notes.push(format!("the box is shrink-wrapped along {name}; walls are set just outside the balls"));
-        }
-    }
-}
-
-/// The table under `ITEM: ATOMS`, and whether its positions are fractions of the box.
-fn table(names: &[String]) -> Parsed<(Table, bool)> {
+fn columns(names: &[String]) -> Parsed<Columns> {
+    const AXES: [&str; 3] = ["x", "y", "z"];
     // Before columns had names, style `atom` was the only one.
     let unnamed = ["id", "type", "xs", "ys", "zs"].map(String::from);
     let names = if names.is_empty() { &unnamed } else { names };
-    let has = |wanted: &str| names.iter().any(|name| name == wanted);
+    let field = |wanted: &str| names.iter().position(|name| name == wanted);
+    let has = |wanted: &str| field(wanted).is_some();
     if let Some(shape) = ["shapex", "blockiness1"].into_iter().find(|name| has(name)) {
         return Err(Fault::unmodelled(
             format!("aspherical particles (column `{shape}`)"),
             "dump spheres with a radius",
         ));
     }
-    let suffix = ["", "u", "s", "su"].into_iter().find(|suffix| has(&format!("x{suffix}"))).unwrap_or_default();
-    let species = ["typelabel", "element", "type"].into_iter().find(|name| has(name));
-    let axis = |letter: &str| ["x", "y", "z"].iter().position(|axis| *axis == letter);
-    let meaning = |name: &str| match name {
-        "id" if has(OWN_ID) => Column::Skipped,
+    let kinds = AXES.map(|x| ["", "u", "s", "su"].into_iter().find(|kind| has(&format!("{x}{kind}"))).unwrap_or(""));
+    let positions = [0, 1, 2].map(|axis| format!("{}{}", AXES[axis], kinds[axis]));
+    let lacks_images = |&axis: &usize| kinds[axis].is_empty() && !has(&format!("i{}", AXES[axis]));
+    let unwrapped: Vec<_> =
+        (0..3).filter(lacks_images).filter_map(|axis| Some((axis, field(&format!("{}u", AXES[axis]))?))).collect();
+    let reads_density = has("density") && !has("mass") && (has("radius") || has("diameter"));
+    let has_own_id = has(OWN_ID);
+    let axis = |letter: &str| AXES.iter().position(|axis| *axis == letter);
+    let meaning = |at: usize, name: &str| match name {
+        _ if unwrapped.iter().any(|&(_, field)| field == at) => Column::Skipped,
+        "id" if has_own_id => Column::Skipped,
         "id" | OWN_ID => Column::Id,
-        _ if Some(name) == species => Column::Species,
-        "type" | "element" => Column::Skipped,
+        "typelabel" | "element" | "type" => Column::Species,
         "radius" => Column::Radius,
         "diameter" => Column::Diameter,
         "mass" => Column::Mass,
-        _ => (name.strip_suffix(suffix).and_then(axis).map(Column::Position))
+        "density" if reads_density => Column::Mass,
+        _ => (positions.iter().position(|position| position == name).map(Column::Position))
             .or_else(|| name.strip_prefix('v').and_then(axis).map(Column::Velocity))
-            .or_else(|| name.strip_prefix('i').and_then(axis).filter(|_| !suffix.contains('u')).map(Column::Image))
+            .or_else(|| name.strip_prefix('i').and_then(axis).filter(|&d| !kinds[d].contains('u')).map(Column::Image))
             .unwrap_or(Column::Unknown),
     };
-    Ok((Table::new(names.iter().map(|name| (meaning(name), name)))?, suffix.contains('s')))
+    let meanings = names.iter().enumerate().map(|(at, name)| (meaning(at, name), name.as_str())).collect();
+    let table = TwinTable::new(meanings, &["radius", "typelabel", "element"])?;
+    Ok(Columns { table, scaled: kinds.map(|kind| kind.contains('s')), unwrapped, reads_density })
 }
 
 pub(in crate::formats) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
@@ -170,15 +98,24 @@ pub(in crate::formats) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<F
     if want == Want::Skip {
         return lines.skip_rows(count);
     }
-    let (mut table, scaled) = table(&names).map_err(|fault| fault.at(line))?;
-    lines.rows(count, |line| table.push_line(line))?;
+    let Columns { mut table, scaled, unwrapped, reads_density } = columns(&names).map_err(|fault| fault.at(line))?;
+    let mut far = [const { Vec::new() }; 3];
+    lines.rows(count, |line| {
+        let fields = words(line.text);
+        table.push(&fields, line.number)?;
+        unwrapped.iter().try_for_each(|&(axis, field)| number(fields[field]).map(|x| far[axis].push(x)))
+    })?;
 
-    let mut frame = Frame { time, ..table.finish()? };
+    let (mut frame, labels) = table.finish()?;
+    frame.time = time;
+    frame.take_species(labels)?;
     frame.drop_placeholder_species("1");
-    let cell = cell.ok_or_else(|| Fault::new("`ITEM: BOX BOUNDS` must come before the atoms").at(line))?;
-    if scaled {
-        cell.unscale(&mut frame);
+    if reads_density {
+        frame.weigh_by_density_column();
     }
+    let cell = cell.ok_or_else(|| Fault::new("`ITEM: BOX BOUNDS` must come before the atoms").at(line))?;
+    cell.unscale(&mut frame, scaled);
+    cell.count_images(&mut frame, &far);
     cell.apply(&mut frame)?;
     Ok(Some(frame))
 }

@@ -1,5 +1,6 @@
 //! The two text formats of LAMMPS, and the conventions that they share.
 
+mod cell;
 pub(super) mod data;
 pub(super) mod dump;
 
@@ -16,6 +17,23 @@ fn types(frame: &Frame) -> Labels<'_> {
 pub(super) fn id_offset(frame: &Frame) -> u64 {
     u64::from(frame.part.is_some_and(|part| part.has_id_zero) || (0..frame.count()).any(|ball| frame.id(ball) == 0))
 }
+
+/// Whether some image count is beyond the ten bits in which LAMMPS keeps it.
+pub(super) fn overflows_images(frame: &Frame) -> bool {
+    frame.images.iter().flatten().flatten().any(|image| !(-512..512).contains(image))
+}
+
+/// Whether some id is beyond the 31 bits in which LAMMPS keeps it.
+pub(super) fn overflows_ids(frame: &Frame) -> bool {
+    frame.ids.iter().flatten().max().is_some_and(|&id| u64::from(id) + id_offset(frame) > i32::MAX as u64)
+}
+
+/// Whether these bounds of z hold disks. LAMMPS's files have no flag for 2-D, but by convention span -0.5 to 0.5.
+fn is_slab(frame: &Frame, bounds: [f64; 2]) -> bool {
+    frame.is_flat() && (bounds == [-0.5, 0.5] || bounds == [-frame.half_depth(), frame.half_depth()])
+}
+
+const READ_AS_DISKS: &str = "read as 2-D: the balls lie in one plane of a thin box";
 
 /// The low and high bound of each axis. A 2-D box is a slab about z = 0.
 fn bounds(frame: &Frame) -> [[f64; 2]; 3] {

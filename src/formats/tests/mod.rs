@@ -2,9 +2,11 @@
 //! them. The GSD sample was written by the `gsd` Python package.
 
 pub(super) mod damage;
+mod meanings;
 mod quirks;
 mod round_trip;
 mod samples;
+mod varying;
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};

@@ -1,17 +1,18 @@
 //! Extended XYZ: the count, a line of `key=value` pairs, then the columns that `Properties` lists.
 //! Plain XYZ has a free comment instead, and the columns `species x y z`.
 
+mod columns;
+mod elements;
+
 use std::io::{self, Write};
 
+use self::columns::Columns;
 use super::fault::{Fault, Parsed, quote};
-use super::geometry::sides_of_cell;
 use super::species::Labels;
-use super::text::{Column, Digits, Fields, Lines, Table, integer, is_filler, joined, number, words, write_rows};
+use super::text::{Digits, Fields, Lines, is_filler, joined, number, words, write_rows};
 use super::{Frame, Want};
 
 const PLAIN: &str = "species:S:1:pos:R:3";
-/// The most columns that `Properties` may declare.
-const MAX_COLUMNS: usize = 10_000;
 
 /// The `key=value` pairs of a comment line.
 struct Pairs<'a>(Vec<(&'a str, &'a str)>);
@@ -68,44 +69,6 @@ fn split_value(text: &str) -> (&str, &str) {
     text[1..].split_once(closes).unwrap_or((&text[1..], ""))
 }
 
-/// The table that `Properties` describes, and whether its velocity columns are really momenta.
-fn table(properties: &str) -> Parsed<(Table, bool)> {
-    let lower = properties.to_ascii_lowercase();
-    let parts: Vec<&str> = lower.split(':').collect();
-    let (triples, []) = parts.as_chunks::<3>() else {
-        return Err(Fault::new(format!("Properties must be name:type:count triples, not {}", quote(properties))));
-    };
-    let has = |names: &[&str]| triples.iter().any(|[name, ..]| names.contains(name));
-    let velocity_names = ["velo", "vel", "velocity", "velocities", "v"];
-    let (has_velocities, has_names) = (has(&velocity_names), has(&["species_name"]));
-    let mut columns = Vec::new();
-    for &[name, _, width] in triples {
-        let width: usize = integer(width)?;
-        if width > MAX_COLUMNS - columns.len() || name.len() > 256 {
-            return Err(Fault::new(format!("Properties may declare {MAX_COLUMNS} columns, with names of 256 bytes")));
-        }
-        if matches!(name, "aspherical_shape" | "asphericalshape") {
-            return Err(Fault::unmodelled(format!("ellipsoids (column `{name}`)"), "give each ball a radius instead"));
-        }
-        let meaning = |axis| match (name, width) {
-            ("pos" | "position" | "positions", 2 | 3) => Column::Position(axis),
-            (_, 2 | 3) if velocity_names.contains(&name) => Column::Velocity(axis),
-            ("momenta", 3) if has_velocities => Column::Skipped,
-            ("momenta", 3) => Column::Velocity(axis),
-            ("image" | "map_shift", 3) => Column::Image(axis),
-            ("radius" | "radii", 1) => Column::Radius,
-            ("diameter", 1) => Column::Diameter,
-            ("mass" | "masses", 1) => Column::Mass,
-            ("id", 1) => Column::Id,
-            ("species", 1) if has_names => Column::Skipped,
-            ("species" | "species_name" | "type" | "element" | "z", 1) => Column::Species,
-            _ => Column::Unknown,
-        };
-        columns.extend((0..width).map(|axis| (meaning(axis), name)));
-    }
-    Ok((Table::new(columns)?, has(&["momenta"]) && !has_velocities))
-}
-
 /// The comment line, which may be blank, or may have blank rows above it.
 fn comment(lines: &mut Lines) -> Parsed<(String, u32)> {
     let Some(first) = lines.raw()? else { return Err(Fault::cut_short("the file ends before the comment line")) };
@@ -134,18 +97,24 @@ pub(super) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
     }
     let pairs = Pairs::parse(&comment);
     let properties = pairs.get("Properties");
-    let (mut table, has_momenta) = table(properties.unwrap_or(PLAIN)).map_err(|fault| fault.at(line))?;
+    let mut columns = Columns::parse(properties.unwrap_or(PLAIN)).map_err(|fault| fault.at(line))?;
+    // ASE ends the comment with pbc, and gives every real number eight decimals.
+    if properties.is_some()
+        && pairs.0.last().is_some_and(|(key, _)| key.eq_ignore_ascii_case("pbc"))
+        && count > 0
+        && let Some(row) = lines.content()?
+    {
+        columns.by_ase = columns.have_eight_decimals(&words(row.text));
+        lines.put_back();
+    }
+    let mut table = columns.table().map_err(|fault| fault.at(line))?;
     if properties.is_none() {
         table = table.open_ended();
     }
     lines.rows(count, |line| table.push_line(line))?;
 
-    let mut frame = table.finish()?;
-    frame.drop_placeholder_species("X");
+    let mut frame = columns.finish(table).map_err(|fault| fault.at(line))?;
     frame.time = pairs.get("Time").and_then(|time| number(time).ok());
-    if has_momenta {
-        divide_momenta_by_masses(&mut frame);
-    }
     read_cell(&pairs, &mut frame).map_err(|fault| fault.at(line))?;
     read_bare_box(&comment, &mut frame);
     match pairs.get("dim") {
@@ -156,27 +125,23 @@ pub(super) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
     Ok(Some(frame))
 }
 
-fn divide_momenta_by_masses(frame: &mut Frame) {
-    let Some(masses) = &frame.masses else {
-        return frame.notes.push("the file has momenta but no masses, so they are read as velocities".into());
-    };
-    for (momentum, &mass) in frame.velocities.iter_mut().flatten().zip(masses).filter(|(_, mass)| **mass > 0.0) {
-        *momentum = momentum.map(|component| component / mass);
-    }
-}
-
 fn read_cell(pairs: &Pairs, frame: &mut Frame) -> Parsed<()> {
     let Some(lattice) = pairs.list("Lattice") else { return Ok(()) };
     let mut digits = Digits::default();
-    let lengths = match digits.read_all(&lattice)? {
-        Some(edges) => sides_of_cell(&edges)?,
-        None => digits.read_all(&lattice)?.ok_or_else(|| Fault::new("Lattice must hold nine numbers, in quotes"))?,
+    let edges = match (digits.read_all(&lattice)?, digits.read_all(&lattice)?) {
+        (Some(edges), _) => edges,
+        (_, Some([x, y, z])) => [x, 0.0, 0.0, 0.0, y, 0.0, 0.0, 0.0, z],
+        _ => return Err(Fault::new("Lattice must hold nine numbers, in quotes")),
     };
-    if lengths == [0.0; 3] {
+    if edges == [0.0; 9] {
         return Ok(());
     }
-    let origin = pairs.list("Origin").map(|origin| digits.read_all(&origin)).transpose()?.flatten();
-    frame.set_box(origin.unwrap_or_default(), lengths);
+    let origin = match pairs.list("Origin") {
+        Some(origin) => {
+            digits.read_all(&origin)?.ok_or_else(|| Fault::new("Origin must hold three numbers, in quotes"))?
+        }
+        None => [0.0; 3],
+    };
     frame.precision.length = digits.precision();
 
     let flag = |text: &&str| match text.to_ascii_lowercase().as_str() {
@@ -190,7 +155,7 @@ fn read_cell(pairs: &Pairs, frame: &mut Frame) -> Parsed<()> {
         Some(&[x, y, z]) => [x, y, z],
         _ => return Err(Fault::new("pbc must hold three flags, such as pbc=\"T T F\"")),
     });
-    Ok(())
+    frame.set_cell(origin, &edges)
 }
 
 /// Many codes put the box's sides, and nothing else, in the comment of a plain file.
