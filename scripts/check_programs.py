@@ -135,7 +135,7 @@ def check_lammps_own(bench: Bench, lammps: Any) -> None:
             "clear",
             f"dimension {dim}",
             "atom_style sphere",
-            f"lattice custom 1 a1 5 0 0 a2 0 4 0 a3 0 0 {depth} basis 0 0 0 triclinic/general",
+            f"lattice custom {1 / (20 * depth)} a1 5 0 0 a2 0 4 0 a3 0 0 {depth} basis 0 0 0 triclinic/general",
             f"create_box 1 NULL 0 1 0 1 {layers}",
             "create_atoms 1 random 12 1 NULL",
             "set group all diameter 0.125",

@@ -16,7 +16,17 @@ pub fn losses(format: Format, frame: &Frame) -> Result<Vec<String>> {
         notes.push(format!("{format} cannot hold: {}", dropped.join(", ")));
     }
     notes.extend(changed(format, frame).into_iter().map(|change| format!("{format} {change}")));
+    notes.extend(lost_images(format, frame.images.iter().flatten().copied()));
     Ok(notes)
+}
+
+/// The note on image counts that are too large for `format`. They grow, so a run asks again at its end.
+pub(crate) fn lost_images(format: Format, mut images: impl Iterator<Item = [i32; 3]>) -> Option<String> {
+    (format == Format::LammpsData && images.any(|image| lammps::overflows(&image))).then(|| {
+        format!(
+            "{format} gets image counts outside -512 to 511, which LAMMPS wraps: its unwrapped positions will be wrong"
+        )
+    })
 }
 
 /// Gives the note on a later frame of a trajectory that lacks columns of `first`, which GSD cannot leave out.
@@ -96,10 +106,6 @@ fn changed(format: Format, frame: &Frame) -> Vec<String> {
         (is_algs4 && frame.velocities.is_none(), "needs velocities: 0 is written".into()),
         (unit != 1.0, format!("has a unit box: lengths and velocities are divided by {unit}")),
         (is_data && !data::keeps_masses(frame), "holds densities: some masses change in their last bit".into()),
-        (
-            is_data && lammps::overflows_images(frame),
-            "gets image counts outside -512 to 511, which LAMMPS wraps: its unwrapped positions will be wrong".into(),
-        ),
         (is_lammps && lammps::overflows_ids(frame), "gets ids above 2147483647, which LAMMPS refuses".into()),
         (is_lammps && lammps::id_offset(frame) > 0, "counts ids from 1: other programs see each id plus 1".into()),
     ])

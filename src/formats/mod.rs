@@ -40,7 +40,7 @@ pub use read::{ReadOptions, read, read_all};
 pub use write::write;
 
 pub(crate) use frame::Part;
-pub(crate) use losses::filled_in;
+pub(crate) use losses::{filled_in, lost_images};
 pub(crate) use trajectory::{Mark, TrajectoryWriter};
 pub(crate) use write::{output_format, stage, stage_parts, takes_parts};
 #[cfg(any(test, fuzzing))]

@@ -34,20 +34,30 @@ pub fn read_bytes(bytes: &[u8], name: &str, options: ReadOptions) -> Result<Fram
 
 /// Every frame of a file, one at a time. Each lists the species of the whole file, which is read twice for that.
 pub fn read_all(path: &Path, format: Option<Format>) -> Result<impl Iterator<Item = Result<Frame>> + use<>> {
-    let opened = Source::new(path).and_then(|source| {
-        let format = choose_format(&source, path, format)?;
-        // A fault ends the list early, and is reported when its frame's turn comes.
-        let mut ahead = open(&source, format)?;
-        let roster = Roster::of(format, std::iter::from_fn(move || ahead(Want::Parse).ok().flatten()));
-        Ok((Some(open(&source, format)?), roster))
-    });
-    let (mut frames, mut roster) = opened.map_err(|fault| fault.in_file(path))?;
+    let opened = Source::new(path).and_then(|source| open_all(&source, choose_format(&source, path, format)?));
+    let (frames, mut roster) = opened.map_err(|fault| fault.in_file(path))?;
+    let mut frames = Some(frames);
     let path = path.to_owned();
     Ok(std::iter::from_fn(move || {
         let next = frames.as_mut()?(Want::Parse).and_then(|frame| frame.map(checked).transpose());
         frames.take_if(|_| next.is_err());
         next.map(|frame| frame.map(|frame| roster.apply(frame))).map_err(|fault| fault.in_file(&path)).transpose()
     }))
+}
+
+fn open_all(source: &Source, format: Format) -> Parsed<(Frames, Roster)> {
+    // A fault ends the list early, and is reported when its frame's turn comes.
+    let list = |mut ahead: Frames| Roster::of(format, std::iter::from_fn(|| ahead(Want::Parse).ok().flatten()));
+    let roster = list(open(source, format)?);
+    if format != Format::LammpsDump || !roster.mixes_numbers_and_names() {
+        return Ok((open(source, format)?, roster));
+    }
+    // Some frame has two types of one element, so all are named by type.
+    let by_type = || -> Parsed<Frames> {
+        let mut lines = Lines::new(source.text()?);
+        Ok(Box::new(move |want| dump::read_naming(&mut lines, want, &["type"])))
+    };
+    Ok((by_type()?, list(by_type()?)))
 }
 
 fn read_source(source: &Source, path: &Path, options: ReadOptions) -> Result<Frame> {

@@ -28,6 +28,11 @@ impl Roster {
         roster
     }
 
+    pub fn mixes_numbers_and_names(&self) -> bool {
+        let numbers = self.names.iter().filter(|name| name.parse::<u32>().is_ok()).count();
+        0 < numbers && numbers < self.names.len()
+    }
+
     fn place(&mut self, name: &str) -> u32 {
         *self.places.entry(name.into()).or_insert_with(|| {
             self.names.push(name.into());

@@ -53,6 +53,10 @@ impl Run {
         }
         // A file called the final state must not pass for it while the run can still get there.
         let last = files.state.as_deref().filter(|_| finished || files.checkpoint.is_none() || saved.is_err());
+        let format = last.and_then(|path| output::format_of(path, files.format).ok());
+        let images = state.balls.iter().map(|ball| state.present(ball).images);
+        let lost = format.and_then(|format| formats::lost_images(format, images));
+        summary.notes.extend(world.reduce(lost, Option::or));
         if files.checkpoint.is_some() && (has_whole || last.is_some()) {
             whole.add(last.and_then(|path| stage_state(path, state.clone(), &self.record)));
             whole.make_known(&mut self.record.known);

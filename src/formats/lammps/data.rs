@@ -245,6 +245,8 @@ impl Parts {
                 "the atom style is ambiguous: the columns fit both sphere and full, and there is a Masses section; \
                  if these are spheres, write `Atoms # sphere`",
             ));
+        } else if !self.type_masses.is_empty() {
+            frame.notes.push("the Masses section is not used: a sphere's mass follows from its density".into());
         }
         frame.drop_placeholder_species("1");
         Ok(())

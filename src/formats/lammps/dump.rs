@@ -30,7 +30,7 @@ struct Columns {
     reads_density: bool,
 }
 
-fn columns(names: &[String]) -> Parsed<Columns> {
+fn columns(names: &[String], species: &[&str]) -> Parsed<Columns> {
     const AXES: [&str; 3] = ["x", "y", "z"];
     // Before columns had names, style `atom` was the only one.
     let unnamed = ["id", "type", "xs", "ys", "zs"].map(String::from);
@@ -66,11 +66,16 @@ fn columns(names: &[String]) -> Parsed<Columns> {
             .unwrap_or(Column::Unknown),
     };
     let meanings = names.iter().enumerate().map(|(at, name)| (meaning(at, name), name.as_str())).collect();
-    let table = TwinTable::new(meanings, &["radius", "typelabel", "element"])?;
+    let table = TwinTable::new(meanings, &[&["radius"], species].concat())?;
     Ok(Columns { table, scaled: kinds.map(|kind| kind.contains('s')), unwrapped, reads_density })
 }
 
 pub(in crate::formats) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
+    read_naming(lines, want, &["typelabel", "element"])
+}
+
+/// Reads a frame, with the columns that are preferred for the names of its `species`.
+pub(in crate::formats) fn read_naming(lines: &mut Lines, want: Want, species: &[&str]) -> Parsed<Option<Frame>> {
     lines.skip_title(|text| item(text).is_some(), "`ITEM: TIMESTEP`")?;
     let Some(first) = lines.content()? else { return Ok(None) };
     if item(first.text).is_none() && !"ITEM:".starts_with(first.text) {
@@ -98,7 +103,8 @@ pub(in crate::formats) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<F
     if want == Want::Skip {
         return lines.skip_rows(count);
     }
-    let Columns { mut table, scaled, unwrapped, reads_density } = columns(&names).map_err(|fault| fault.at(line))?;
+    let Columns { mut table, scaled, unwrapped, reads_density } =
+        columns(&names, species).map_err(|fault| fault.at(line))?;
     let mut far = [const { Vec::new() }; 3];
     lines.rows(count, |line| {
         let fields = words(line.text);

@@ -18,9 +18,9 @@ pub(super) fn id_offset(frame: &Frame) -> u64 {
     u64::from(frame.part.is_some_and(|part| part.has_id_zero) || (0..frame.count()).any(|ball| frame.id(ball) == 0))
 }
 
-/// Whether some image count is beyond the ten bits in which LAMMPS keeps it.
-pub(super) fn overflows_images(frame: &Frame) -> bool {
-    frame.images.iter().flatten().flatten().any(|image| !(-512..512).contains(image))
+/// Whether an image count is beyond the ten bits in which LAMMPS keeps it.
+pub(super) fn overflows(image: &[i32; 3]) -> bool {
+    image.iter().any(|turns| !(-512..512).contains(turns))
 }
 
 /// Whether some id is beyond the 31 bits in which LAMMPS keeps it.

@@ -73,3 +73,17 @@ fn velocities_that_a_gsd_frame_takes_from_the_first_are_noted() {
     assert_eq!(last.velocities, frame.velocities);
     assert!(last.notes.concat().contains("particles/velocity is taken from frame 0"));
 }
+
+#[test]
+fn types_that_share_an_element_are_told_apart_in_every_frame_even_where_one_is_alone() {
+    let frame = |rows: &[&str]| {
+        let head = format!("ITEM: TIMESTEP\n0\nITEM: NUMBER OF ATOMS\n{}\nITEM: BOX BOUNDS pp pp pp", rows.len());
+        format!("{head}\n0 8\n0 8\n0 8\nITEM: ATOMS type element x y z\n{}\n", rows.join("\n"))
+    };
+    let text = frame(&["1 C 1 1 1"]) + &frame(&["1 C 1 1 1", "2 C 3 3 3"]) + &frame(&["2 C 3 3 3"]);
+    let last_balls = converted(&text, Format::Gsd).into_iter().map(|frame| {
+        let species = frame.species.unwrap();
+        species.names[*species.index.last().unwrap() as usize].clone()
+    });
+    assert_eq!(last_balls.collect::<Vec<_>>(), ["1", "2", "2"]);
+}

@@ -155,14 +155,13 @@ impl Columns {
         // Beside our own names, the symbols only fill a column.
         let are_meant = column("species_name").is_none();
         let of_balls = |own: &[f64]| index.iter().map(|&species| own[species as usize]).collect::<Vec<_>>();
+        let differ = |own: &[f64], stated: &[f64]| own.iter().zip(stated).any(|(a, b)| (a - b).abs() > 1e-6 * a);
         match (own, &frame.masses) {
-            (Ok(own), Some(stated)) if self.by_ase && self.reads_momenta() => {
-                if of_balls(&own).iter().zip(stated).any(|(own, stated)| (own - stated).abs() > 1e-6 * own) {
-                    return Err(Fault::new(
-                        "the column `mass` disagrees with the elements' own masses, with which ASE made `momenta`; \
-                         call set_masses in ASE before setting the velocities, or remove `mass`",
-                    ));
-                }
+            (Ok(own), Some(stated)) if self.by_ase && self.reads_momenta() && differ(&of_balls(&own), stated) => {
+                return Err(Fault::new(
+                    "the column `mass` disagrees with the elements' own masses, with which ASE made `momenta`; \
+                     call set_masses in ASE before setting the velocities, or remove `mass`",
+                ));
             }
             (Ok(own), None) if own.iter().all(|&mass| mass == 1.0) => {}
             (Ok(own), None) if self.reads_momenta() || (self.by_ase && are_meant) => {
