@@ -7,7 +7,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-600}
 formats=("${@:2}")
-((${#formats[@]})) || formats=(csv xyz gsd lammps-dump lammps-data sph algs4 dynamo auto mesh)
+((${#formats[@]})) || formats=(csv xyz gsd lammps-dump lammps-data sph algs4 dynamo xyzd auto mesh)
 
 for format in "${formats[@]}"; do
     mkdir -p ".fuzz/corpus/$format"

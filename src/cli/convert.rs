@@ -31,6 +31,9 @@ pub struct Args {
     /// Which frame, from 0, or from the end if negative [default: the last]
     #[arg(long, value_name = "N")]
     frame: Option<i64>,
+    /// The columns of a table, in place of any header, such as x,y,z,radius. _ leaves one out
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', action = clap::ArgAction::Set)]
+    columns: Vec<String>,
     /// Convert the whole trajectory
     #[arg(long, conflicts_with = "frame")]
     all_frames: bool,
@@ -64,7 +67,8 @@ fn notes(frame: &Frame, format: Format) -> Result<Vec<String>> {
 }
 
 fn one_frame(args: &Args, format: Format, claims: &Claims) -> Result<String> {
-    let frame = formats::read(&args.input, ReadOptions { format: args.format, frame: args.frame })?;
+    let frame =
+        formats::read_named(&args.input, ReadOptions { format: args.format, frame: args.frame }, &args.columns)?;
     Console::new(false).notes(notes(&frame, format)?);
     claims.commit(formats::stage(&args.output, format, &frame)?)?;
     Ok(describe(&frame))
@@ -72,7 +76,7 @@ fn one_frame(args: &Args, format: Format, claims: &Claims) -> Result<String> {
 
 fn every_frame(args: &Args, format: Format, claims: &Claims) -> Result<String> {
     TrajectoryWriter::check(&args.output, format)?;
-    let mut frames = formats::read_all(&args.input, args.format)?;
+    let mut frames = formats::read_all_named(&args.input, args.format, &args.columns)?;
     // An old output is touched only once the input has proved readable.
     let first =
         frames.next().unwrap_or_else(|| Err(Error::Input(format!("{} holds no frame", args.input.display()))))?;
@@ -82,7 +86,9 @@ fn every_frame(args: &Args, format: Format, claims: &Claims) -> Result<String> {
     let (mut console, mut said, mut last) = (Console::new(false), HashSet::new(), String::new());
     for (index, frame) in std::iter::once(Ok(first)).chain(frames).enumerate() {
         let frame = frame.inspect_err(|_| console.notes([format!("the output holds the first {index} frames")]))?;
-        console.notes(notes(&frame, format)?.into_iter().filter(|note| said.insert(note.clone())));
+        console.notes(
+            notes(&frame, format)?.into_iter().chain(writer.note(&frame)).filter(|note| said.insert(note.clone())),
+        );
         writer.append(&frame)?;
         last = describe(&frame);
     }

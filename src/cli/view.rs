@@ -72,9 +72,10 @@ pub fn view(args: Args) -> Result<Status> {
 /// The command's own input, if it has many frames and none has been chosen.
 fn trajectory(scenario: &Scenario, source: Option<&Path>, has_output: bool) -> Result<Option<Replay>> {
     let path = source.filter(|&path| scenario.input.as_deref() == Some(path) && path.is_file());
-    let Some(path) = path.filter(|_| scenario.frame.is_none()) else { return Ok(None) };
-    let replay = Replay::open(path, scenario.format, scenario.radius)?;
-    let others = Scenario { input: None, format: None, radius: None, ..scenario.clone() };
+    let is_list = |path| scenario.sizes_only || crate::formats::lists_sizes(path, scenario.format, &scenario.columns);
+    let Some(path) = path.filter(|&path| scenario.frame.is_none() && !is_list(path)) else { return Ok(None) };
+    let replay = Replay::open(path, scenario.format, &scenario.columns, scenario.radius)?;
+    let others = Scenario { input: None, format: None, columns: Vec::new(), radius: None, ..scenario.clone() };
     if replay.is_some() && (has_output || others != Scenario::default()) {
         return Err(Error::Input(format!(
             "{} is a trajectory, which is replayed as it is: leave out the options of a run, or add --frame -1 to run \

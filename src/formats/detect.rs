@@ -4,22 +4,28 @@ use super::fault::{Fault, Parsed};
 use super::lammps::{data, dump};
 use super::source::{Source, head};
 use super::text::{as_count, is_filler, number, words};
-use super::{Format, algs4, csv, gsd};
+use super::{Format, algs4, csv, gsd, xyzd};
 
 const HEAD_BYTES: u64 = 1 << 16;
 const HEAD_LINES: usize = 200;
 
 pub(super) fn detect(source: &Source, named: Option<Format>) -> Parsed<Format> {
+    if xyzd::is_plausible(&head(source.stream()?, HEAD_BYTES)?) {
+        return Ok(Format::Xyzd);
+    }
     let head = head(source.text()?, HEAD_BYTES)?;
     if head.starts_with(&gsd::MAGIC) {
         return Ok(Format::Gsd);
     }
     let text = String::from_utf8_lossy(&head).replace('\u{a0}', " ");
+    if named == Some(Format::Xyzd) && text.contains(|c: char| c.is_control() && !c.is_whitespace()) {
+        return Ok(Format::Xyzd);
+    }
     if text.trim().is_empty() {
         return Err(Fault::new("the file is empty"));
     }
     // So many files are called .txt that the name alone says nothing.
-    let fallback = named.filter(|&format| format != Format::Algs4);
+    let fallback = named.filter(|&format| !matches!(format, Format::Algs4 | Format::Xyzd));
     let format = if text.contains('\0') {
         named.filter(|&format| format == Format::Gsd)
     } else {
@@ -27,11 +33,13 @@ pub(super) fn detect(source: &Source, named: Option<Format>) -> Parsed<Format> {
     };
     format.ok_or_else(|| {
         if text.contains('\0') {
-            return Fault::new("the file holds binary data (NUL bytes) but is not GSD; save the state as text or GSD");
+            return Fault::new(
+                "the file holds binary data (NUL bytes) but is neither GSD nor xyzd; save the state as text or GSD",
+            );
         }
         Fault::new(format!(
             "the content is in no known format; if it is a state file, name its format with --format ({}). \
-             A table needs a header such as x,y,z,radius",
+             A table needs a header such as x,y,z,radius, or --columns",
             Format::names()
         ))
     })
@@ -53,11 +61,28 @@ fn of_text(text: &str, named: Option<Format>) -> Option<Format> {
     {
         return Some(Format::LammpsDump);
     }
+    // In a list of sizes a whole number is no count.
+    let is_list = |count: usize| {
+        let below: Vec<_> = lines[count..].iter().filter(|line| !is_filler(line)).map(|line| words(line)).collect();
+        below.iter().all(|fields| matches!(fields[..], [only] if number(only).is_ok()))
+            && (below.len() > 2 || lines[..count].iter().any(|line| csv::names_sizes(line)))
+    };
     match count {
+        Some(count) if is_list(count) => Some(Format::Csv),
         Some(count) if !(named == Some(Format::Csv) && lines.iter().any(|line| is_header(line))) => {
             Some(of_counted(&lines[count + 1..], named))
         }
-        _ => lines.iter().any(|line| is_header(line)).then_some(Format::Csv),
+        _ if lines.iter().any(|line| is_header(line)) => Some(Format::Csv),
+        // Rows with no count above them may be a damaged file of the format that its name gives.
+        _ if named
+            .is_some_and(|named| !matches!(named, Format::Algs4 | Format::Xyz | Format::Xyzd | Format::LammpsData)) =>
+        {
+            named
+        }
+        _ => lines
+            .iter()
+            .any(|line| !is_filler(line) && csv::is_row(line) || csv::names_sizes(line))
+            .then_some(Format::Csv),
     }
 }
 

@@ -12,7 +12,7 @@ use super::compression::Compression;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Format {
-    /// A table with a header: x,y,z,vx,vy,vz,radius,mass,id (.csv)
+    /// A table with a header such as x,y,z,vx,vy,vz,radius,mass,id, or a bare list (.csv)
     Csv,
     /// Extended or plain XYZ (.xyz, .extxyz)
     Xyz,
@@ -28,6 +28,8 @@ pub enum Format {
     Algs4,
     /// DynamO configuration, read only (.xml)
     Dynamo,
+    /// Binary x, y, z and diameter, read only (.xyzd)
+    Xyzd,
 }
 
 impl Format {
@@ -50,11 +52,16 @@ impl Format {
             Format::Sph => &["sph"],
             Format::Algs4 => &["txt", "algs4"],
             Format::Dynamo => &["xml"],
+            Format::Xyzd => &["xyzd"],
         }
     }
 
     pub(super) fn holds_many_frames(self) -> bool {
-        !matches!(self, Format::LammpsData | Format::Algs4 | Format::Dynamo)
+        !matches!(self, Format::LammpsData | Format::Algs4) && self.is_written()
+    }
+
+    pub(super) fn is_written(self) -> bool {
+        !matches!(self, Format::Dynamo | Format::Xyzd)
     }
 
     /// The usual extensions of some formats, for a message.

@@ -16,6 +16,9 @@ pub fn losses(format: Format, frame: &Frame) -> Result<Vec<String>> {
         notes.push(format!("{format} cannot hold: {}", dropped.join(", ")));
     }
     notes.extend(changed(format, frame).into_iter().map(|change| format!("{format} {change}")));
+    if format == Format::Sph {
+        notes.extend(sph::notes(frame));
+    }
     Ok(notes)
 }
 
@@ -26,7 +29,7 @@ pub(super) fn check_holds(format: Format, frame: &Frame) -> Result<()> {
     let obstacle = match format {
         Format::Algs4 if frame.dim == 3 => "holds only disks, and this state is 3-D",
         Format::Gsd if !gsd::fits_single_precision(frame) => "holds float32, and this state is beyond its range",
-        Format::Dynamo => "is only read",
+        Format::Dynamo | Format::Xyzd => "is only read",
         _ => return Ok(()),
     };
     Err(Error::Input(format!("{format} {obstacle}; write another format, such as .csv or .xyz")))

@@ -13,6 +13,7 @@ mod lammps;
 pub(crate) mod mesh;
 mod sph;
 mod xyz;
+mod xyzd;
 
 mod check;
 mod compression;
@@ -38,6 +39,8 @@ pub use read::{ReadOptions, read, read_all};
 pub use write::write;
 
 pub(crate) use frame::Part;
+pub(crate) use read::{lists_sizes, read_all_named, read_named, read_sizes};
+pub(crate) use species::MAX_NAME;
 pub(crate) use trajectory::{Mark, TrajectoryWriter};
 pub(crate) use write::{output_format, stage, stage_parts, takes_parts};
 #[cfg(any(test, fuzzing))]

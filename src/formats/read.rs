@@ -7,7 +7,7 @@ use super::fault::{Fault, Parsed};
 use super::lammps::{data, dump};
 use super::source::Source;
 use super::text::Lines;
-use super::{Format, Frame, Want, algs4, check, csv, dynamo, gsd, sph, xyz};
+use super::{Format, Frame, Want, algs4, check, csv, dynamo, gsd, sph, xyz, xyzd};
 use crate::Result;
 
 /// How to read a file.
@@ -22,18 +22,49 @@ pub struct ReadOptions {
 
 /// Reads one frame of a file, which may be compressed.
 pub fn read(path: &Path, options: ReadOptions) -> Result<Frame> {
-    Source::new(path).map_err(|fault| fault.in_file(path)).and_then(|source| read_source(&source, path, options))
+    read_named(path, options, &[])
+}
+
+/// The same, with the titles of a table's `columns` if there are any.
+pub(crate) fn read_named(path: &Path, options: ReadOptions, columns: &[String]) -> Result<Frame> {
+    let input = Source::new(path).and_then(|source| Input::new(source, path, options.format, columns));
+    input.and_then(|input| input.frame(options.frame)).map_err(|fault| fault.in_file(path))
+}
+
+/// The same, but a table need have no positions. Its balls then have `dim` dimensions, and lie at the origin.
+pub(crate) fn read_sizes(path: &Path, options: ReadOptions, columns: &[String], dim: usize) -> Result<Frame> {
+    let input = Source::new(path).and_then(|source| Input::new(source, path, options.format, columns));
+    input
+        .and_then(|input| Input { sizes_in: Some(dim), ..input }.frame(options.frame))
+        .map_err(|fault| fault.in_file(path))
+}
+
+/// Whether a file is a table of sizes with no positions. A pipe is not looked at, as it can be read only once.
+pub(crate) fn lists_sizes(path: &Path, format: Option<Format>, columns: &[String]) -> bool {
+    let lists = |input: Input| Ok(input.format == Format::Csv && csv::lists_sizes(&input.source, &input.naming)?);
+    path.is_file() && Input::new(Source::File(path.into()), path, format, columns).and_then(lists).unwrap_or(false)
 }
 
 /// Reads one frame from the content of a file called `name`.
 #[cfg(any(test, fuzzing))]
 pub fn read_bytes(bytes: &[u8], name: &str, options: ReadOptions) -> Result<Frame> {
-    read_source(&Source::Memory(bytes.into()), Path::new(name), options)
+    let (source, path) = (Source::Memory(bytes.into()), Path::new(name));
+    let input = Input::new(source, path, options.format, &[]);
+    input.and_then(|input| input.frame(options.frame)).map_err(|fault| fault.in_file(path))
 }
 
 /// Every frame of a file, one at a time.
 pub fn read_all(path: &Path, format: Option<Format>) -> Result<impl Iterator<Item = Result<Frame>> + use<>> {
-    let opened = Source::new(path).and_then(|source| open(&source, choose_format(&source, path, format)?));
+    read_all_named(path, format, &[])
+}
+
+/// The same, with the titles of a table's `columns` if there are any.
+pub(crate) fn read_all_named(
+    path: &Path,
+    format: Option<Format>,
+    columns: &[String],
+) -> Result<impl Iterator<Item = Result<Frame>> + use<>> {
+    let opened = Source::new(path).and_then(|source| open(&Input::new(source, path, format, columns)?));
     let mut frames = Some(opened.map_err(|fault| fault.in_file(path))?);
     let path = path.to_owned();
     Ok(std::iter::from_fn(move || {
@@ -43,16 +74,38 @@ pub fn read_all(path: &Path, format: Option<Format>) -> Result<impl Iterator<Ite
     }))
 }
 
-fn read_source(source: &Source, path: &Path, options: ReadOptions) -> Result<Frame> {
-    let frame = choose_format(source, path, options.format).and_then(|format| match options.frame {
-        Some(index @ 0..) => nth(source, format, index.unsigned_abs()),
-        from_end => from_the_end(source, format, from_end),
-    });
-    frame.and_then(checked).map_err(|fault| fault.in_file(path))
+/// A file, and how it is to be read.
+struct Input {
+    source: Source,
+    format: Format,
+    naming: csv::Naming,
+    /// If only sizes are wanted, the dimensions of their balls.
+    sizes_in: Option<usize>,
 }
 
-fn choose_format(source: &Source, path: &Path, chosen: Option<Format>) -> Parsed<Format> {
-    chosen.map_or_else(|| detect(source, Format::from_extension(path)), Ok)
+impl Input {
+    fn new(source: Source, path: &Path, chosen: Option<Format>, columns: &[String]) -> Parsed<Input> {
+        let found = chosen.map_or_else(|| detect(&source, Format::from_extension(path)), Ok);
+        let format = match found {
+            _ if columns.is_empty() => found?,
+            // A count above a list makes it look like one of these two.
+            Ok(Format::Xyz | Format::Algs4) if chosen.is_none() => Format::Csv,
+            Ok(Format::Csv) | Err(_) => Format::Csv,
+            Ok(other) => {
+                return Err(Fault::new(format!(
+                    "--columns is for a table, and this file is {other}; leave it out, or give --format csv"
+                )));
+            }
+        };
+        Ok(Input { source, format, naming: csv::Naming::new(path, columns), sizes_in: None })
+    }
+
+    fn frame(&self, wanted: Option<i64>) -> Parsed<Frame> {
+        checked(match wanted {
+            Some(index @ 0..) => nth(self, index.unsigned_abs()),
+            from_end => from_the_end(self, from_end),
+        }?)
+    }
 }
 
 fn checked(frame: Frame) -> Parsed<Frame> {
@@ -62,7 +115,8 @@ fn checked(frame: Frame) -> Parsed<Frame> {
 /// Gives the next frame each time that it is called, and then `None`.
 type Frames = Box<dyn FnMut(Want) -> Parsed<Option<Frame>>>;
 
-fn open(source: &Source, format: Format) -> Parsed<Frames> {
+fn open(input: &Input) -> Parsed<Frames> {
+    let Input { source, format, naming, sizes_in } = input;
     let by_line = |read: fn(&mut Lines, Want) -> Parsed<Option<Frame>>| -> Parsed<Frames> {
         let mut lines = Lines::new(source.text()?);
         Ok(Box::new(move |want| read(&mut lines, want)))
@@ -74,8 +128,12 @@ fn open(source: &Source, format: Format) -> Parsed<Frames> {
         Format::LammpsData => by_line(|lines, _| data::read(lines)),
         Format::Algs4 => by_line(|lines, _| algs4::read(lines)),
         Format::Csv => {
-            let mut reader = csv::Reader::open(Lines::new(source.text()?))?;
-            Ok(Box::new(move |_| reader.next()))
+            let mut reader = csv::Reader::open(source, naming, *sizes_in)?;
+            Ok(Box::new(move |want| reader.next(want)))
+        }
+        Format::Xyzd => {
+            let mut input = Some(source.stream()?);
+            Ok(Box::new(move |_| input.take().map(xyzd::read).transpose()))
         }
         Format::Gsd => {
             let mut reader = gsd::Reader::open(source.seekable()?)?;
@@ -96,8 +154,8 @@ fn no_such_frame(count: u64) -> Fault {
     })
 }
 
-fn nth(source: &Source, format: Format, index: u64) -> Parsed<Frame> {
-    let mut frames = open(source, format)?;
+fn nth(input: &Input, index: u64) -> Parsed<Frame> {
+    let mut frames = open(input)?;
     for skipped in 0..index {
         frames(Want::Skip)?.ok_or_else(|| no_such_frame(skipped))?;
     }
@@ -105,8 +163,8 @@ fn nth(source: &Source, format: Format, index: u64) -> Parsed<Frame> {
 }
 
 /// Most files hold one frame, and are read once. A trajectory is counted first, so that only one frame is ever held.
-fn from_the_end(source: &Source, format: Format, asked: Option<i64>) -> Parsed<Frame> {
-    let mut frames = open(source, format)?;
+fn from_the_end(input: &Input, asked: Option<i64>) -> Parsed<Frame> {
+    let mut frames = open(input)?;
     let first = frames(Want::Parse)?.ok_or_else(|| no_such_frame(0))?;
     let mut count: u64 = 1;
     let cut_short = loop {
@@ -119,7 +177,7 @@ fn from_the_end(source: &Source, format: Format, asked: Option<i64>) -> Parsed<F
     };
     let index = count.checked_add_signed(asked.unwrap_or(-1)).ok_or_else(|| no_such_frame(count))?;
     let first = Some(first).filter(|_| index == 0);
-    let mut frame = first.map_or_else(|| nth(source, format, index), Ok)?;
+    let mut frame = first.map_or_else(|| nth(input, index), Ok)?;
     if cut_short {
         frame.notes.push(format!("the file ends inside frame {count}, which is left out"));
     }

@@ -6,7 +6,7 @@ use super::fault::{Fault, Parsed, quote};
 use super::{Frame, Species};
 
 /// The most bytes in the name of a species.
-const MAX_NAME: usize = 256;
+pub(crate) const MAX_NAME: usize = 256;
 
 /// ASE refuses a species that is not one of these.
 const ELEMENTS: &str = "X H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se \

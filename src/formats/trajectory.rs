@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::compression::Compression;
-use super::write::encode;
-use super::{Format, Frame, gsd, losses};
+use super::write::{compressed, encode};
+use super::{Format, Frame, csv, gsd, losses};
 use crate::files::{is_stream, open_stream, sync_name};
 use crate::{Error, Result};
 
@@ -21,6 +21,8 @@ pub struct Mark {
     /// The CRC-32 of the bytes just before the mark, so that another run's file is not cut.
     tail: u32,
     gsd_index: Option<gsd::Index>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    stated: Option<csv::Stated>,
 }
 
 /// Appends frames to a file. A compressed text trajectory gets one whole stream a frame.
@@ -31,6 +33,7 @@ pub struct TrajectoryWriter {
     file: File,
     frames: u64,
     gsd_index: Option<gsd::Index>,
+    stated: Option<csv::Stated>,
 }
 
 impl TrajectoryWriter {
@@ -59,7 +62,7 @@ impl TrajectoryWriter {
                 sync_name(path).map(|()| file)?
             };
             let gsd_index = (format == Format::Gsd).then(|| gsd::Index::start(&mut file)).transpose()?;
-            Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames: 0, gsd_index })
+            Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames: 0, gsd_index, stated: None })
         };
         start().map_err(|error| Error::write(path, error))
     }
@@ -85,7 +88,14 @@ impl TrajectoryWriter {
             file.seek(SeekFrom::End(0))
         };
         cut().map_err(|error| Error::write(path, error))?;
-        Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames: mark.frames, gsd_index: mark.gsd_index })
+        let Mark { frames, gsd_index, stated, .. } = mark;
+        Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames, gsd_index, stated })
+    }
+
+    /// What the user should know if `frame` comes next.
+    pub fn note(&self, frame: &Frame) -> Option<String> {
+        let changes = self.stated?.has_other_columns(csv::Stated::after(self.stated, frame));
+        changes.then(|| "the frames differ in their columns, so the table has a new header where they change".into())
     }
 
     /// Adds a frame, and hands it to the operating system so that other programs can read it.
@@ -95,7 +105,13 @@ impl TrajectoryWriter {
             Some(index) => index.append(&mut self.file, frame, self.frames),
             None => {
                 let (mut out, compression) = (BufWriter::new(&self.file), Compression::from_extension(&self.path));
-                encode(&mut out, self.format, frame, Some(self.frames), compression).and_then(|()| out.flush())
+                let written = if self.format == Format::Csv {
+                    let earlier = self.stated.replace(csv::Stated::after(self.stated, frame));
+                    compressed(&mut out, compression, |out| csv::write(out, frame, Some(self.frames), earlier))
+                } else {
+                    encode(&mut out, self.format, frame, Some(self.frames), compression)
+                };
+                written.and_then(|()| out.flush())
             }
         };
         written.map_err(|error| Error::write(&self.path, error))?;
@@ -106,7 +122,8 @@ impl TrajectoryWriter {
     /// Makes every frame so far durable, and returns the mark to store in a checkpoint.
     pub fn sync(&mut self) -> Result<Mark> {
         let mut sync = || {
-            let mut mark = Mark { frames: self.frames, gsd_index: self.gsd_index, ..Mark::default() };
+            let mut mark =
+                Mark { frames: self.frames, gsd_index: self.gsd_index, stated: self.stated, ..Mark::default() };
             // A pipe or a device has nothing to make durable, and no place to return to.
             if !is_stream(&self.path) {
                 self.file.sync_data()?;

@@ -11,11 +11,11 @@ use crate::{Error, Result};
 
 /// The format in which `path` will be written: `chosen`, or else the one that its name suggests.
 pub fn output_format(path: &Path, chosen: Option<Format>) -> Result<Format> {
-    chosen.or_else(|| Format::from_extension(path)).filter(|&format| format != Format::Dynamo).ok_or_else(|| {
+    chosen.or_else(|| Format::from_extension(path)).filter(|format| format.is_written()).ok_or_else(|| {
         Error::Input(format!(
             "{} is not named for a format that warpball writes; end the name in one of {}",
             path.display(),
-            Format::extensions(|format| format != Format::Dynamo)
+            Format::extensions(Format::is_written)
         ))
     })
 }
@@ -64,6 +64,18 @@ pub(crate) fn stage_parts(path: &Path, format: Format, parts: &mut dyn Iterator<
     })
 }
 
+/// Writes what `fill` gives, as one whole stream if there is a compression.
+pub(super) fn compressed(
+    out: &mut dyn Write,
+    compression: Option<Compression>,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let Some(compression) = compression else { return fill(out) };
+    let mut plain = Vec::new();
+    fill(&mut plain)?;
+    compression.encode(&plain, out)
+}
+
 /// Writes a whole file, or with `index` that frame of a text trajectory.
 pub(super) fn encode(
     out: &mut dyn Write,
@@ -72,19 +84,17 @@ pub(super) fn encode(
     index: Option<u64>,
     compression: Option<Compression>,
 ) -> io::Result<()> {
-    if let Some(compression) = compression {
-        let mut plain = Vec::new();
-        encode(&mut plain, format, frame, index, None)?;
-        return compression.encode(&plain, out);
+    if compression.is_some() {
+        return compressed(out, compression, |plain| encode(plain, format, frame, index, None));
     }
     match format {
-        Format::Csv => csv::write(out, frame, index),
+        Format::Csv => csv::write(out, frame, index, None),
         Format::Xyz => xyz::write(out, frame),
         Format::Gsd => gsd::write(out, frame),
         Format::LammpsDump => dump::write(out, frame, index.unwrap_or(0)),
         Format::LammpsData => data::write(out, frame),
         Format::Sph => sph::write(out, frame),
         Format::Algs4 => algs4::write(out, frame),
-        Format::Dynamo => Err(io::Error::new(io::ErrorKind::Unsupported, "DynamO files are only read")),
+        Format::Dynamo | Format::Xyzd => Err(io::Error::new(io::ErrorKind::Unsupported, "this format is only read")),
     }
 }

@@ -3,6 +3,7 @@
 use super::file::check_version;
 use super::{CollisionKind, Distribution, PerAxis, Scenario, Species, Start, ThermostatKind, refuse};
 use crate::Result;
+use crate::formats::MAX_NAME;
 use crate::measure::MAX_STOPS;
 use crate::warp::MAX_THREADS;
 
@@ -55,7 +56,11 @@ pub(super) fn each_axis(
 impl Scenario {
     /// Checks all that can be checked without the balls.
     pub(crate) fn check_settings(&self) -> Result<()> {
+        if let Some(found) = self.with_sizes_found() {
+            return found.check_settings();
+        }
         check_version(self.version.map(i64::from))?;
+        self.check_sizes()?;
         self.check_bodies()?;
         self.check_system()?;
         self.check_species()?;
@@ -110,7 +115,7 @@ impl Scenario {
         }
         each_axis("--box", self.lengths.as_ref(), positive)?;
         each_axis("--aspect", self.aspect.as_ref(), positive)?;
-        if self.aspect.is_some() && (self.lengths.is_some() || self.input.is_some()) {
+        if self.aspect.is_some() && (self.lengths.is_some() || self.input_places_balls()) {
             refuse!("--aspect shapes a box that --density sizes, not one from --box or a state file: leave it out");
         }
         Ok(())
@@ -140,7 +145,7 @@ impl Scenario {
         if self.input.is_none() && (self.regrow || self.frame.is_some() || self.format.is_some()) {
             refuse!("--regrow, --frame and --format are about a state file: name one, or leave them out");
         }
-        if self.input.is_some() && self.start.is_some_and(|start| start != Start::Jammed) {
+        if self.input_places_balls() && self.start.is_some_and(|start| start != Start::Jammed) {
             refuse!("the state file places the balls: leave out --start, or give --start jammed to grow them");
         }
         if self.start == Some(Start::Jammed) && self.density.is_some() {
@@ -230,6 +235,9 @@ impl Species {
     fn check(&self, key: &str, from_file: bool) -> Result<()> {
         if self.name.as_ref().is_some_and(|name| name.is_empty() || name.contains(|c: char| c.is_whitespace())) {
             refuse!("{key}.name must be one word, since state files hold it in a column");
+        }
+        if self.name.as_ref().is_some_and(|name| name.len() > MAX_NAME) {
+            refuse!("{key}.name is longer than the {MAX_NAME} bytes that state files hold: shorten it");
         }
         not_negative(&format!("{key}.share"), self.share)?;
         not_negative(&format!("{key}.radius"), self.radius)?;

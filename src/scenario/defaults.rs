@@ -27,9 +27,9 @@ impl Scenario {
             *file = std::path::absolute(&file).unwrap_or(file.clone());
         }
         full.collision.get_or_insert_default();
-        match &self.input {
-            Some(path) => full.input = Some(std::path::absolute(path).unwrap_or(path.clone())),
-            None => full.default_balls(),
+        full.input = self.input.as_ref().map(|path| std::path::absolute(path).unwrap_or(path.clone()));
+        if !self.input_places_balls() {
+            full.default_balls();
         }
         full
     }
@@ -46,7 +46,7 @@ impl Scenario {
     }
 
     pub(super) fn states_radius(&self) -> bool {
-        self.radius.is_some() || self.species.iter().any(|species| species.radius.is_some())
+        self.sizes_only || self.radius.is_some() || self.species.iter().any(|species| species.radius.is_some())
     }
 
     /// Periodic, except where gravity or a thermal wall needs a wall.
@@ -80,10 +80,10 @@ impl Scenario {
         }
         let density = self.default_start(dim);
         let sized_twice = self.lengths.is_some() && self.density.is_some();
-        if self.stated_count().is_none() && !sized_twice {
+        if self.stated_count().is_none() && !sized_twice && !self.sizes_only {
             self.balls = Some(BALLS);
         }
-        if self.species.is_empty() && !(sized_twice && self.balls.is_some()) {
+        if self.species.is_empty() && !self.sizes_only && !(sized_twice && self.balls.is_some()) {
             self.radius.get_or_insert(RADIUS);
         }
         if self.lengths.is_none() {

@@ -127,7 +127,7 @@ impl Scenario {
         }
         if displaces("density", "box") && old.density.is_none() && counted {
             // The box keeps its shape.
-            let shape = self.lengths.take().filter(|_| self.input.is_none());
+            let shape = self.lengths.take().filter(|_| !self.input_places_balls());
             self.aspect = self.aspect.take().or(shape);
         }
     }

@@ -27,6 +27,12 @@ table! {
         pub format: Option<Format>,
         /// Which frame of `input`, from 0, or from the end if negative. The last by default.
         pub frame: Option<i64>,
+        /// The titles of the columns of `input`, if it is a table. They replace any header.
+        #[serde(deserialize_with = "super::values::names")]
+        pub columns: Vec<String>,
+        /// Takes only the sizes, masses and species of `input`, and leaves the places to `start`. A table that has no
+        /// positions implies it.
+        pub sizes_only: bool,
         /// Shrinks the balls of `input` until none overlap, and grows them back.
         pub regrow: bool,
 

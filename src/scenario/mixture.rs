@@ -1,8 +1,9 @@
 //! How many balls there are of each species, and their radii and masses.
 
 use super::defaults::RADIUS;
-use super::{Distribution, Scenario, Species, each, fit, refuse};
+use super::{Distribution, Scenario, Species, Start, each, fit, refuse};
 use crate::Result;
+use crate::formats::Frame;
 use crate::physics::{Ball, Domain, Random, Stream, mix};
 use crate::state::{Balls, Share};
 use crate::world::World;
@@ -12,12 +13,19 @@ use rayon::prelude::*;
 pub(super) struct Mixture<'a> {
     scenario: &'a Scenario,
     kinds: Vec<Species>,
+    /// Measured balls, whose sizes stand in for drawn ones.
+    list: Option<Frame>,
 }
 
 impl Mixture<'_> {
     pub fn of(scenario: &Scenario) -> Mixture<'_> {
         let kinds = if scenario.species.is_empty() { vec![Species::default()] } else { scenario.species.clone() };
-        Mixture { scenario, kinds }
+        Mixture { scenario, kinds, list: None }
+    }
+
+    /// The `list` has radii and at least one ball, and `kinds` are its species.
+    pub fn listed(scenario: &Scenario, list: Frame, kinds: Vec<Species>) -> Mixture<'_> {
+        Mixture { scenario, kinds, list: Some(list) }
     }
 
     pub fn into_kinds(self) -> Vec<Species> {
@@ -49,6 +57,9 @@ impl Mixture<'_> {
 
     /// This rank's part of `count` balls of these species, shuffled, at rest at the origin.
     pub fn balls(&self, world: World, count: u64) -> Result<Vec<Ball>> {
+        if let Some(list) = &self.list {
+            return Ok(self.listed_balls(list, count));
+        }
         let (ends, seed) = (self.ends(count)?, self.scenario.random_seed());
         let ball = |id: u32| {
             let rank = if ends.len() == 1 { 0 } else { shuffled(id.into(), count, seed) };
@@ -60,6 +71,25 @@ impl Mixture<'_> {
         };
         let ids = world.part_of(count);
         Ok((ids.start as u32..ids.end as u32).into_par_iter().with_min_len(super::GRAIN).map(ball).collect())
+    }
+
+    /// Balls at even steps through the list in order of size, so that any count has its distribution.
+    fn listed_balls(&self, list: &Frame, count: u64) -> Vec<Ball> {
+        let (scenario, listed) = (self.scenario, list.count() as u64);
+        let radii = list.radii.as_deref().unwrap_or_default();
+        // The other starts place balls by their ids, and would keep a sorted list sorted in space.
+        let keeps_order =
+            count == listed && matches!(scenario.start, Some(Start::Jammed | Start::Random | Start::Sediment));
+        let mut by_size: Vec<usize> = (0..list.count()).collect();
+        by_size.sort_by(|&a, &b| radii[a].total_cmp(&radii[b]));
+        let ball = |id: u32| {
+            let step = || (2 * shuffled(id.into(), count, scenario.random_seed()) + 1) * listed / (2 * count);
+            let row = if keeps_order { id as usize } else { by_size[step() as usize] };
+            let species = list.species.as_ref().map_or(0, |species| species.index[row] as u16);
+            let mass = self.kinds[usize::from(species)].mass.or(scenario.mass).unwrap_or(list.mass(row));
+            Ball { species, ..Ball::new(id, [0.0; 3], [0.0; 3], radii[row], mass) }
+        };
+        (0..count as u32).into_par_iter().with_min_len(super::GRAIN).map(ball).collect()
     }
 
     /// Makes balls whose sizes were drawn meet a packing fraction exactly: first by their number, then by scaling the

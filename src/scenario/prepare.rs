@@ -56,8 +56,8 @@ pub(super) struct Placed {
 pub(crate) fn prepare(scenario: &Scenario, progress: Progress) -> Result<Prepared> {
     let mut setup = begin(World::ALONE, scenario, progress)?;
     let placed = match &scenario.input {
-        Some(path) => input::admit(&mut setup, path)?,
-        None => start::generate(&mut setup)?,
+        Some(path) if !setup.scenario.sizes_only => input::admit(&mut setup, path)?,
+        _ => start::generate(&mut setup)?,
     };
     complete(scenario, setup, placed)
 }
@@ -72,6 +72,8 @@ fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Resul
     if scenario.has_bodies() {
         refuse!("[[body]] does not work here: give rigid bodies to `warpball run`, `verify` or `view`");
     }
+    let found = scenario.with_sizes_found();
+    let scenario = found.as_ref().unwrap_or(scenario);
     scenario.check_settings()?;
     let setup = Setup {
         scenario: scenario.with_defaults(),

@@ -290,3 +290,17 @@ pub(super) mod wide_integer {
         super::parsed(deserializer).map(Some)
     }
 }
+
+/// A list of names, or one string with commas between them.
+pub(super) fn names<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<String>, D::Error> {
+    #[derive(serde::Deserialize)]
+    #[serde(untagged, expecting = "give names, such as \"x,y,z,radius\"")]
+    enum Names {
+        Joined(String),
+        Listed(Vec<String>),
+    }
+    Ok(match serde::Deserialize::deserialize(deserializer)? {
+        Names::Joined(text) => text.split(',').map(String::from).collect(),
+        Names::Listed(names) => names,
+    })
+}

@@ -17,6 +17,7 @@ const FRAME_RATE: f64 = 15.0;
 pub struct Replay {
     path: PathBuf,
     format: Option<Format>,
+    columns: Vec<String>,
     /// For a file that gives none.
     radius: f64,
     frames: Box<dyn Iterator<Item = Result<Frame>>>,
@@ -33,14 +34,30 @@ pub struct Replay {
 
 impl Replay {
     /// `None` unless the file has more than one frame.
-    pub fn open(path: &Path, format: Option<Format>, radius: Option<f64>) -> Result<Option<Replay>> {
-        let mut frames: Box<dyn Iterator<Item = _>> = Box::new(formats::read_all(path, format)?);
+    pub fn open(
+        path: &Path,
+        format: Option<Format>,
+        columns: &[String],
+        radius: Option<f64>,
+    ) -> Result<Option<Replay>> {
+        let mut frames: Box<dyn Iterator<Item = _>> = Box::new(formats::read_all_named(path, format, columns)?);
         let Some(first) = frames.next().transpose()? else { return Ok(None) };
         let clock = first.time.unwrap_or(0.0);
         let shown = Frame { time: Some(clock), ..first.enclosed().into_owned() };
         let (path, radius) = (path.to_owned(), radius.unwrap_or(0.5));
-        let mut replay =
-            Replay { path, format, radius, frames, shown, next: None, clock, interval: 1.0, version: 0, fault: None };
+        let mut replay = Replay {
+            path,
+            format,
+            columns: columns.to_vec(),
+            radius,
+            frames,
+            shown,
+            next: None,
+            clock,
+            interval: 1.0,
+            version: 0,
+            fault: None,
+        };
         replay.read_next();
         replay.interval = replay.next_step(0.0) - clock;
         Ok(replay.next.is_some().then_some(replay))
@@ -147,7 +164,7 @@ impl Source for Replay {
         if order["action"] != "rewind" {
             return Err(Error::Input("a saved trajectory cannot be changed: add --frame to run from it".into()));
         }
-        let again = Replay::open(&self.path, self.format, Some(self.radius))?;
+        let again = Replay::open(&self.path, self.format, &self.columns, Some(self.radius))?;
         let again = again.ok_or_else(|| Error::Input(format!("{} has lost its frames", self.path.display())))?;
         *self = Replay { version: self.version + 1, ..again };
         Ok("back at the first frame".into())

@@ -9,6 +9,7 @@ mod contacts;
 mod convert;
 mod layout;
 mod library;
+mod lists;
 mod obstacles;
 mod outputs;
 mod phold;

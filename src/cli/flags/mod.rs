@@ -98,6 +98,9 @@ struct FileFlags {
     /// Which frame, from 0, or from the end if negative [default: the last]
     #[arg(long, value_name = "N")]
     frame: Option<i64>,
+    /// The columns of a table, in place of any header, such as x,y,z,radius. _ leaves one out
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', action = clap::ArgAction::Set)]
+    columns: Vec<String>,
     /// Shrink the balls until none overlap, and grow them back
     #[arg(long)]
     regrow: bool,
@@ -211,9 +214,18 @@ impl ScenarioFlags {
                 "{name} is a checkpoint: go on with `warpball resume {name}`, whose --output gives a state file"
             )));
         }
-        let FileFlags { format, frame, regrow } = file;
-        let flags =
-            Scenario { time, seed, format, frame, regrow, engine: engine.table(), output, ..Scenario::default() };
+        let FileFlags { format, frame, columns, regrow } = file;
+        let flags = Scenario {
+            time,
+            seed,
+            format,
+            frame,
+            columns,
+            regrow,
+            engine: engine.table(),
+            output,
+            ..Scenario::default()
+        };
         let mut scenario = input.map_or(Ok(Scenario::default()), Scenario::from_input)?;
         scenario.overlay(&balls.over(laws.over(measure.over(flags))))?;
         set.iter().try_for_each(|(key, value)| scenario.set(key, value))?;

@@ -5,6 +5,7 @@ pub(super) mod damage;
 mod quirks;
 mod round_trip;
 mod samples;
+mod tables;
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};

@@ -79,7 +79,7 @@ fn csv_headers_are_understood_as_other_programs_write_them() {
 fn an_ambiguous_table_is_refused_with_the_cause() {
     assert_refused("x;y\n1.234;0,5\n", &["line 2", "ambiguous", "thousands"]);
     assert_refused("x,y,pos_x\n1,2,3\n", &["line 1", "`x` and `pos_x`"]);
-    assert_refused("x (m),y (m),radius (mm)\n1,2,3\n", &["line 1", "different units"]);
+    assert_refused("x (m),y (m),radius (px)\n1,2,3\n", &["line 1", "different units"]);
     assert_refused("1.5,2.5\n3.5,4.5\n", &["header"]);
     assert_refused("x,y\n1.5;2.5\n3.5,4.5\n", &["line 2"]);
     assert_refused("x,y\nnan,nan\n3.5,4.5\n", &["line 2"]);

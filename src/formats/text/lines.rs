@@ -63,6 +63,12 @@ impl Lines {
         self.content()?.ok_or_else(|| Fault::cut_short(format!("the file ends before {what}")).at(last))
     }
 
+    /// Passes over the lines before the one with this number.
+    pub fn skip_to(&mut self, number: u32) -> Parsed<()> {
+        while self.number < number.saturating_sub(1) && self.advance()? {}
+        Ok(())
+    }
+
     /// Makes the last line the next one too.
     pub fn put_back(&mut self) {
         self.put_back = true;

@@ -57,10 +57,19 @@ impl Digits {
         Ok(Some(values))
     }
 
+    fn step(self) -> f64 {
+        libm::exp10(libm::log10(self.largest).floor() + 1.0 - self.most_significant as f64)
+    }
+
+    /// Half a step of the last digit, however few there are. Only numbers of one digit count as exact.
+    pub fn rounding(self) -> f64 {
+        if self.most_significant < 2 { 0.0 } else { 0.5 * self.step() }
+    }
+
     /// The most by which rounding can have moved one of the numbers.
     pub fn precision(self) -> f64 {
         let of_double = f64::EPSILON * self.largest;
-        let step = libm::exp10(libm::log10(self.largest).floor() + 1.0 - self.most_significant as f64);
+        let step = self.step();
         // People type 1.25 or 100.5 and mean it; programs that round keep more digits than that.
         let typed = self.most_significant < 4 || (self.most_significant < 6 && step > 0.05);
         if typed {

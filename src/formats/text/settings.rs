@@ -32,6 +32,8 @@ impl Settings {
     /// Takes the settings from a comment that begins with one. Any other comment is prose.
     pub fn read(&mut self, comment: &str) -> Parsed<()> {
         let comment = comment.to_ascii_lowercase();
+        // YADE's SpherePack gives its cell like this.
+        let comment = comment.replace("##periodic::", "boundary periodic box");
         let comment = comment.rsplit("warpball").next().unwrap_or_default();
         let tokens: Vec<&str> = comment
             .split(|c: char| c.is_whitespace() || "#=:;\"[]()".contains(c))
@@ -44,6 +46,19 @@ impl Settings {
         tokens.chunk_by(|_, next| !KEYS.contains(next)).try_for_each(|setting| self.set(setting[0], &setting[1..]))
     }
 
+    /// Takes the box from the title line of Pomelo's lists, and says whether this is one. One side stands for a cube.
+    pub fn read_pomelo(&mut self, title: &str) -> Parsed<bool> {
+        let title = title.to_ascii_lowercase();
+        let tokens: Vec<&str> =
+            title.split([' ', '\t', '=', ',', ';', '"']).filter(|token| !token.is_empty()).collect();
+        let value = |key: &str| tokens.array_windows().find(|[name, _]| *name == key).map(|[_, value]| *value);
+        if value("boundary_condition") != Some("periodic_cuboidal") {
+            return Ok(false);
+        }
+        self.set("boundary", &["periodic"])?;
+        self.set("box", &["boxsx", "boxsy", "boxsz"].into_iter().filter_map(value).collect::<Vec<_>>()).map(|()| true)
+    }
+
     fn set(&mut self, key: &str, values: &[&str]) -> Parsed<()> {
         let list: Vec<&str> = match values {
             [only] => only.split([',', 'x']).collect(),
@@ -51,7 +66,10 @@ impl Settings {
         };
         let numeric = |text: &&str| text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
         match (key, values) {
+            ("box", ["none"]) => self.lengths.clear(),
+            ("boundary", ["none"]) => self.periodic.clear(),
             ("box", [first, ..]) if numeric(first) || matches!(*first, "nan" | "inf") => {
+                self.length_digits = Digits::default();
                 self.lengths = list.iter().map(|side| self.length_digits.read(side)).collect::<Parsed<_>>()?;
             }
             ("boundary", _) if values.len() == 1 || list.first().is_some_and(|first| boundary(first).is_ok()) => {

@@ -38,6 +38,15 @@ pub struct Table {
 impl Table {
     /// A table of named columns. Of two with the same meaning the first counts, and a radius beats a diameter.
     pub fn new<S: Into<String>>(named: impl IntoIterator<Item = (Column, S)>) -> Parsed<Table> {
+        let table = Table::unplaced(named)?;
+        if !table.has(Column::Position(0)) || !table.has(Column::Position(1)) {
+            return Err(Fault::new("no columns hold the positions x and y"));
+        }
+        Ok(table)
+    }
+
+    /// The same, but the table may lack positions, which are then 0.
+    pub fn unplaced<S: Into<String>>(named: impl IntoIterator<Item = (Column, S)>) -> Parsed<Table> {
         let mut columns: Vec<(Column, String)> =
             named.into_iter().map(|(column, name)| (column, name.into())).collect();
         let mut seen = Vec::new();
@@ -52,9 +61,6 @@ impl Table {
             }
         }
         let has = |column| seen.contains(&column);
-        if !has(Column::Position(0)) || !has(Column::Position(1)) {
-            return Err(Fault::new("no columns hold the positions x and y"));
-        }
         let moves = (0..3).any(|axis| has(Column::Velocity(axis)));
         if moves && !(has(Column::Velocity(0)) && has(Column::Velocity(1))) {
             return Err(Fault::new("a column of the velocity is missing; give vx, vy (and vz in 3-D), or none"));

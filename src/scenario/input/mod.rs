@@ -3,13 +3,14 @@
 mod enclose;
 mod overlaps;
 mod plane;
+pub(super) mod sizes;
 
 use super::defaults::RADIUS;
 use super::growth::{self, Goal};
 use super::obstacles::{self, Site};
 use super::prepare::{Placed, Setup};
 use super::{Scenario, Species, Start, each, fit, laws, memory, refuse, rounded};
-use crate::formats::{self, Frame, ReadOptions};
+use crate::formats::{self, Frame};
 use crate::physics::{Ball, Domain, MAX_BALLS};
 use crate::world::World;
 use crate::{Error, Result};
@@ -17,7 +18,7 @@ use rayon::prelude::*;
 use std::path::Path;
 
 pub(super) fn admit(setup: &mut Setup, path: &Path) -> Result<Placed> {
-    let frame = formats::read(path, ReadOptions { format: setup.scenario.format, frame: setup.scenario.frame })?;
+    let frame = formats::read_named(path, setup.scenario.read_options(), &setup.scenario.columns)?;
     admit_frame(setup, frame).map_err(|error| match error {
         Error::Input(message) => Error::Input(format!("{}: {message}", path.display())),
         other => other,

@@ -98,13 +98,13 @@ impl Scenario {
             refuse!("there are over {MAX_OBSTACLES} obstacles: join some in one file, or give one of them `copies`");
         }
         for (index, obstacle) in self.obstacle.iter().enumerate() {
-            obstacle.check(&format!("obstacle.{index}"), self.lengths.is_some() || self.input.is_some())?;
+            obstacle.check(&format!("obstacle.{index}"), self.lengths.is_some() || self.input_places_balls())?;
         }
         if !self.obstacle.is_empty() && self.engine.dt.is_some() {
             refuse!("--engine stepped would step balls through an obstacle: use an exact engine");
         }
         let resizes = self.regrow || self.density.is_some() || self.start.is_some();
-        if !self.obstacle.is_empty() && self.input.is_some() && resizes {
+        if !self.obstacle.is_empty() && self.input_places_balls() && resizes {
             refuse!(
                 "--regrow, --density and --start jammed cannot resize a state file's balls among obstacles: leave them \
                  out, or leave out the state file"
@@ -113,7 +113,7 @@ impl Scenario {
         let Some(region) = &self.region else { return Ok(()) };
         each_axis("region.low", region.low.as_ref(), not_negative)?;
         each_axis("region.high", region.high.as_ref(), positive)?;
-        if self.input.is_some() || self.start.is_some_and(|start| start.has_cloud() || start == Start::Jammed) {
+        if self.input_places_balls() || self.start.is_some_and(|start| start.has_cloud() || start == Start::Jammed) {
             refuse!("the table [region] is for a random or a lattice start: leave out --start and any state file");
         }
         if self.lengths.is_none() {

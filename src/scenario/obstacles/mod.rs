@@ -155,7 +155,7 @@ fn place(
     let (obstacle, domain, mut own) = (&scenario.obstacle[index], matter.domain, Vec::new());
     obstacle.check_dimensions(&format!("obstacle.{index}"), domain.dim)?;
     let name = format!("obstacle {index} ({})", obstacle.file.file_name().unwrap_or_default().display());
-    let fixed = scenario.lengths.is_some() || scenario.input.is_some();
+    let fixed = scenario.lengths.is_some() || scenario.input_places_balls();
     let triangles =
         obstacle.pose(mesh, &domain, fixed, &mut own).map_err(|error| Error::Input(format!("{name}: {error}")))?;
     let (encloses, gaps) = matter.add(&triangles, obstacle.inside);

@@ -1,4 +1,4 @@
-//! Makes the balls of a scenario that has no state file, and places them.
+//! Makes the balls of a scenario that has no state file, or only a list of sizes, and places them.
 
 mod cloud;
 mod crystal;
@@ -70,8 +70,10 @@ fn limits(dim: usize) -> Limits {
 }
 
 pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
+    let listed = super::input::sizes::read(setup)?;
     let scenario = setup.scenario.clone();
-    let mixture = Mixture::of(&scenario);
+    let mixture =
+        listed.map_or_else(|| Mixture::of(&scenario), |(list, kinds)| Mixture::listed(&scenario, list, kinds));
     let (meshes, outline) = (obstacles::read(&scenario, &mut setup.notes)?, outline(&scenario)?);
     setup.site = Site::new(&scenario, &meshes, outline, None)?;
     let free = setup.site.as_ref().map_or(1.0, Site::free_share);
