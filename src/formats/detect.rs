@@ -68,7 +68,7 @@ fn of_text(text: &str, named: Option<Format>) -> Option<Format> {
             && (below.len() > 2 || lines[..count].iter().any(|line| csv::names_sizes(line)))
     };
     match count {
-        Some(count) if is_list(count) => Some(Format::Csv),
+        Some(count) if is_list(count) || is_table(&lines, count) => Some(Format::Csv),
         Some(count) if !(named == Some(Format::Csv) && lines.iter().any(|line| is_header(line))) => {
             Some(of_counted(&lines[count + 1..], named))
         }
@@ -84,6 +84,17 @@ fn of_text(text: &str, named: Option<Format>) -> Option<Format> {
             .any(|line| !is_filler(line) && csv::is_row(line) || csv::names_sizes(line))
             .then_some(Format::Csv),
     }
+}
+
+/// Whether a lone number is a table's last row, cut short, or the count of a list whose rows begin with x.
+fn is_table(lines: &[&str], count: usize) -> bool {
+    let (above, below) = (&lines[..count], &lines[count + 1..]);
+    let begins_with_x = |line: &&str| match words(line)[..] {
+        [x, _, _, _] => number(x).is_ok_and(|x| x.fract() != 0.0),
+        _ => false,
+    };
+    above.array_windows().any(|[header, row]| csv::header_separator(header).is_some() && csv::is_row(row))
+        || (below.get(1).is_some_and(begins_with_x) && !below[0].to_lowercase().contains("properties"))
 }
 
 /// Tells apart the three formats that open with a count, by the two lines after it.

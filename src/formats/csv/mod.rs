@@ -128,7 +128,10 @@ fn check_columns(header: &Header, wants_sizes: bool) -> Parsed<()> {
     let is_weight =
         |title: &&Title| WEIGHTS.iter().any(|weight| title.name.contains(weight)) || title.text.contains('%');
     let message = match header.titles.iter().find(is_weight) {
-        _ if !header.titles.iter().any(Title::is_size) => "no columns hold the positions x and y, or the sizes".into(),
+        _ if !header.titles.iter().any(Title::is_size) => {
+            "no columns hold the positions x and y, or the sizes; correct the header, or name them with --columns"
+                .into()
+        }
         Some(title) => format!(
             "the column {} makes the table a distribution; list one size for each ball, or give [[species]] with shares",
             quote(&title.text)

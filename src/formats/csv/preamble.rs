@@ -1,15 +1,17 @@
 //! What stands above a table's first row, and where the titles of its columns come from.
 
 use super::fields::{SEPARATORS, best_separator, filled, numbers, split};
-use super::header::{Header, Title, header_separator, titles};
+use super::header::{Header, Title, UNKNOWN, header_separator, titles};
 use super::write::EMPTY_FRAME;
 use super::{Naming, list, units};
 use crate::formats::fault::{Fault, Parsed, quote};
-use crate::formats::text::{Line, Lines, MAX_TITLE, Settings, is_filler, number};
+use crate::formats::text::{Line, Lines, MAX_TITLE, Settings, as_count, is_filler, number, words};
 
 const HEADER: &str = "a header that names the columns, such as x,y,z,vx,vy,vz,radius,mass,id (or give --columns)";
 /// The most bytes that are held of the top of a file.
 const MAX_BYTES: usize = 4 << 20;
+/// The most lines between the rows and a header that names no positions.
+const NEAR: usize = 20;
 
 pub struct Preamble {
     pub header: Header,
@@ -90,6 +92,41 @@ impl Top {
         Ok(header.map(|named| (named, self.0.len())))
     }
 
+    /// The first row of a table in which no line names x and y, and any header that it has. The user has named `given`
+    /// columns.
+    fn find_rows(&self, given: usize) -> Parsed<(Option<Named>, usize)> {
+        let of_sizes = |row| {
+            let is_prose = |(titles, _, at): &Named| {
+                is_filler(&self.0[*at].1) && titles.iter().any(|title| title.meaning == UNKNOWN)
+            };
+            self.titles_above(row, |titles| titles.iter().any(Title::is_size)).filter(|named| !is_prose(named))
+        };
+        let content: Vec<usize> = self.content().take(MAX_TITLE + 2).collect();
+        let text = |index: usize| content.get(index).map_or("", |&at| &self.0[at].1);
+        let is_count = |index| given == 0 && as_count(text(index)).is_some() && words(text(index + 1)).len() > 2;
+        let begins = |&index: &usize| {
+            !is_count(index) && (is_row(text(index), Some(given)) || of_sizes(content[index]).is_some())
+        };
+        let Some(row) = (0..content.len()).find(begins).map(|index| content[index]) else {
+            return Err(match content.first() {
+                _ if given > 0 => Fault::new(format!("found no row of the {given} fields that --columns names")),
+                Some(&at) => self.line(at).expected(HEADER),
+                None => Fault::new(format!("the file lacks {HEADER}")),
+            });
+        };
+        let has_units = |titles: &[Title]| titles.len() == given && titles.iter().any(|title| !title.unit.is_empty());
+        let named = of_sizes(row).or_else(|| self.titles_above(row, has_units));
+        // A line just above the rows, with a word for each column, is a header even if no word is known.
+        let is_adjacent = |(.., at): &Named| self.0[*at].0 + 1 == self.0[row].0 && !is_filler(&self.0[*at].1);
+        let unknown = || self.titles_above(row, |titles| titles.iter().all(|title| number(&title.text).is_err()));
+        let named = named.or_else(|| unknown().filter(is_adjacent));
+        if let Some((_, separator, header)) = &named {
+            let mut between = content.iter().filter(|&at| (header + 1..row).contains(at));
+            between.try_for_each(|&at| check_not_a_row(self.line(at), *separator))?;
+        }
+        Ok((named, row))
+    }
+
     /// The last line above `row` that has a title for each of its fields, and that `accepts` them.
     fn titles_above(&self, row: usize, accepts: impl Fn(&[Title]) -> bool) -> Option<Named> {
         let fitting = |at: usize, separator: u8| {
@@ -97,7 +134,7 @@ impl Top {
             (titles.len() == fields.len() && numbers(&fields) > 0 && accepts(&titles))
                 .then_some((titles, separator, at))
         };
-        (0..row).rev().find_map(|at| SEPARATORS.into_iter().find_map(|separator| fitting(at, separator)))
+        (0..row).rev().take(NEAR).find_map(|at| SEPARATORS.into_iter().find_map(|separator| fitting(at, separator)))
     }
 
     /// Takes the units from a line between the header and the rows, if it holds any.
@@ -122,19 +159,7 @@ impl Preamble {
         let mut notes = Vec::new();
         let (mut named, row) = match top.find_header()? {
             Some((named, row)) => (Some(named), row),
-            None => {
-                let width = Some(given.len()).filter(|&width| width > 0);
-                let row = top.content().take(MAX_TITLE + 1).find(|&at| is_row(top.line(at).text, width));
-                let row = row.ok_or_else(|| match top.content().next() {
-                    Some(at) if given.is_empty() => top.line(at).expected(HEADER),
-                    None if given.is_empty() => Fault::new(format!("the file lacks {HEADER}")),
-                    _ => Fault::new(format!("found no row of the {} fields that --columns names", given.len())),
-                })?;
-                let of_sizes = top.titles_above(row, |titles| titles.iter().any(Title::is_size));
-                let has_units =
-                    |titles: &[Title]| titles.len() == given.len() && titles.iter().any(|it| !it.unit.is_empty());
-                (of_sizes.or_else(|| top.titles_above(row, has_units)), row)
-            }
+            None => top.find_rows(given.len())?,
         };
         named.iter_mut().for_each(|named| top.read_units(named, row));
         let first = top.0.get(row).map(|(_, text)| text.as_str());
@@ -148,9 +173,9 @@ impl Preamble {
                     own_separator
                 }
             }
-            Some((_, separator, _)) => *separator,
-            None if given.len() == 1 => b';',
-            None => own_separator,
+            Some((titles, separator, _)) if given.is_empty() || given.len() == titles.len() => *separator,
+            _ if given.len() == 1 => b';',
+            _ => own_separator,
         };
         let header_at = named.as_ref().map_or(row, |named| named.2);
         let header_line = top.line(header_at).number;

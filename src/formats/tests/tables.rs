@@ -265,6 +265,14 @@ fn a_list_that_leaves_a_doubt_is_refused_until_its_columns_are_named() {
             assert_eq!(state(with_columns(&format!("{top}{text}"), columns).unwrap()), expected, "{columns}");
         }
     }
+    assert_refused("a,b,c,e\n0.5,0.5,0.5,0.25\n", &["line 1", "--columns"]);
+    assert_refused("# radius 0.5\n0.5 0.5\n", &["line 2", "--columns"]);
+    for top in ["2\n", "2\n# x y z r\n"] {
+        assert_holds(
+            &parse(format!("{top}0.5 0.5 0.5 0.25\n1.5 0.5 0.5 0.25\n")),
+            &[[0.5, 0.5, 0.5, 0.25], [1.5, 0.5, 0.5, 0.25]],
+        );
+    }
     assert_refused("0.5 0.5 0.5 0.25\n1.5 nan 0.5 0.25\n", &["line 2", "finite"]);
     assert_refused("nan 0.5 0.5 0.25\n1.5 0.5 0.5 0.25\n", &["line 1", "finite"]);
 }
