@@ -28,6 +28,8 @@ case "$*" in *--wrap*) SLURM_ARRAY_TASK_ID=0 sh -c "$job" >&2 ;; *) bash "$job" 
 # The files that the manual supposes its reader to have.
 INPUTS = """cp examples/spheres.toml scenario.toml; cp examples/mixture.toml .
 printf '[base]\\nballs = 100\\n[grid]\\nseed = [1]\\n' > study.toml
+cp tests/samples/formats/bare.txt bed.txt; echo '1 a 2 2 2 0.5' > bed.dat
+seq 1 0.02 2 > measured.txt; { echo diameter; cat measured.txt; } > diameters.csv
 warpball run --balls 200 --time 0.1 --every 0.05 --trajectory melt.dump.gz --output first.xyz > /dev/null
 python3 -c 'import bz2, sys; sys.stdout.buffer.write(bz2.compress(sys.stdin.buffer.read()))' \\
     < tests/samples/formats/three.xml > config.xml.bz2"""

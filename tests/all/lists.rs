@@ -78,6 +78,10 @@ fn sizes_that_are_in_doubt_or_given_twice_are_refused() {
     folder.run("run bare.txt").ends(2, &["--columns diameter"]);
     folder.run("run sizes.csv --radius 1").ends(2, &["leave out --radius"]);
     folder.run("convert sizes.csv out.xyz").ends(2, &["sizes and no positions"]);
+    for cell in ["n/a", "about 2", "#N/A"] {
+        folder.write("damaged.csv", format!("diameter\n{cell}\n1.5\n2.5\n"));
+        folder.run("run damaged.csv").ends(2, &["line 2", cell]);
+    }
     folder.write("sieve.csv", "diameter,count\n1,30\n2,10\n");
     folder.run("run sieve.csv").ends(2, &["`count`", "distribution"]);
     folder.write("placed.csv", "east,north,radius\n1,3,0.5\n");

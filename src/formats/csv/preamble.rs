@@ -10,7 +10,7 @@ use crate::formats::text::{Line, Lines, MAX_TITLE, Settings, as_count, is_filler
 const HEADER: &str = "a header that names the columns, such as x,y,z,vx,vy,vz,radius,mass,id (or give --columns)";
 /// The most bytes that are held of the top of a file.
 const MAX_BYTES: usize = 4 << 20;
-/// The most lines between the rows and a header that names no positions.
+/// The most lines between a header and its units, or between the rows and a header that names no positions.
 const NEAR: usize = 20;
 
 pub struct Preamble {
@@ -120,9 +120,15 @@ impl Top {
         let is_adjacent = |(.., at): &Named| self.0[*at].0 + 1 == self.0[row].0 && !is_filler(&self.0[*at].1);
         let unknown = || self.titles_above(row, |titles| titles.iter().all(|title| number(&title.text).is_err()));
         let named = named.or_else(|| unknown().filter(is_adjacent));
-        if let Some((_, separator, header)) = &named {
-            let mut between = content.iter().filter(|&at| (header + 1..row).contains(at));
-            between.try_for_each(|&at| check_not_a_row(self.line(at), *separator))?;
+        // With one column, a damaged row has no number left to show that it is one.
+        if let Some((titles, separator, header)) = &named {
+            let is_unit = |(title, cell): (&Title, &str)| {
+                units::suits(&Title { unit: units::bare(cell).into(), ..title.clone() })
+            };
+            let has_units = |at: usize| titles.iter().zip(split(self.line(at).text, *separator)).any(is_unit);
+            if let Some(&at) = content.iter().find(|&&at| (header + 1..row).contains(&at) && !has_units(at)) {
+                return Err(self.line(at).expected("a row of numbers"));
+            }
         }
         Ok((named, row))
     }
@@ -139,7 +145,7 @@ impl Top {
 
     /// Takes the units from a line between the header and the rows, if it holds any.
     fn read_units(&self, (titles, separator, header): &mut Named, row: usize) {
-        for at in *header + 1..row {
+        for at in (*header + 1..row).take(NEAR) {
             let cells = split(self.uncommented(at), *separator);
             let mut stated = titles.clone();
             for (title, cell) in stated.iter_mut().zip(&cells).filter(|(title, _)| title.unit.is_empty()) {

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::damage::damage;
-use super::{Dice, assert_refused, parse, state};
+use super::{Dice, assert_refused, parse, sample, state};
 use crate::formats::{
     Format, Frame, ReadOptions, Species, TrajectoryWriter, losses, read_all, read_bytes, read_named, write_to,
 };
@@ -332,6 +332,16 @@ fn binary_xyzd_is_told_by_its_content_and_other_layouts_are_refused() {
         }
     }
     assert_holds(&read_bytes(b"1 2 3 4\n", "p.xyzd", ReadOptions::default()).unwrap(), &[[1.0, 2.0, 3.0, 2.0]]);
+}
+
+#[test]
+fn the_samples_of_lists_and_frames_hold_the_balls_that_they_describe() {
+    for name in ["bare.txt", "three.xyzd"] {
+        assert_holds(&parse(sample(name)), &[[1.25, 2.5, 3.5, 0.5], [5.5, 4.25, 1.5, 0.25], [8.75, 6.5, 4.5, 0.5]]);
+    }
+    let last = parse(sample("frames.csv"));
+    assert_holds(&last, &[[6.0, 5.0, 0.0, 0.5], [9.0, 7.0, 0.0, 0.75]]);
+    assert_near(last.mass(0), 2.5e-3 * PI / 6.0);
 }
 
 #[test]

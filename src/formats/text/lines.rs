@@ -174,7 +174,8 @@ pub fn is_filler(text: &str) -> bool {
 fn is_spreadsheet_error(text: &str) -> bool {
     let cell = text.split([',', ';', '\t', '"', ' ']).next().unwrap_or_default();
     let is_shouted = cell.len() > 2 && cell.ends_with(['!', '?']) && !cell.contains(char::is_lowercase);
-    (is_shouted || cell == "#N/A") && text.contains(|c: char| c.is_ascii_digit())
+    let is_alone = ["#N/A", "#VALUE!", "#REF!", "#NAME?", "#NUM!"].contains(&text.trim_end());
+    is_alone || ((is_shouted || cell == "#N/A") && text.contains(|c: char| c.is_ascii_digit()))
 }
 
 /// The fields of a line, between blanks or semicolons and up to a comment.
