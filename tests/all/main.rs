@@ -10,6 +10,7 @@ mod convert;
 mod layout;
 mod library;
 mod losses;
+mod lists;
 mod obstacles;
 mod outputs;
 mod phold;

@@ -7,6 +7,7 @@ mod quirks;
 mod round_trip;
 mod samples;
 mod varying;
+mod tables;
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};

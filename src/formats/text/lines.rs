@@ -63,6 +63,12 @@ impl Lines {
         self.content()?.ok_or_else(|| Fault::cut_short(format!("the file ends before {what}")).at(last))
     }
 
+    /// Passes over the lines before the one with this number.
+    pub fn skip_to(&mut self, number: u32) -> Parsed<()> {
+        while self.number < number.saturating_sub(1) && self.advance()? {}
+        Ok(())
+    }
+
     /// Makes the last line the next one too.
     pub fn put_back(&mut self) {
         self.put_back = true;
@@ -168,7 +174,8 @@ pub fn is_filler(text: &str) -> bool {
 fn is_spreadsheet_error(text: &str) -> bool {
     let cell = text.split([',', ';', '\t', '"', ' ']).next().unwrap_or_default();
     let is_shouted = cell.len() > 2 && cell.ends_with(['!', '?']) && !cell.contains(char::is_lowercase);
-    (is_shouted || cell == "#N/A") && text.contains(|c: char| c.is_ascii_digit())
+    let is_alone = ["#N/A", "#VALUE!", "#REF!", "#NAME?", "#NUM!"].contains(&text.trim_end());
+    is_alone || ((is_shouted || cell == "#N/A") && text.contains(|c: char| c.is_ascii_digit()))
 }
 
 /// The fields of a line, between blanks or semicolons and up to a comment.
