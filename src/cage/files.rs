@@ -5,7 +5,7 @@ use crate::bodies::{Body, Cage, Event};
 use crate::files::{Staged, is_stream};
 use crate::formats::Format;
 use crate::physics::Kind;
-use crate::run::{TextFile, TextMark};
+use crate::run::{EventLog, EventMark, Row, TextFile, TextMark};
 use crate::scenario::Output;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -13,8 +13,8 @@ use std::path::Path;
 
 const CSV_HEADER: &str = "time,id,kind,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz,mass\n";
 const XYZ_COLUMNS: &str = "id:I:1:species:S:1:pos:R:3:orientation:R:4:velo:R:3:angular_velocity:R:3:mass:R:1";
-const EVENTS_HEADER: &str = "time,kind,a,b,ax,ay,az,bx,by,bz,avx,avy,avz,bvx,bvy,bvz,awx,awy,awz,bwx,bwy,bwz,\
-                             px,py,pz,nx,ny,nz,impulse\n";
+const EVENT_COLUMNS: &str = "ax,ay,az,bx,by,bz,avx,avy,avz,bvx,bvy,bvz,awx,awy,awz,bwx,bwy,bwz,\
+                             px,py,pz,nx,ny,nz,impulse";
 
 pub struct Frame<'a> {
     pub time: f64,
@@ -24,15 +24,15 @@ pub struct Frame<'a> {
 }
 
 /// Where each growing file ended at a checkpoint. A file with no mark starts afresh.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Marks {
     pub trajectory: Option<TextMark>,
-    pub events: Option<TextMark>,
+    pub events: Option<EventMark>,
 }
 
 pub struct Streams {
     trajectory: Option<(TextFile, Format)>,
-    events: Option<TextFile>,
+    events: Option<EventLog>,
 }
 
 /// Refuses formats that have no place for an orientation.
@@ -102,7 +102,7 @@ pub fn stage_state(path: &Path, output: &Output, frame: &Frame) -> Result<Staged
 }
 
 impl Streams {
-    pub fn open(output: &Output, marks: Marks) -> Result<Streams> {
+    pub fn open(output: &Output, marks: &Marks) -> Result<Streams> {
         let open = |path: &Path, mark: Option<TextMark>, header: &str| match mark {
             Some(mark) => TextFile::reopen(path, mark),
             None => TextFile::create(path, header),
@@ -113,24 +113,31 @@ impl Streams {
         };
         Ok(Streams {
             trajectory: output.trajectory.as_deref().map(trajectory).transpose()?,
-            events: output.events.as_deref().map(|path| open(path, marks.events, EVENTS_HEADER)).transpose()?,
+            events: output
+                .events
+                .as_deref()
+                .map(|path| EventLog::open(path, marks.events.as_ref(), EVENT_COLUMNS, &[]))
+                .transpose()?,
         })
     }
 
     pub fn write_frame(&mut self, frame: &Frame) -> Result<()> {
-        self.trajectory.as_mut().map_or(Ok(()), |(file, format)| file.append(&frame.text(*format)))
+        self.trajectory.as_mut().map_or(Ok(()), |(file, format)| file.append(frame.text(*format)))
     }
 
     pub fn write_events(&mut self, cage: &Cage, events: &[Event]) -> Result<()> {
-        let Some(file) = &mut self.events else { return Ok(()) };
-        file.append(&events.iter().map(|event| event_row(cage, event)).collect::<String>())
+        self.events.as_mut().map_or(Ok(()), |log| log.append(events.iter().map(|event| event_row(cage, event))))
+    }
+
+    pub fn close(&mut self) -> Result<()> {
+        self.events.take().map_or(Ok(()), EventLog::close)
     }
 
     /// Makes everything so far durable.
     pub fn sync(&mut self) -> Result<Marks> {
         Ok(Marks {
             trajectory: self.trajectory.as_mut().map(|(file, _)| file.sync()).transpose()?,
-            events: self.events.as_mut().map(TextFile::sync).transpose()?,
+            events: self.events.as_mut().map(EventLog::sync).transpose()?,
         })
     }
 }
@@ -140,18 +147,18 @@ pub fn other_party(event: &Event) -> (&'static str, u32) {
     if let Kind::Wall(wall) = event.key.kind() { ("wall", u32::from(wall.0)) } else { ("body", event.key.high()) }
 }
 
-fn event_row(cage: &Cage, event: &Event) -> String {
+fn event_row(cage: &Cage, event: &Event) -> Row {
     let (kind, other) = other_party(event);
-    let mut row = format!("{:?},{kind},{},{other}", event.key.time(), event.a.id);
     let motion = |body: Body| [body.x, body.v, body.spin(cage.solid(&body))];
     let (a, b) = (motion(event.a), event.b.map(motion));
     let parts = (0..3).flat_map(|part| [Some(a[part]), b.map(|b| b[part])]);
-    for vector in parts.chain([Some(event.point), Some(event.normal)]) {
-        match vector {
-            Some(vector) => push(&mut row, ',', &vector.to_array()),
-            None => row += ",,,",
-        }
+    let vectors = parts.chain([Some(event.point), Some(event.normal)]);
+    let numbers = vectors.flat_map(|vector| vector.map_or([f64::NAN; 3], |vector| vector.to_array()));
+    Row {
+        time: event.key.time(),
+        kind,
+        a: event.a.id,
+        b: Some(other),
+        numbers: numbers.chain([event.impulse]).collect(),
     }
-    push(&mut row, ',', &[event.impulse]);
-    row + "\n"
 }

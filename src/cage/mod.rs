@@ -193,7 +193,7 @@ impl Run {
         if output.checkpoint.is_some() {
             whole.make_known(&mut self.record.known);
         }
-        let written = saved.and_then(|()| self.save()).and(whole.commit(&self.claims));
+        let written = saved.and_then(|()| self.save()).and(self.streams.close()).and(whole.commit(&self.claims));
         Ok((summary, written))
     }
 }

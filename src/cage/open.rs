@@ -159,7 +159,7 @@ fn launch(claims: Claims, mut record: Record, state: &State, mut notes: Vec<Stri
     record.known = Known::at_start(&record.scenario);
     output.checkpoint.iter().try_for_each(|path| checkpoint::write(path, &mut record, &engine))?;
     let mut run = Run {
-        streams: Streams::open(&output, record.marks)?,
+        streams: Streams::open(&output, &record.marks)?,
         claims,
         wall_limit: output.wall_limit.map(|limit| began + Duration::from_secs_f64(limit.0)),
         last_checkpoint: Instant::now(),

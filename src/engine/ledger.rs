@@ -34,7 +34,7 @@ impl Ledger {
     fn enter(&mut self, key: Key, effect: &Effect, a: &Ball, b: Option<&Ball>) {
         self.tally.add(effect);
         if let Some(events) = &mut self.events {
-            events.push(Event::new(self.origin, key, a, b, 0));
+            events.push(Event::new(self.origin, key, effect, a, b, 0));
         }
     }
 

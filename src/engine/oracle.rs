@@ -82,7 +82,14 @@ impl Oracle {
         };
         self.tally.add(&effect);
         if let Some(events) = &mut self.events {
-            events.push(Event::new(self.origin, key, &self.balls[low], (a != b).then_some(&self.balls[high]), 0));
+            events.push(Event::new(
+                self.origin,
+                key,
+                &effect,
+                &self.balls[low],
+                (a != b).then_some(&self.balls[high]),
+                0,
+            ));
         }
         for index in 0..self.balls.len() {
             if [index, self.next[index].1].iter().any(|&party| party == a || party == b) {

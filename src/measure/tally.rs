@@ -60,7 +60,7 @@ impl Tally {
                 self.wall_impulse[wall.index()].add(signed(impulse));
                 &mut self.wall_hits
             }
-            Effect::Thermostat => &mut self.thermostat_hits,
+            Effect::Thermostat { .. } => &mut self.thermostat_hits,
             Effect::Obstacle { obstacle, impulse: p } => {
                 let terms = [p[0], p[1], p[2], square(p).sqrt()];
                 self.on_obstacle(obstacle.into()).iter_mut().zip(terms).for_each(|(sum, term)| sum.add(signed(term)));

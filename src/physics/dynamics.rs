@@ -51,21 +51,13 @@ pub struct Growth {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
     /// From the higher id's centre to the lower's, and the momentum given to the lower.
-    Collision {
-        separation: Vector,
-        impulse: Vector,
-    },
+    Collision { separation: Vector, impulse: Vector },
     /// The momentum given to the wall, outward.
-    Wall {
-        wall: Wall,
-        impulse: f64,
-    },
-    Thermostat,
+    Wall { wall: Wall, impulse: f64 },
+    /// The momentum given to the ball.
+    Thermostat { impulse: Vector },
     /// The momentum given to the obstacle, which is along its normal.
-    Obstacle {
-        obstacle: u8,
-        impulse: Vector,
-    },
+    Obstacle { obstacle: u8, impulse: Vector },
 }
 
 impl Dynamics {

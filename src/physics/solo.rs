@@ -2,6 +2,7 @@
 
 use super::contact::after;
 use super::dynamics::record_impact;
+use super::vector::{scale, sub};
 use super::{Ball, Dynamics, Effect, Key, Kind, Random, Stream, Wall};
 use std::hint::select_unpredictable;
 
@@ -67,8 +68,9 @@ impl Dynamics {
             (Kind::Obstacle(obstacle), _) => self.rebound(ball, &mut next, obstacle),
             (Kind::Thermostat, Some(andersen)) => {
                 let mut random = Random::new(self.seed, Stream::ThermostatVelocity, ball.id, ball.events);
+                let before = next.v;
                 next.v = random.maxwell(self.domain.dim, andersen.temperature / ball.mass);
-                Effect::Thermostat
+                Effect::Thermostat { impulse: scale(sub(next.v, before), ball.mass) }
             }
             (kind, _) => unreachable!("{kind:?} is no physical event of one ball"),
         };

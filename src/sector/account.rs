@@ -27,14 +27,14 @@ impl Account {
         self.tally.add(effect);
         self.counters.processed += 1;
         if self.events.is_some() || a.is_wedged() || b.is_some_and(Ball::is_wedged) {
-            self.note(key, a, b, owner());
+            self.note(key, *effect, a, b, owner());
         }
     }
 
     #[inline(never)]
-    fn note(&mut self, key: Key, a: &Ball, b: Option<&Ball>, owner: ProcessId) {
+    fn note(&mut self, key: Key, effect: Effect, a: &Ball, b: Option<&Ball>, owner: ProcessId) {
         if let Some(events) = &mut self.events {
-            events.push(Event::new(self.origin, key, a, b, owner));
+            events.push(Event::new(self.origin, key, &effect, a, b, owner));
         }
         if a.is_wedged() || b.is_some_and(Ball::is_wedged) {
             self.wedges.push(key);

@@ -58,4 +58,4 @@ impl Wire for Key {
 }
 
 wire_fields!(Party { id, x, v });
-wire_fields!(Event { time, key, a, b, sector });
+wire_fields!(Event { time, key, a, b, impulse, sector });

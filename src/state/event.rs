@@ -1,6 +1,7 @@
 //! A committed physical event, as the event log and `verify` see it.
 
-use crate::physics::{Ball, BallId, Key, Kind, Vector};
+use crate::physics::vector::square;
+use crate::physics::{Ball, BallId, Effect, Key, Kind, Vector};
 
 /// A collision, a hit on a wall or an obstacle, or a thermostat event.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +14,8 @@ pub struct Event {
     pub a: Party,
     /// The higher id of a collision.
     pub b: Option<Party>,
+    /// The size of the momentum that the first ball was given. At a wall, that of its normal part.
+    pub impulse: f64,
     /// The sector that owned the first ball: the only field that depends on the engine.
     pub sector: u32,
 }
@@ -26,9 +29,14 @@ pub struct Party {
 }
 
 impl Event {
-    pub fn new(origin: f64, key: Key, a: &Ball, b: Option<&Ball>, sector: u32) -> Event {
+    pub fn new(origin: f64, key: Key, effect: &Effect, a: &Ball, b: Option<&Ball>, sector: u32) -> Event {
         let party = |ball: &Ball| Party { id: ball.id, x: ball.x, v: ball.v };
-        Event { time: origin + key.time(), key, a: party(a), b: b.map(party), sector }
+        let impulse = match *effect {
+            Effect::Collision { impulse, .. } | Effect::Obstacle { impulse, .. } => square(impulse).sqrt(),
+            Effect::Thermostat { impulse } => square(impulse).sqrt(),
+            Effect::Wall { impulse, .. } => impulse.abs(),
+        };
+        Event { time: origin + key.time(), key, a: party(a), b: b.map(party), impulse, sector }
     }
 
     /// As the event log names it.
@@ -46,7 +54,7 @@ impl Event {
 impl PartialEq for Event {
     fn eq(&self, other: &Event) -> bool {
         let bits = |party: Party| (party.id, party.x.map(f64::to_bits), party.v.map(f64::to_bits));
-        (self.time, self.key, bits(self.a), self.b.map(bits))
-            == (other.time, other.key, bits(other.a), other.b.map(bits))
+        (self.time, self.key, bits(self.a), self.b.map(bits), self.impulse.to_bits())
+            == (other.time, other.key, bits(other.a), other.b.map(bits), other.impulse.to_bits())
     }
 }

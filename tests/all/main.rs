@@ -7,6 +7,8 @@ mod claims;
 mod command;
 mod contacts;
 mod convert;
+#[cfg(feature = "parquet")]
+mod event_log;
 mod layout;
 mod library;
 mod obstacles;

@@ -1,33 +1,173 @@
-//! The event log's rows.
+//! The event log, as CSV or Parquet: the same rows for either, from balls and from rigid bodies.
 
+#[cfg(feature = "parquet")]
+use super::parquet::ParquetFile;
+use super::text::{TextFile, TextMark};
 use crate::physics::Kind;
 use crate::state::{Event, Party};
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use std::path::Path;
 
-pub fn header(dim: usize) -> String {
-    let columns =
-        ["a", "b", "av", "bv"].iter().flat_map(|of| ["x", "y", "z"][..dim].iter().map(move |axis| [*of, axis]));
-    columns.fold("time,kind,a,b".to_owned(), |line, [of, axis]| format!("{line},{of}{axis}")) + "\n"
+/// One event. Its first four columns are `time,kind,a,b`.
+pub struct Row {
+    pub time: f64,
+    pub kind: &'static str,
+    pub a: u32,
+    pub b: Option<u32>,
+    /// The other columns, with NaN for an empty cell. Any beyond the log's own are left out.
+    pub numbers: SmallVec<[f64; 25]>,
 }
 
-/// Appends one line. Numbers have the fewest digits that read back to the same bits.
-pub fn push_row(text: &mut String, event: &Event, dim: usize) {
-    let (mut float, mut integer) = (zmij::Buffer::new(), itoa::Buffer::new());
-    let other = match event.key.kind() {
-        Kind::Wall(wall) => Some(u32::from(wall.0)),
-        Kind::Obstacle(obstacle) => Some(u32::from(obstacle)),
-        _ => event.b.map(|b| b.id),
-    };
-    text.push_str(float.format(event.time));
-    text.extend([",", event.kind_name(), ","]);
-    text.push_str(integer.format(event.a.id));
-    text.push(',');
-    text.push_str(other.map_or("", |other| integer.format(other)));
-    let b = |part: fn(Party) -> [f64; 3]| event.b.map(part);
-    for vector in [Some(event.a.x), b(|b| b.x), Some(event.a.v), b(|b| b.v)] {
-        for axis in 0..dim {
-            text.push(',');
-            text.push_str(vector.map_or("", |vector| float.format(vector[axis])));
+/// The end of the log at a checkpoint.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct EventMark {
+    #[serde(flatten)]
+    end: TextMark,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    parquet: Option<Unwritten>,
+}
+
+/// What a Parquet file is still owed. A checkpoint holds it, so that a stop leaves no trace in the finished file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Unwritten {
+    /// The rows that do not yet fill a group, one after another. A kind is its place in `kinds`.
+    pub cells: Vec<f64>,
+    pub kinds: Vec<String>,
+    /// The groups in the file, for its footer.
+    pub groups: Vec<Group>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Group {
+    pub rows: u32,
+    /// Of its first and its last event.
+    pub times: [f64; 2],
+    /// For each column, the bytes of its dictionary and of the whole.
+    pub chunks: Vec<[u32; 2]>,
+}
+
+pub enum EventLog {
+    /// With the count of `Row::numbers` that it holds.
+    Csv(TextFile, usize),
+    #[cfg(feature = "parquet")]
+    Parquet(ParquetFile),
+}
+
+fn is_parquet(path: &Path) -> bool {
+    path.extension().is_some_and(|end| ["parquet", "pq"].iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+/// Refuses a name that promises Parquet where there would be none.
+pub(super) fn check_names(events: Option<&Path>, log: Option<&Path>) -> Result<()> {
+    if let Some(path) = log.filter(|path| is_parquet(path)) {
+        return Err(Error::Input(format!("--log {}: only --events can be Parquet. Name it .csv", path.display())));
+    }
+    match events.filter(|path| is_parquet(path) && !cfg!(feature = "parquet")) {
+        Some(path) => Err(no_parquet(path)),
+        None => Ok(()),
+    }
+}
+
+fn no_parquet(path: &Path) -> Error {
+    let remedy = "name it .csv, or build warpball with its default features";
+    Error::Input(format!("--events {}: this warpball was built without Parquet; {remedy}", path.display()))
+}
+
+impl EventLog {
+    /// `columns` names the `Row::numbers`, between commas. Only Parquet has those in `more`.
+    pub fn open(path: &Path, mark: Option<&EventMark>, columns: &str, more: &[&str]) -> Result<EventLog> {
+        let file = |start: &str| match mark {
+            Some(mark) => TextFile::reopen(path, mark.end),
+            None => TextFile::create(path, start),
+        };
+        let mut names: Vec<_> = columns.split(',').collect();
+        // A log goes on as it began, and version 0.1.0 wrote CSV under any name.
+        if !mark.map_or(is_parquet(path), |mark| mark.parquet.is_some()) {
+            return Ok(EventLog::Csv(file(&format!("time,kind,a,b,{columns}\n"))?, names.len()));
+        }
+        names.extend(more);
+        #[cfg(feature = "parquet")]
+        {
+            let unwritten = mark.and_then(|mark| mark.parquet.clone()).unwrap_or_default();
+            ParquetFile::new(file(ParquetFile::MAGIC)?, &names, unwritten).map(EventLog::Parquet)
+        }
+        #[cfg(not(feature = "parquet"))]
+        Err(no_parquet(path))
+    }
+
+    pub fn of_balls(path: &Path, mark: Option<&EventMark>, dim: usize) -> Result<EventLog> {
+        let axes = |of| ["x", "y", "z"][..dim].iter().map(move |axis| format!("{of}{axis}"));
+        let columns: Vec<_> = ["a", "b", "av", "bv"].into_iter().flat_map(axes).collect();
+        EventLog::open(path, mark, &columns.join(","), &["impulse"])
+    }
+
+    pub fn append(&mut self, rows: impl Iterator<Item = Row>) -> Result<()> {
+        match self {
+            EventLog::Csv(file, width) => {
+                let mut text = String::new();
+                for row in rows {
+                    row.push_line(&mut text, *width);
+                    if text.len() > 1 << 18 {
+                        file.append(&text)?;
+                        text.clear();
+                    }
+                }
+                file.append(&text)
+            }
+            #[cfg(feature = "parquet")]
+            EventLog::Parquet(file) => rows.into_iter().try_for_each(|row| file.push(&row)),
         }
     }
-    text.push('\n');
+
+    /// Makes everything so far durable, once the mark is in a checkpoint.
+    pub fn sync(&mut self) -> Result<EventMark> {
+        match self {
+            EventLog::Csv(file, _) => file.sync().map(|end| EventMark { end, parquet: None }),
+            #[cfg(feature = "parquet")]
+            EventLog::Parquet(file) => file.sync().map(|(end, rest)| EventMark { end, parquet: Some(rest) }),
+        }
+    }
+
+    /// Ends the file. Dropping the log does so too, but cannot report a failure.
+    pub fn close(self) -> Result<()> {
+        match self {
+            EventLog::Csv(..) => Ok(()),
+            #[cfg(feature = "parquet")]
+            EventLog::Parquet(mut file) => file.close(),
+        }
+    }
+}
+
+impl Row {
+    pub fn of_balls(event: &Event, dim: usize) -> Row {
+        let other = match event.key.kind() {
+            Kind::Wall(wall) => Some(u32::from(wall.0)),
+            Kind::Obstacle(obstacle) => Some(u32::from(obstacle)),
+            _ => event.b.map(|b| b.id),
+        };
+        let b = |part: fn(Party) -> [f64; 3]| event.b.map_or([f64::NAN; 3], part);
+        let mut numbers = SmallVec::new();
+        for vector in [event.a.x, b(|b| b.x), event.a.v, b(|b| b.v)] {
+            numbers.extend_from_slice(&vector[..dim]);
+        }
+        numbers.push(event.impulse);
+        Row { time: event.time, kind: event.kind_name(), a: event.a.id, b: other, numbers }
+    }
+
+    /// Numbers have the fewest digits that read back to the same bits.
+    fn push_line(&self, text: &mut String, width: usize) {
+        let (mut float, mut integer) = (zmij::Buffer::new(), itoa::Buffer::new());
+        text.push_str(float.format(self.time));
+        text.extend([",", self.kind, ","]);
+        text.push_str(integer.format(self.a));
+        text.push(',');
+        text.push_str(self.b.map_or("", |b| integer.format(b)));
+        for &number in &self.numbers[..width] {
+            text.push(',');
+            text.push_str(if number.is_nan() { "" } else { float.format(number) });
+        }
+        text.push('\n');
+    }
 }

@@ -2,10 +2,13 @@
 
 mod events;
 mod frame;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod streams;
 mod text;
 mod whole;
 
+pub use events::{EventLog, EventMark, Row};
 pub use frame::{frame_of, write_frame};
 pub use streams::{Job, Marks, Streams};
 pub use text::{TextFile, TextMark};
@@ -86,6 +89,7 @@ fn check_options(scenario: &Scenario) -> Result<()> {
     }
     let is_packed =
         |path: &&PathBuf| path.extension().is_some_and(|end| ["gz", "bz2", "zst"].iter().any(|packed| end == *packed));
+    events::check_names(output.events.as_deref(), output.log.as_deref())?;
     if let Some(path) = output.events.iter().chain(&output.log).find(is_packed) {
         return Err(Error::Input(format!(
             "{} would be plain CSV whatever its name. Name it .csv, or give a pipe such as >(zstd -o FILE)",

@@ -1,6 +1,6 @@
 //! The files that grow during a run, written by a thread of their own behind a short queue.
 
-use super::events;
+use super::events::{EventLog, EventMark, Row};
 use super::text::{TextFile, TextMark};
 use crate::formats::{Frame, Mark, TrajectoryWriter};
 use crate::measure::LOG_HEADER;
@@ -17,7 +17,7 @@ use std::thread::JoinHandle;
 #[serde(default)]
 pub struct Marks {
     pub trajectory: Option<Mark>,
-    pub events: Option<TextMark>,
+    pub events: Option<EventMark>,
     pub log: Option<TextMark>,
 }
 
@@ -53,7 +53,11 @@ impl Streams {
         };
         let mut files = Files {
             trajectory: output.trajectory.as_deref().map(trajectory).transpose()?,
-            events: output.events.as_deref().map(|path| text(path, marks.events, &events::header(dim))).transpose()?,
+            events: output
+                .events
+                .as_deref()
+                .map(|path| EventLog::of_balls(path, marks.events.as_ref(), dim))
+                .transpose()?,
             log: output.log.as_deref().map(|path| text(path, marks.log, LOG_HEADER)).transpose()?,
             dim,
         };
@@ -62,7 +66,7 @@ impl Streams {
         }
         // One job is written while the run makes the next.
         let (queue, jobs) = bounded(0);
-        let write = move || jobs.into_iter().try_for_each(|job| files.work(job));
+        let write = move || jobs.into_iter().try_for_each(|job| files.work(job)).and_then(|()| files.close());
         let thread = std::thread::Builder::new().name("writer".into()).spawn(write);
         let thread = thread.map_err(|error| Error::Failed(format!("cannot start the thread that writes: {error}")))?;
         Ok(Streams { writer: Some((queue, thread)) })
@@ -104,7 +108,7 @@ impl Drop for Streams {
 
 struct Files {
     trajectory: Option<TrajectoryWriter>,
-    events: Option<TextFile>,
+    events: Option<EventLog>,
     log: Option<TextFile>,
     dim: usize,
 }
@@ -121,20 +125,18 @@ impl Files {
     }
 
     fn write_events(&mut self, events: &[Event]) -> Result<()> {
-        const ROWS: usize = 1024;
-        let Some(file) = &mut self.events else { return Ok(()) };
-        let mut text = String::new();
-        events.chunks(ROWS).try_for_each(|chunk| {
-            text.clear();
-            chunk.iter().for_each(|event| events::push_row(&mut text, event, self.dim));
-            file.append(&text)
-        })
+        let rows = events.iter().map(|event| Row::of_balls(event, self.dim));
+        self.events.as_mut().map_or(Ok(()), |log| log.append(rows))
+    }
+
+    fn close(self) -> Result<()> {
+        self.events.map_or(Ok(()), EventLog::close)
     }
 
     fn sync(&mut self) -> Result<Marks> {
         Ok(Marks {
             trajectory: self.trajectory.as_mut().map(TrajectoryWriter::sync).transpose()?,
-            events: self.events.as_mut().map(TextFile::sync).transpose()?,
+            events: self.events.as_mut().map(EventLog::sync).transpose()?,
             log: self.log.as_mut().map(TextFile::sync).transpose()?,
         })
     }

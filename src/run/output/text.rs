@@ -1,4 +1,4 @@
-//! A text file that grows with the run, and can be cut back to a checkpoint.
+//! A file that grows with the run, and can be cut back to a checkpoint.
 
 use crate::files::{is_stream, open_stream, sync_name};
 use crate::{Error, Result};
@@ -56,10 +56,11 @@ impl TextFile {
         Ok(TextFile { path: path.to_owned(), file, is_stream: false, bytes: mark.bytes, tail })
     }
 
-    pub fn append(&mut self, text: &str) -> Result<()> {
-        self.file.write_all(text.as_bytes()).map_err(|error| self.failed(error))?;
+    pub fn append(&mut self, text: impl AsRef<[u8]>) -> Result<()> {
+        let text = text.as_ref();
+        self.file.write_all(text).map_err(|error| self.failed(error))?;
         self.bytes += text.len() as u64;
-        self.tail.extend(&text.as_bytes()[text.len().saturating_sub(TAIL_BYTES)..]);
+        self.tail.extend(&text[text.len().saturating_sub(TAIL_BYTES)..]);
         self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
         Ok(())
     }
