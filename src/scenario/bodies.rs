@@ -23,7 +23,7 @@ table! {
         pub name: Option<String>,
         /// A cube by default, or a mesh if `mesh` is given.
         pub shape: Option<BodyShape>,
-        /// An OBJ, STL or .tri file, whose convex hull is the shape.
+        /// An OBJ, STL, VTK or .tri file, whose convex hull is the shape.
         pub mesh: Option<PathBuf>,
         /// The number of these bodies. 1 by default.
         #[serde(deserialize_with = "super::values::whole")]

@@ -29,7 +29,7 @@ type Placing = [f64; 6];
 #[derive(clap::Args)]
 #[command(before_help = EXAMPLES)]
 pub struct Args {
-    /// The mesh that stays: OBJ, STL or .tri
+    /// The mesh that stays: OBJ, STL, VTK or .tri
     a: PathBuf,
     /// The mesh that is posed
     b: PathBuf,

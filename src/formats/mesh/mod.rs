@@ -1,4 +1,4 @@
-//! Triangle meshes from OBJ, STL (text and binary) and .tri files, which may be compressed.
+//! Triangle meshes from OBJ, STL (text and binary), legacy VTK and .tri files, which may be compressed.
 
 mod mend;
 mod obj;
@@ -7,6 +7,7 @@ mod stl;
 #[cfg(test)]
 mod tests;
 mod tri;
+mod vtk;
 
 use std::path::Path;
 
@@ -31,45 +32,101 @@ pub fn read(path: &Path, notes: &mut Vec<String>) -> Result<Mesh> {
 pub type Numbered = (Mesh, Vec<u32>);
 
 pub fn read_numbered(path: &Path, notes: &mut Vec<String>) -> Result<Numbered> {
-    if path.is_dir() {
-        return Err(Fault::new("this is a folder; name an OBJ, STL or .tri file").in_file(path));
-    }
-    read_source(Source::new(path), path, notes)
+    read_source(open(path), path, notes, surface)
 }
 
 /// Reads the content of a file called `name`.
 #[cfg(any(test, fuzzing))]
 pub fn read_bytes(bytes: &[u8], name: &str, notes: &mut Vec<String>) -> Result<Numbered> {
-    read_source(Ok(Source::Memory(bytes.into())), Path::new(name), notes)
+    read_source(Ok(Source::Memory(bytes.into())), Path::new(name), notes, surface)
 }
 
-fn read_source(source: Parsed<Source>, path: &Path, notes: &mut Vec<String>) -> Result<Numbered> {
+/// A mesh, and the lines that its file has beside the faces. One of the two may be empty.
+pub struct Drawing {
+    pub mesh: Mesh,
+    pub lines: Vec<[Vector; 2]>,
+}
+
+pub fn read_drawing(path: &Path, notes: &mut Vec<String>) -> Result<Drawing> {
+    read_source(open(path), path, notes, |Shapes { triangles, lines }, notes| {
+        let only_lines = triangles.is_empty() && !lines.is_empty();
+        Ok(Drawing { mesh: if only_lines { Mesh::default() } else { mend::mesh(&triangles, notes)?.0 }, lines })
+    })
+}
+
+/// What a file holds, before it is mended.
+#[derive(Default)]
+struct Shapes {
+    triangles: Vec<Triangle>,
+    lines: Vec<[Vector; 2]>,
+}
+
+impl Shapes {
+    fn of(triangles: Vec<Triangle>) -> Shapes {
+        Shapes { triangles, lines: Vec::new() }
+    }
+}
+
+fn surface(shapes: Shapes, notes: &mut Vec<String>) -> Parsed<Numbered> {
+    if !shapes.lines.is_empty() {
+        notes.push(format!("skipped {} line(s), which have no area", shapes.lines.len()));
+    }
+    mend::mesh(&shapes.triangles, notes)
+}
+
+fn open(path: &Path) -> Parsed<Source> {
+    if path.is_dir() {
+        Err(Fault::new("this is a folder; name an OBJ, STL, VTK or .tri file"))
+    } else {
+        Source::new(path)
+    }
+}
+
+fn read_source<T>(
+    source: Parsed<Source>,
+    path: &Path,
+    notes: &mut Vec<String>,
+    finish: fn(Shapes, &mut Vec<String>) -> Parsed<T>,
+) -> Result<T> {
     let mut found = Vec::new();
-    let triangles = source.and_then(|source| triangles(&source, &mut found));
-    let mesh =
-        triangles.and_then(|triangles| mend::mesh(&triangles, &mut found)).map_err(|fault| fault.in_file(path))?;
+    let shapes = source.and_then(|source| shapes(&source, &mut found));
+    let read = shapes.and_then(|shapes| finish(shapes, &mut found)).map_err(|fault| fault.in_file(path))?;
     notes.extend(found.into_iter().map(|note| format!("{}: {note}", path.display())));
-    Ok(mesh)
+    Ok(read)
 }
 
-fn triangles(source: &Source, notes: &mut Vec<String>) -> Parsed<Vec<Triangle>> {
+fn shapes(source: &Source, notes: &mut Vec<String>) -> Parsed<Shapes> {
+    let top = head(source.text()?, 4096)?;
+    if vtk::begins(&top) {
+        return vtk::read(source.text()?);
+    }
+    if memchr::memmem::find(&top, b"<VTKFile").is_some() {
+        return Err(Fault::new("of VTK's formats only the legacy one is read; save the mesh as .vtk or STL"));
+    }
     if stl::is_binary(&head(source.stream()?, 512)?) {
-        return stl::read_binary(source.stream()?, notes);
+        return stl::read_binary(source.stream()?, notes).map(Shapes::of);
     }
     let mut lines = Lines::new(source.text()?);
-    let mut first = None;
-    for _ in 0..MAX_TITLE {
+    let (mut first, mut titles) = (None, 0);
+    while titles < MAX_TITLE {
         let Some(line) = lines.content()? else { break };
-        let is = |word: &str, keyword| word.eq_ignore_ascii_case(keyword);
-        let has_number = |words: &[&str]| words.iter().any(|word| number(word).is_ok() || word.contains('/'));
+        let is = |word: &str, keyword: &str| word.eq_ignore_ascii_case(keyword);
+        let is_number = |word: &&str| number(word).is_ok() || word.contains(['/', '\\']);
+        let has_number = |words: &[&str]| words.iter().any(is_number);
+        let stl_text = |lines: &mut Lines, notes: &mut Vec<String>| stl::read_text(lines, notes).map(Shapes::of);
         // A damaged first vertex or facet must not pass for a title, and so be lost.
-        let read = match words(line.text)[..] {
+        let read: fn(&mut Lines, &mut Vec<String>) -> Parsed<Shapes> = match words(line.text)[..] {
             [key, ref rest @ ..] if (is(key, "v") || is(key, "f")) && has_number(rest) => obj::read,
-            [vertex, ref rest @ ..] if is(vertex, "vertex") && rest.len() == 3 && has_number(rest) => stl::read_text,
-            [facet, normal, ..] if is(facet, "facet") && is(normal, "normal") => stl::read_text,
-            [facet] if is(facet, "facet") => stl::read_text,
-            [tri, ref counts @ ..] if is(tri, "tri") && counts.iter().all(|n| as_count(n).is_some()) => tri::read,
-            _ => {
+            [key, ref rest @ ..] if obj::is_numeric(key) && !rest.is_empty() && rest.iter().all(is_number) => obj::read,
+            [vertex, ref rest @ ..] if is(vertex, "vertex") && rest.len() == 3 && has_number(rest) => stl_text,
+            [facet, normal, ..] if is(facet, "facet") && is(normal, "normal") => stl_text,
+            [facet] if is(facet, "facet") => stl_text,
+            [tri, ref counts @ ..] if is(tri, "tri") && counts.iter().all(|n| as_count(n).is_some()) => {
+                |lines, notes| tri::read(lines, notes).map(Shapes::of)
+            }
+            ref other => {
+                // An OBJ may name any number of groups and materials before its first vertex.
+                titles += usize::from(!other.first().is_some_and(|key| obj::is_appearance(key)));
                 first.get_or_insert_with(|| line.expected(EXPECTED));
                 continue;
             }
@@ -80,7 +137,7 @@ fn triangles(source: &Source, notes: &mut Vec<String>) -> Parsed<Vec<Triangle>> 
     Err(first.unwrap_or_else(|| Fault::new(format!("the file is empty; expected {EXPECTED}"))))
 }
 
-const EXPECTED: &str = "a mesh: OBJ (`v x y z`), STL (`facet normal`, or binary) or .tri (`TRI`)";
+const EXPECTED: &str = "a mesh: OBJ (`v x y z`), STL (`facet normal`, or binary), legacy VTK or .tri (`TRI`)";
 
 fn point(fields: &[&str]) -> Parsed<Vector> {
     let [x, y, z] = fields else {

@@ -1,12 +1,12 @@
-//! Wavefront OBJ: vertices and polygons. Normals, textures, groups and materials do not change the shape.
+//! Wavefront OBJ: vertices, polygons and lines. Normals, textures, groups and materials do not change the shape.
 
-use super::{check_size, point, polygon};
+use super::{Shapes, check_size, point, polygon};
 use crate::formats::fault::{Fault, Parsed, quote};
 use crate::formats::text::{Lines, integer, words};
 use crate::physics::vector::Vector;
-use crate::space::mesh::Triangle;
 
-const APPEARANCE: [&str; 9] = ["vn", "vt", "vp", "g", "o", "s", "mg", "usemtl", "mtllib"];
+const APPEARANCE: &str =
+    "vn vt vp g o s mg usemtl mtllib usemap maplib bevel c_interp d_interp lod shadow_obj trace_obj ctech stech";
 /// The most bytes in a statement that is continued over several lines.
 const MAX_STATEMENT: usize = 1 << 20;
 
@@ -17,11 +17,22 @@ struct Reader {
     corners: Vec<usize>,
     /// The number of corners and the line of each face.
     faces: Vec<(usize, u32)>,
+    /// The ends and the line of each straight piece of an `l`.
+    pieces: Vec<([usize; 2], u32)>,
     skipped: usize,
     first_skipped: Option<String>,
 }
 
-pub(super) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Parsed<Vec<Triangle>> {
+pub(super) fn is_appearance(keyword: &str) -> bool {
+    APPEARANCE.split(' ').any(|known| known.eq_ignore_ascii_case(keyword))
+}
+
+/// Whether a statement holds numbers, and not a name.
+pub(super) fn is_numeric(keyword: &str) -> bool {
+    ["v", "vn", "vt", "vp", "f", "fo", "l", "p"].iter().any(|known| known.eq_ignore_ascii_case(keyword))
+}
+
+pub(super) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Parsed<Shapes> {
     let mut reader = Reader::default();
     let mut statement = String::new();
     while let Some(line) = lines.content()? {
@@ -29,7 +40,7 @@ pub(super) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Parsed<Vec<Tri
         line.text.trim_end().clone_into(&mut statement);
         // A name may end in a backslash, as a folder's does, so only numbers are continued.
         while statement.ends_with('\\')
-            && matches!(words(&statement[..statement.floor_char_boundary(16)])[..], ["v" | "f", ..])
+            && statement.split([' ', '\t', '\\']).find(|word| !word.is_empty()).is_some_and(is_numeric)
         {
             statement.pop();
             statement.push(' ');
@@ -41,9 +52,9 @@ pub(super) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Parsed<Vec<Tri
         reader.statement(&words(&statement), number).map_err(|fault| fault.at(number))?;
     }
     if let Some(first) = &reader.first_skipped {
-        notes.push(format!("skipped {} line(s) that give neither a vertex nor a face, first {first}", reader.skipped));
+        notes.push(format!("skipped {} line(s) that give no vertex, face or line, first {first}", reader.skipped));
     }
-    reader.triangles()
+    reader.shapes()
 }
 
 impl Reader {
@@ -60,41 +71,53 @@ impl Reader {
                 }
                 self.faces.push((corners.len(), line));
             }
+            ["l" | "L", points @ ..] => {
+                for ends in points.windows(2) {
+                    self.pieces.push(([self.index(ends[0])?, self.index(ends[1])?], line));
+                }
+            }
             ["surf", ..] => return Err(Fault::unmodelled("free-form surfaces", "export the shape as polygons")),
-            [keyword, ..] if !APPEARANCE.iter().any(|known| known.eq_ignore_ascii_case(keyword)) => {
+            [keyword, ..] if !is_appearance(keyword) => {
                 self.skipped += 1;
                 self.first_skipped.get_or_insert_with(|| format!("{} on line {line}", quote(keyword)));
             }
             _ => {}
         }
-        check_size(self.vertices.len(), self.corners.len() - 2 * self.faces.len())
+        check_size(self.vertices.len(), self.corners.len() - 2 * self.faces.len() + self.pieces.len())
     }
 
     /// Of `vertex/texture/normal`, the vertex, counted from 0.
     fn index(&self, corner: &str) -> Parsed<usize> {
         let count = self.vertices.len();
         match integer::<isize>(corner.split('/').next().unwrap_or(corner))? {
-            0 => Err(Fault::new("the face names vertex 0, but OBJ counts vertices from 1")),
+            0 => Err(Fault::new("it names vertex 0, but OBJ counts vertices from 1")),
             index @ 1.. => Ok(index.unsigned_abs() - 1),
-            back => count.checked_add_signed(back).ok_or_else(|| {
-                Fault::new(format!("the face names vertex {back}, but only {count} vertices come before it"))
-            }),
+            back => count
+                .checked_add_signed(back)
+                .ok_or_else(|| Fault::new(format!("it names vertex {back}, but only {count} vertices come before it"))),
         }
     }
 
-    fn triangles(&self) -> Parsed<Vec<Triangle>> {
-        let (mut triangles, mut outline) = (Vec::new(), Vec::new());
+    fn vertex(&self, index: usize, line: u32) -> Parsed<Vector> {
+        self.vertices.get(index).copied().ok_or_else(|| {
+            let (named, last) = (index + 1, self.vertices.len());
+            Fault::new(format!("it names vertex {named}, but the file has vertices 1 to {last}")).at(line)
+        })
+    }
+
+    fn shapes(&self) -> Parsed<Shapes> {
+        let (mut shapes, mut outline) = (Shapes::default(), Vec::new());
         let mut corners = self.corners.iter();
         for &(count, line) in &self.faces {
             outline.clear();
             for &index in corners.by_ref().take(count) {
-                outline.push(*self.vertices.get(index).ok_or_else(|| {
-                    let (named, last) = (index + 1, self.vertices.len());
-                    Fault::new(format!("the face names vertex {named}, but the file has vertices 1 to {last}")).at(line)
-                })?);
+                outline.push(self.vertex(index, line)?);
             }
-            polygon::cut(&mut outline, &mut triangles).map_err(|fault| fault.at(line))?;
+            polygon::cut(&mut outline, &mut shapes.triangles).map_err(|fault| fault.at(line))?;
         }
-        Ok(triangles)
+        for &([from, to], line) in &self.pieces {
+            shapes.lines.push([self.vertex(from, line)?, self.vertex(to, line)?]);
+        }
+        Ok(shapes)
     }
 }

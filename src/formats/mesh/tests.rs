@@ -5,7 +5,7 @@ use crate::formats::compression::Compression;
 use crate::formats::tests::{Dice, damage::damage};
 use crate::space::mesh::{Obb, Tree};
 
-const SAMPLES: [&str; 4] = ["pyramid.obj", "pyramid.tri", "pyramid.stl", "pyramid-binary.stl"];
+const SAMPLES: [&str; 5] = ["pyramid.obj", "pyramid.tri", "pyramid.stl", "pyramid-binary.stl", "pyramid.vtk"];
 
 fn sample(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/samples/meshes/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -64,7 +64,19 @@ fn obj_faces_may_count_backwards_look_ahead_and_run_over_lines() {
     assert_eq!(parse("v 0 0 0 1\nv 1 0 0 .2 .3 .4\nv 0 1 0\ng a\\\nf -3/1 -2/1/1 \\\n -1//2 # last\n"), plain);
     assert_eq!(parse("v 0 0 0\nf 1 2 3\nv 1 0 0\nv 0 1 0\nv 7 7 7\n"), plain);
     assert_eq!(parse("f 1 2 3\nv 0 0 0\nv 1 0 0\nv 0 1 0\n"), plain);
-    assert!(parse("v 0 0 0\nv 1 0 0\nv 0 1 0\nl 1 2\nf 1 2 3\n").2.contains("`l` on line 4"));
+    assert!(parse("v 0 0 0\nv 1 0 0\nv 0 1 0\nl 1 2\nf 1 2 3\n").2.contains("skipped 1 line(s)"));
+    assert!(parse("v 0 0 0\nv 1 0 0\nv 0 1 0\np 1 2\nf 1 2 3\n").2.contains("`p` on line 4"));
+}
+
+#[test]
+fn an_obj_may_begin_with_any_number_of_any_statement() {
+    let plain = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+    for opening in
+        ["vn 0 0 1\n", "vt 0.5\n", "vn 0 \\\n0 1\n", "g part\n", "usemtl steel\ns off\n", "lod 3\n", "# note\n"]
+    {
+        assert_eq!(parse(opening.repeat(300) + plain), parse(plain), "{opening}");
+    }
+    assert_eq!(parse(plain.replacen("v ", "v \\\n", 1)), parse(plain));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 table! {
     /// A fixed triangle mesh that balls bounce off. It is scaled, rotated, copied and translated, in that order.
     pub struct Obstacle {
-        /// An OBJ, STL or .tri file.
+        /// An OBJ, STL, VTK or .tri file.
         pub file: PathBuf,
         /// Puts the balls inside the mesh, which must be closed.
         pub inside: bool,
@@ -48,7 +48,7 @@ impl Obstacle {
 
     fn check(&self, key: &str, has_box: bool) -> Result<()> {
         if self.file.as_os_str().is_empty() {
-            refuse!("{key} has no mesh: give {key}.file, an OBJ, STL or .tri file");
+            refuse!("{key} has no mesh: give {key}.file, an OBJ, STL, VTK or .tri file");
         }
         within(&format!("{key}.restitution"), self.restitution, 0.0, 1.0)?;
         positive(&format!("{key}.fit"), self.fit)?;

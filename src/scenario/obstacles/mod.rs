@@ -9,11 +9,10 @@ mod survey;
 pub use keys::{Obstacle, Region};
 
 use super::{Scenario, fit, refuse, rounded};
-use crate::formats::mesh::MAX_TRIANGLES;
+use crate::formats::mesh::{Drawing, MAX_TRIANGLES};
 use crate::physics::triangle::{self, Path, Triangle};
 use crate::physics::vector::{add, scale, square, sub};
 use crate::physics::{Ball, Domain, Dynamics, Obstacles, Surfaces, Vector};
-use crate::space::mesh::Mesh;
 use crate::state::Balls;
 use crate::{Error, Result, formats};
 use rayon::prelude::*;
@@ -25,8 +24,8 @@ const MAX_SPAN: f64 = 1e6;
 const OVERLAP: f64 = 1e-3;
 
 /// The meshes as their files have them, in the scenario's order.
-pub(super) fn read(scenario: &Scenario, notes: &mut Vec<String>) -> Result<Vec<Mesh>> {
-    scenario.obstacle.iter().map(|obstacle| formats::mesh::read(&obstacle.file, notes)).collect()
+pub(super) fn read(scenario: &Scenario, notes: &mut Vec<String>) -> Result<Vec<Drawing>> {
+    scenario.obstacle.iter().map(|obstacle| formats::mesh::read_drawing(&obstacle.file, notes)).collect()
 }
 
 /// The obstacles of a scenario in one box.
@@ -39,7 +38,7 @@ pub(super) struct Site {
 
 impl Site {
     /// `None` if there are no meshes. `like` is the same obstacles fitted to a box of this shape, if that has been done.
-    pub fn new(scenario: &Scenario, meshes: &[Mesh], domain: Domain, like: Option<&Site>) -> Result<Option<Site>> {
+    pub fn new(scenario: &Scenario, meshes: &[Drawing], domain: Domain, like: Option<&Site>) -> Result<Option<Site>> {
         if meshes.is_empty() {
             return Ok(None);
         }
@@ -148,7 +147,7 @@ pub(super) fn check_radius(domain: &Domain, obstacles: Option<&Obstacles>, radiu
 fn place(
     scenario: &Scenario,
     index: usize,
-    mesh: &Mesh,
+    drawing: &Drawing,
     matter: &mut Matter,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Triangle>> {
@@ -156,8 +155,11 @@ fn place(
     obstacle.check_dimensions(&format!("obstacle.{index}"), domain.dim)?;
     let name = format!("obstacle {index} ({})", obstacle.file.file_name().unwrap_or_default().display());
     let fixed = scenario.lengths.is_some() || scenario.input.is_some();
-    let triangles =
-        obstacle.pose(mesh, &domain, fixed, &mut own).map_err(|error| Error::Input(format!("{name}: {error}")))?;
+    // Version 1 knew no lines.
+    let lines = if scenario.is_version_one() && !drawing.mesh.triangles.is_empty() { &[] } else { &drawing.lines[..] };
+    let triangles = obstacle
+        .pose(&drawing.mesh, lines, &domain, fixed, &mut own)
+        .map_err(|error| Error::Input(format!("{name}: {error}")))?;
     let (encloses, gaps) = matter.add(&triangles, obstacle.inside);
     let open = format!("it has {gaps} {}", if domain.dim == 2 { "loose ends" } else { "open edges" });
     if obstacle.inside && !encloses {

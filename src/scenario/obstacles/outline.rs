@@ -7,11 +7,12 @@ use crate::physics::triangle::Triangle;
 use crate::physics::vector::{add_scaled, square, sub};
 use crate::scenario::{refuse, rounded};
 use crate::space::mesh::Mesh;
+use std::collections::HashSet;
 
 /// The rim of a flat mesh, or else its cut at the height `level`, which by default is half way up.
 pub(super) fn of(triangles: &[Triangle], level: Option<f64>, notes: &mut Vec<String>) -> Result<Vec<Triangle>> {
     let [low, high] = bounds(triangles);
-    let is_flat = high[2] - low[2] <= 1e-9 * square(sub(high, low)).sqrt();
+    let is_flat = is_flat([low, high]);
     let cut_at = level.unwrap_or(0.5 * (low[2] + high[2]));
     let ends = if is_flat { rim(triangles) } else { triangles.iter().filter_map(|face| cut(face, cut_at)).collect() };
     let flatten = |[a, b]: [Vector; 2]| [a, b, b].map(|x| [x[0], x[1], 0.0]);
@@ -29,6 +30,35 @@ pub(super) fn of(triangles: &[Triangle], level: Option<f64>, notes: &mut Vec<Str
         notes.push(format!("disks meet its cut at z = {}; its `rotation` turns it first", rounded(cut_at)));
     }
     Ok(lines)
+}
+
+fn is_flat([low, high]: [Vector; 2]) -> bool {
+    high[2] - low[2] <= 1e-9 * square(sub(high, low)).sqrt()
+}
+
+/// Adds the lines that a file draws to the `outline` of its faces, which may be empty.
+pub(super) fn add_lines(outline: &mut Vec<Triangle>, lines: Vec<Triangle>, notes: &mut Vec<String>) -> Result<()> {
+    let [low, high] = bounds(&lines);
+    if !lines.is_empty() && !is_flat([low, high]) {
+        let reason = format!("they run from z = {} to {}", rounded(low[2]), rounded(high[2]));
+        if outline.is_empty() {
+            refuse!("its lines are not in one plane of z, since {reason}: give a `rotation`, such as [90, 0, 0]");
+        }
+        notes.push(format!("skipped its {} line(s), since {reason}", lines.len()));
+        return Ok(());
+    }
+    // A line that is drawn twice would count as a closed loop.
+    let key = |&[a, b, _]: &Triangle| {
+        let [a, b] = [a, b].map(|x| [x[0], x[1]].map(|x| (x + 0.0).to_bits()));
+        [a.min(b), a.max(b)]
+    };
+    let mut drawn: HashSet<_> = outline.iter().filter(|_| !lines.is_empty()).map(key).collect();
+    let flattened = lines.into_iter().map(|line| line.map(|x| [x[0], x[1], 0.0]));
+    outline.extend(flattened.filter(|line| line[0] != line[1] && drawn.insert(key(line))));
+    if outline.is_empty() {
+        refuse!("its lines have no length: give each two different vertices");
+    }
+    Ok(())
 }
 
 /// The open edges, each in the direction that its triangle gives it.

@@ -46,14 +46,22 @@ impl Obstacle {
     pub(super) fn pose(
         &self,
         mesh: &Mesh,
+        lines: &[[Vector; 2]],
         domain: &Domain,
         fixed: bool,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Triangle>> {
-        let (dim, mut turned) = (domain.dim, self.turned(mesh));
-        if dim == 2 {
+        let (dim, mut turned) = (domain.dim, self.turned(mesh.faces()));
+        if dim == 2 && !turned.is_empty() {
             let lift = self.translation.as_ref().and_then(|by| by.0.get(2));
             turned = outline::of(&turned, lift.map(|lift| -lift), notes)?;
+        }
+        if dim == 2 {
+            outline::add_lines(&mut turned, self.turned(lines.iter().map(|&[a, b]| [a, b, b])), notes)?;
+        } else if turned.is_empty() {
+            refuse!("it has only lines, which are walls for disks: give --dim 2, or export a surface of triangles");
+        } else if !lines.is_empty() {
+            notes.push(format!("skipped its {} line(s), which are walls only for disks", lines.len()));
         }
         let mut triangles = self.copied(&turned, dim)?;
         let [low, high] = bounds(&triangles);
@@ -84,14 +92,14 @@ impl Obstacle {
         Ok(triangles)
     }
 
-    fn turned(&self, mesh: &Mesh) -> Vec<Triangle> {
+    fn turned(&self, faces: impl Iterator<Item = Triangle>) -> Vec<Triangle> {
         let factors = spread(self.scale.as_ref(), 3, 1.0);
         let angles = match self.rotation.as_ref().map(|angles| &angles.0[..]) {
             Some(&[about_z]) => [0.0, 0.0, about_z],
             _ => spread(self.rotation.as_ref(), 3, 0.0),
         };
         let turned = Pose::new([0.0; 3], angles);
-        mesh.faces().map(|face| face.map(|x| turned.point(by_axis(|d| x[d] * factors[d])))).collect()
+        faces.map(|face| face.map(|x| turned.point(by_axis(|d| x[d] * factors[d])))).collect()
     }
 
     fn copied(&self, triangles: &[Triangle], dim: usize) -> Result<Vec<Triangle>> {
