@@ -28,6 +28,12 @@ pub enum Format {
     Algs4,
     /// DynamO configuration, read only (.xml)
     Dynamo,
+    /// Legacy VTK for ParaView, written only (.vtk)
+    Vtk,
+    /// VTK's XML PolyData for ParaView, written only (.vtp)
+    Vtp,
+    /// A trajectory for ParaView, with a folder of .vtp frames, written only (.pvd)
+    Pvd,
 }
 
 impl Format {
@@ -50,11 +56,14 @@ impl Format {
             Format::Sph => &["sph"],
             Format::Algs4 => &["txt", "algs4"],
             Format::Dynamo => &["xml"],
+            Format::Vtk => &["vtk"],
+            Format::Vtp => &["vtp"],
+            Format::Pvd => &["pvd"],
         }
     }
 
     pub(super) fn holds_many_frames(self) -> bool {
-        !matches!(self, Format::LammpsData | Format::Algs4 | Format::Dynamo)
+        !matches!(self, Format::LammpsData | Format::Algs4 | Format::Dynamo | Format::Vtk | Format::Vtp)
     }
 
     /// The usual extensions of some formats, for a message.

@@ -12,6 +12,7 @@ mod gsd;
 mod lammps;
 pub(crate) mod mesh;
 mod sph;
+mod vtk;
 mod xyz;
 
 mod check;
@@ -39,6 +40,7 @@ pub use write::write;
 
 pub(crate) use frame::Part;
 pub(crate) use trajectory::{Mark, TrajectoryWriter};
+pub(crate) use write::check_single;
 pub(crate) use write::{output_format, stage, stage_parts, takes_parts};
 #[cfg(any(test, fuzzing))]
 pub(crate) use {read::read_bytes, write::write_to};

@@ -81,6 +81,9 @@ fn open(source: &Source, format: Format) -> Parsed<Frames> {
             let mut reader = gsd::Reader::open(source.seekable()?)?;
             Ok(Box::new(move |want| reader.next(want)))
         }
+        Format::Vtk | Format::Vtp | Format::Pvd => Err(Fault::new(
+            "balls are only written as VTK, not read; start from another format, such as .csv, or give a mesh with --obstacle",
+        )),
         Format::Dynamo => {
             let mut input = Some(source.text()?);
             Ok(Box::new(move |_| input.take().map(dynamo::read).transpose()))

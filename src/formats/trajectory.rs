@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::compression::Compression;
+use super::vtk::series;
 use super::write::encode;
 use super::{Format, Frame, gsd, losses};
 use crate::files::{is_stream, open_stream, sync_name};
@@ -42,6 +43,8 @@ impl TrajectoryWriter {
             "GSD cannot be compressed while it grows; name it .gsd".into()
         } else if format == Format::Gsd && is_stream(path) {
             "GSD updates its index in place, which a pipe or a device cannot do; use a file, or extended XYZ".into()
+        } else if format == Format::Pvd && (is_stream(path) || Compression::from_extension(path).is_some()) {
+            "it is the index of a folder of frames, and so must be a plain file; name it .pvd".into()
         } else {
             return Ok(());
         };
@@ -59,6 +62,7 @@ impl TrajectoryWriter {
                 sync_name(path).map(|()| file)?
             };
             let gsd_index = (format == Format::Gsd).then(|| gsd::Index::start(&mut file)).transpose()?;
+            (format == Format::Pvd).then(|| series::end_at(&mut file, path, 0)).transpose()?;
             Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames: 0, gsd_index })
         };
         start().map_err(|error| Error::write(path, error))
@@ -82,7 +86,8 @@ impl TrajectoryWriter {
         let mut cut = || {
             mark.gsd_index.map(|index| index.restore(&mut file)).transpose()?;
             file.set_len(mark.bytes)?;
-            file.seek(SeekFrom::End(0))
+            file.seek(SeekFrom::End(0))?;
+            (format == Format::Pvd).then(|| series::end_at(&mut file, path, mark.frames)).transpose()
         };
         cut().map_err(|error| Error::write(path, error))?;
         Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames: mark.frames, gsd_index: mark.gsd_index })
@@ -93,6 +98,10 @@ impl TrajectoryWriter {
         losses::check_holds(self.format, frame)?;
         let written = match &mut self.gsd_index {
             Some(index) => index.append(&mut self.file, frame, self.frames),
+            None if self.format == Format::Pvd => {
+                series::write_frame(&self.path, frame, self.frames)?;
+                series::list_frame(&mut self.file, &self.path, frame, self.frames)
+            }
             None => {
                 let (mut out, compression) = (BufWriter::new(&self.file), Compression::from_extension(&self.path));
                 encode(&mut out, self.format, frame, Some(self.frames), compression).and_then(|()| out.flush())
@@ -110,7 +119,8 @@ impl TrajectoryWriter {
             // A pipe or a device has nothing to make durable, and no place to return to.
             if !is_stream(&self.path) {
                 self.file.sync_data()?;
-                mark.bytes = self.file.seek(SeekFrom::End(0))?;
+                let closing = if self.format == Format::Pvd { series::CLOSING.len() } else { 0 };
+                mark.bytes = self.file.seek(SeekFrom::End(-(closing as i64)))?;
                 mark.tail = tail(&mut self.file, mark.bytes, self.gsd_index)?;
             }
             Ok(mark)

@@ -32,7 +32,17 @@ pub fn write(path: &Path, format: Format, frame: &Frame) -> Result<()> {
     stage(path, format, frame)?.commit()
 }
 
+/// Refuses the format that holds only trajectories.
+pub(crate) fn check_single(path: &Path, format: Format) -> Result<()> {
+    if format == Format::Pvd {
+        let remedy = "name one state .vtp, or write it with --trajectory or --all-frames";
+        return Err(Error::Input(format!("{} would be the index of a trajectory; {remedy}", path.display())));
+    }
+    Ok(())
+}
+
 pub(crate) fn stage(path: &Path, format: Format, frame: &Frame) -> Result<Staged> {
+    check_single(path, format)?;
     losses::check_holds(format, frame)?;
     Staged::text(path, |out| encode(out, format, frame, None, Compression::from_extension(path)))
 }
@@ -85,6 +95,8 @@ pub(super) fn encode(
         Format::LammpsData => data::write(out, frame),
         Format::Sph => sph::write(out, frame),
         Format::Algs4 => algs4::write(out, frame),
+        Format::Vtk => super::vtk::write_legacy(out, frame),
+        Format::Vtp | Format::Pvd => super::vtk::write_xml(out, frame),
         Format::Dynamo => Err(io::Error::new(io::ErrorKind::Unsupported, "DynamO files are only read")),
     }
 }

@@ -112,7 +112,9 @@ pub fn losses(output: &Output, state: &State, species: &[String]) -> Result<Vec<
 }
 
 fn state_formats(output: &Output) -> Result<Vec<Format>> {
-    let last = output.state.as_deref().map(|path| format_of(path, output.format));
+    let last = output.state.as_deref().map(|path| {
+        format_of(path, output.format).and_then(|format| formats::check_single(path, format).map(|()| format))
+    });
     last.into_iter().chain(output.trajectory.as_deref().map(trajectory_format)).collect()
 }
 
