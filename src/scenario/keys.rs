@@ -27,7 +27,7 @@ table! {
         pub format: Option<Format>,
         /// Which frame of `input`, from 0, or from the end if negative. The last by default.
         pub frame: Option<i64>,
-        /// Shrinks the balls of `input` until none overlap, and grows them back.
+        /// Moves the balls of `input` apart until none overlap, by short moves if there is room.
         pub regrow: bool,
 
         /// The number of balls.

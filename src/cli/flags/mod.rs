@@ -81,7 +81,7 @@ struct BallFlags {
     /// Give every ball this speed, in a random direction
     #[arg(long, value_name = "V")]
     speed: Option<f64>,
-    /// An OBJ, STL or .tri mesh that the balls bounce off, fitted to the box unless it lies in --box. May be repeated
+    /// An OBJ, STL, VTK or .tri mesh that the balls bounce off, fitted to the box unless it lies in --box. May be repeated
     #[arg(long, value_name = "MESH")]
     obstacle: Vec<PathBuf>,
     /// The same, with the balls inside the mesh, which must be closed
@@ -98,7 +98,7 @@ struct FileFlags {
     /// Which frame, from 0, or from the end if negative [default: the last]
     #[arg(long, value_name = "N")]
     frame: Option<i64>,
-    /// Shrink the balls until none overlap, and grow them back
+    /// Move the balls apart until none overlap, by short moves if there is room
     #[arg(long)]
     regrow: bool,
 }

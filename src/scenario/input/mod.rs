@@ -3,6 +3,7 @@
 mod enclose;
 mod overlaps;
 mod plane;
+mod relax;
 
 use super::defaults::RADIUS;
 use super::growth::{self, Goal};
@@ -43,11 +44,7 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
     let jams = setup.scenario.start == Some(Start::Jammed);
     if compressed || setup.scenario.regrow {
         fit::check_room(&domain, 1.0, &balls)?;
-        let size = overlaps::shrink(&domain, &mut balls, setup.scenario.random_seed());
-        if size < 1.0 {
-            growth::grow(setup, domain, &mut balls, size, Goal::FullSize)?;
-            setup.notes.push(format!("the balls were shrunk to {} of their size and grown back", rounded(size)));
-        }
+        regrow(setup, domain, &mut balls)?;
     } else {
         overlaps::repair(setup, &overlaps::Source { frame: &frame, sized, domain }, &mut balls)?;
         fit::check_width(&domain, &balls)?;
@@ -62,6 +59,24 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
         growth::jam(setup, &mut domain, &mut balls, 1.0, keep_radii)?;
     }
     Ok(Placed { domain, balls, kinds, moving, cloud: 0 })
+}
+
+/// Removes overlaps of any depth: by short moves if `--regrow` asks and there is room, and otherwise by growth.
+fn regrow(setup: &mut Setup, domain: Domain, balls: &mut [Ball]) -> Result<()> {
+    let before: Vec<_> = balls.iter().map(|ball| ball.x).collect();
+    let size = overlaps::shrink(&domain, balls, setup.scenario.random_seed());
+    let keeps_places = setup.scenario.regrow && !setup.scenario.is_version_one();
+    let done = if size >= 1.0 {
+        "the balls were moved clear of the walls and each other".into()
+    } else if keeps_places && relax::part(setup, &domain, balls)? {
+        "the balls were pushed apart until none overlap".into()
+    } else {
+        growth::grow(setup, domain, balls, size, Goal::FullSize)?;
+        let cause = if keeps_places { "had no room to part where they were, so they " } else { "" };
+        format!("the balls {cause}were shrunk to {} of their size and grown back", rounded(size))
+    };
+    setup.notes.extend(relax::describe_moves(&domain, &before, balls).map(|moves| format!("{done}: {moves}")));
+    Ok(())
 }
 
 fn check_count(scenario: &Scenario, frame: &Frame) -> Result<()> {

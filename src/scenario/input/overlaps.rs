@@ -42,7 +42,7 @@ fn wall_depth(domain: &Domain, ball: &Ball) -> (f64, usize) {
     depths.fold((f64::NEG_INFINITY, 0), |most, depth| if depth.0 > most.0 { depth } else { most })
 }
 
-fn move_inside(domain: &Domain, ball: &mut Ball) {
+pub(super) fn move_inside(domain: &Domain, ball: &mut Ball) {
     for d in (0..3).filter(|&d| domain.is_walled(d)) {
         ball.x[d] = ball.x[d].min(domain.size[d] - ball.radius).max(ball.radius);
     }
@@ -93,7 +93,7 @@ impl Source<'_> {
             remedies.push(format!("--box {}, which holds every ball", sides.collect::<Vec<_>>().join(",")));
         }
         if fit::check_room(domain, 1.0, balls).is_ok() {
-            remedies.push("--regrow, to shrink the balls and grow them back".into());
+            remedies.push("--regrow, to move the balls apart".into());
         } else if remedies.is_empty() {
             remedies.push("--regrow with a smaller --radius or a lower --density".into());
         }
