@@ -30,6 +30,12 @@ pub enum Format {
     Dynamo,
     /// Binary x, y, z and diameter, read only (.xyzd)
     Xyzd,
+    /// Legacy VTK for ParaView, written only (.vtk)
+    Vtk,
+    /// VTK's XML PolyData for ParaView, written only (.vtp)
+    Vtp,
+    /// A trajectory for ParaView, with a folder of .vtp frames, written only (.pvd)
+    Pvd,
 }
 
 impl Format {
@@ -53,11 +59,14 @@ impl Format {
             Format::Algs4 => &["txt", "algs4"],
             Format::Dynamo => &["xml"],
             Format::Xyzd => &["xyzd"],
+            Format::Vtk => &["vtk"],
+            Format::Vtp => &["vtp"],
+            Format::Pvd => &["pvd"],
         }
     }
 
     pub(super) fn holds_many_frames(self) -> bool {
-        !matches!(self, Format::LammpsData | Format::Algs4) && self.is_written()
+        !matches!(self, Format::LammpsData | Format::Algs4 | Format::Vtk | Format::Vtp) && self.is_written()
     }
 
     pub(super) fn is_written(self) -> bool {

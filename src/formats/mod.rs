@@ -12,6 +12,7 @@ mod gsd;
 mod lammps;
 pub(crate) mod mesh;
 mod sph;
+mod vtk;
 mod xyz;
 mod xyzd;
 
@@ -45,6 +46,7 @@ pub(crate) use losses::{filled_in, lost_images};
 pub(crate) use read::{lists_sizes, read_all_named, read_named, read_sizes};
 pub(crate) use species::MAX_NAME;
 pub(crate) use trajectory::{Mark, TrajectoryWriter};
+pub(crate) use write::check_single;
 pub(crate) use write::{output_format, stage, stage_parts, takes_parts};
 #[cfg(any(test, fuzzing))]
 pub(crate) use {read::read_bytes, write::write_to};

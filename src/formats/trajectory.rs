@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::compression::Compression;
+use super::vtk::series;
 use super::write::{compressed, encode};
 use super::{Format, Frame, csv, gsd, losses};
 use crate::files::{is_stream, open_stream, sync_name};
@@ -45,6 +46,8 @@ impl TrajectoryWriter {
             "GSD cannot be compressed while it grows; name it .gsd".into()
         } else if format == Format::Gsd && is_stream(path) {
             "GSD updates its index in place, which a pipe or a device cannot do; use a file, or extended XYZ".into()
+        } else if format == Format::Pvd && (is_stream(path) || Compression::from_extension(path).is_some()) {
+            "it is the index of a folder of frames, and so must be a plain file; name it .pvd".into()
         } else {
             return Ok(());
         };
@@ -62,6 +65,7 @@ impl TrajectoryWriter {
                 sync_name(path).map(|()| file)?
             };
             let gsd_index = (format == Format::Gsd).then(|| gsd::Index::start(&mut file)).transpose()?;
+            (format == Format::Pvd).then(|| series::end_at(&mut file, path, 0)).transpose()?;
             Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames: 0, gsd_index, stated: None })
         };
         start().map_err(|error| Error::write(path, error))
@@ -85,7 +89,8 @@ impl TrajectoryWriter {
         let mut cut = || {
             mark.gsd_index.map(|index| index.restore(&mut file)).transpose()?;
             file.set_len(mark.bytes)?;
-            file.seek(SeekFrom::End(0))
+            file.seek(SeekFrom::End(0))?;
+            (format == Format::Pvd).then(|| series::end_at(&mut file, path, mark.frames)).transpose()
         };
         cut().map_err(|error| Error::write(path, error))?;
         let Mark { frames, gsd_index, stated, .. } = mark;
@@ -103,6 +108,10 @@ impl TrajectoryWriter {
         losses::check_holds(self.format, frame)?;
         let written = match &mut self.gsd_index {
             Some(index) => index.append(&mut self.file, frame, self.frames),
+            None if self.format == Format::Pvd => {
+                series::write_frame(&self.path, frame, self.frames)?;
+                series::list_frame(&mut self.file, &self.path, frame, self.frames)
+            }
             None => {
                 let (mut out, compression) = (BufWriter::new(&self.file), Compression::from_extension(&self.path));
                 let written = if self.format == Format::Csv {
@@ -127,7 +136,8 @@ impl TrajectoryWriter {
             // A pipe or a device has nothing to make durable, and no place to return to.
             if !is_stream(&self.path) {
                 self.file.sync_data()?;
-                mark.bytes = self.file.seek(SeekFrom::End(0))?;
+                let closing = if self.format == Format::Pvd { series::CLOSING.len() } else { 0 };
+                mark.bytes = self.file.seek(SeekFrom::End(-(closing as i64)))?;
                 mark.tail = tail(&mut self.file, mark.bytes, self.gsd_index)?;
             }
             Ok(mark)

@@ -33,7 +33,7 @@ table! {
         /// Takes only the sizes, masses and species of `input`, and leaves the places to `start`. A table that has no
         /// positions implies it.
         pub sizes_only: bool,
-        /// Shrinks the balls of `input` until none overlap, and grows them back.
+        /// Moves the balls of `input` apart until none overlap, by short moves if there is room.
         pub regrow: bool,
 
         /// The number of balls.

@@ -81,7 +81,7 @@ struct BallFlags {
     /// Give every ball this speed, in a random direction
     #[arg(long, value_name = "V")]
     speed: Option<f64>,
-    /// An OBJ, STL or .tri mesh that the balls bounce off, fitted to the box unless it lies in --box. May be repeated
+    /// An OBJ, STL, VTK or .tri mesh that the balls bounce off, fitted to the box unless it lies in --box. May be repeated
     #[arg(long, value_name = "MESH")]
     obstacle: Vec<PathBuf>,
     /// The same, with the balls inside the mesh, which must be closed
@@ -101,7 +101,7 @@ struct FileFlags {
     /// The columns of a table, in place of any header, such as x,y,z,radius. _ leaves one out
     #[arg(long, value_name = "NAMES", value_delimiter = ',', action = clap::ArgAction::Set)]
     columns: Vec<String>,
-    /// Shrink the balls until none overlap, and grow them back
+    /// Move the balls apart until none overlap, by short moves if there is room
     #[arg(long)]
     regrow: bool,
 }
