@@ -13,11 +13,15 @@ import harness
 from harness import Summary
 
 CUBES = Path(__file__).resolve().parent.parent / "examples" / "cubes.toml"
+COSTS = ["collisions", "µs with the grid", "µs with the sweep", "sweep's time over the grid's"]
 
 
 class Bench:
-    def __init__(self, binary: Path, folder: Path, repeats: int) -> None:
-        self.binary, self.folder, self.repeats = binary, folder, repeats
+    def __init__(self, binary: Path, folder: Path, repeats: int, shrink: int) -> None:
+        self.binary, self.folder, self.repeats, self.shrink = binary, folder, repeats, shrink
+
+    def few(self, bodies: int) -> int:
+        return harness.shrunk(bodies, self.shrink, least=10)
 
     def run(self, scenario: str, *flags: object) -> Summary:
         path = self.folder / "scenario.toml"
@@ -31,13 +35,13 @@ class Bench:
         harness.require_same("digest", *runs)
         return runs
 
-    def row(self, label: str, scenario: str) -> None:
+    def row(self, scenario: str) -> list[float]:
+        """The cells under COSTS."""
         grid, sweep = self.compare(scenario, ("--engine", "serial"), ("--broad-phase", "sweep"))
         first = grid[0]
         body_time = first["bodies"] * first["time"]
-        costs = " | ".join(f"{1e6 * harness.median(runs, 'run_seconds') / body_time:.1f}" for runs in (grid, sweep))
-        rate = 2 * first["collisions"] / body_time
-        print(f"| {label} | {rate:.2g} | {costs} | {harness.ratio(sweep, grid):.2f} |", flush=True)
+        costs = (1e6 * harness.median(runs, "run_seconds") / body_time for runs in (grid, sweep))
+        return [2 * first["collisions"] / body_time, *costs, harness.ratio(sweep, grid)]
 
     def ball_mesh(self, rings: int) -> tuple[Path, int]:
         """A sphere of diameter 1 cut along parallels and meridians, and its number of faces."""
@@ -122,40 +126,41 @@ def accuracy(bench: Bench) -> bool:
 
 
 def speed(bench: Bench) -> bool:
-    serial, parallel = bench.compare(
-        "density = 0.2\ntime = 4\n[[body]]\ncount = 5000", ("--engine", "serial"), ("--threads", 2)
-    )
-    rates = " and ".join(f"{harness.median(runs, 'collisions_per_second'):,.0f}" for runs in (serial, parallel))
-    gain, kept = harness.ratio(serial, parallel), parallel[0]["warp"]["efficiency"]
-    text = f"5,000 cubes: {rates} collisions/s, {kept:.1%} kept; two threads are {gain:.2f} times serial, against 1.5"
-    return harness.verdict(gain >= 1.5, text)
-
-
-def heading(name: str) -> None:
-    print(f"\n| {name} | collisions | grid, µs | sweep, µs | sweep / grid |\n|---|---|---|---|---|")
+    cubes = bench.few(5000)
+    scenario = f"density = 0.2\ntime = 4\n[[body]]\ncount = {cubes}"
+    serial, parallel = bench.compare(scenario, ("--engine", "serial"), ("--threads", 2))
+    rates = (harness.median(runs, "collisions_per_second") for runs in (serial, parallel))
+    gain, undone = harness.ratio(serial, parallel), 1 - parallel[0]["warp"]["efficiency"]
+    headings = ["cubes", "collisions a second, serial", "the same on two threads", "speed-up", "events undone"]
+    harness.table(headings, [[cubes, *rates, gain, f"{undone:.2%}"]])
+    return harness.verdict(gain >= 1.5, f"two threads are {gain:.2f} times as fast as serial, against 1.5")
 
 
 def count(bench: Bench) -> bool:
-    heading("cubes")
-    for bodies in (30, 100, 1_000, 10_000, 30_000):
-        bench.row(f"{bodies:,}", f"density = 0.1\ntime = {max(8000 / bodies, 0.5)}\n[[body]]\ncount = {bodies}")
+    rows = []
+    for bodies in map(bench.few, (30, 100, 1_000, 10_000, 30_000)):
+        time = max(8000 / bench.shrink / bodies, 0.5)
+        rows.append([bodies, *bench.row(f"density = 0.1\ntime = {time}\n[[body]]\ncount = {bodies}")])
+    harness.table(["cubes", *COSTS], rows)
     return True
 
 
 def size(bench: Bench) -> bool:
-    heading("shape, size")
+    rows = []
     for shape in ("cube", "triangle", "sphere"):
         for side, time in ((0.25, 30), (0.5, 15), (1, 5), (1.5, 1)):
-            body = f"shape = '{shape}'\nsize = {side}\ncount = 1000"
-            bench.row(f"{shape}, {side}", f"box = 20\ntime = {time}\n[[body]]\n{body}")
+            body = f"shape = '{shape}'\nsize = {side}\ncount = {bench.few(1000)}"
+            rows.append([shape, str(side), *bench.row(f"box = 20\ntime = {time}\n[[body]]\n{body}")])
+    harness.table(["shape", "size", *COSTS], rows)
     return True
 
 
 def complexity(bench: Bench) -> bool:
-    heading("faces")
+    rows = []
     for rings in (3, 8, 24, 72):
-        path, faces = bench.ball_mesh(rings)
-        bench.row(f"{faces:,}", f"box = 20\ntime = 5\n[[body]]\nmesh = '{path}'\ncount = 1000")
+        path, faces = bench.ball_mesh(harness.shrunk(rings, bench.shrink, least=8))
+        rows.append([faces, *bench.row(f"box = 20\ntime = 5\n[[body]]\nmesh = '{path}'\ncount = {bench.few(1000)}")])
+    harness.table(["faces", *COSTS], rows)
     return True
 
 
@@ -167,7 +172,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.binary, Path(scratch), options.repeats)
+        bench = Bench(options.binary, Path(scratch), options.repeats, options.shrink)
         met = [PARTS[name](bench) for name in options.only]
     return 0 if all(met) else 1
 

@@ -23,9 +23,12 @@ class Fluid:
     dim: int = 3
     polydispersity: float = 0.0
 
+    @property
+    def kind(self) -> str:
+        return "disks" if self.dim == 2 else "spheres in a glass" if self.polydispersity else "spheres"
+
     def __str__(self) -> str:
-        kind = "disks" if self.dim == 2 else "spheres in a glass" if self.polydispersity else "spheres"
-        return f"{self.balls:,} {kind} at {self.packing}"
+        return f"{self.balls:,} {self.kind} at {self.packing}"
 
     def time_for(self, collisions: float) -> float:
         """The time that holds about this many collisions, by Enskog's rate."""

@@ -1,29 +1,37 @@
-"""What the benchmarks share: running warpball, interleaving cases, and reporting targets."""
+"""What the benchmarks share: running warpball, interleaving cases, and printing tables and verdicts.
+
+A benchmark prints a table only once its runs have passed their checks, because figures.py takes every table it sees.
+"""
 
 import argparse
 import csv
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 Summary = dict[str, Any]
 Row = dict[str, str]
 
-DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "target" / "release" / "warpball"
+ROOT = Path(__file__).resolve().parent.parent
+DEFAULT_BINARY = ROOT / "target" / "release" / "warpball"
 
 # The exit status of a run that has reached its --wall-limit.
 STOPPED_EARLY = 75
 
 
 def binary_parser(description: str | None) -> argparse.ArgumentParser:
-    """A command line with only --binary."""
+    """A command line with only --binary and --shrink."""
     options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     options.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="warpball, built with --release")
+    options.add_argument(
+        "--shrink", type=positive, default=1, metavar="N", help="try the script on about an Nth of the work"
+    )
     return options
 
 
@@ -50,6 +58,11 @@ def positive(text: str) -> int:
     return int(value)
 
 
+def shrunk(count: int, shrink: int, least: int = 200) -> int:
+    """A number of balls under --shrink."""
+    return max(count // shrink, min(count, least))
+
+
 def cores() -> list[int]:
     """The cores that this process may use."""
     if sys.platform == "linux":
@@ -63,13 +76,29 @@ def _program(binary: Path) -> str:
     return str(binary.resolve())
 
 
-def sweep(binary: Path, name: str, folder: Path) -> list[Row]:
+def _shrunk_study(study: Path, folder: Path) -> Path:
+    """A copy with the same rows, each of them small and short."""
+    text = study.read_text().replace('"../../', f'"{ROOT}/')
+    text = re.sub(r"balls = (\d+)", lambda found: f"balls = {int(found[1]) // 20}", text)
+    text = re.sub(r"(?m)^time = .*", "time = 0.3", re.sub(r"(?m)^warmup = .*", "warmup = 0", text))
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / study.name).write_text(text)
+    return folder / study.name
+
+
+def sweep(binary: Path, name: str, folder: Path, shrink: int) -> list[Row]:
     """Runs what is missing of a study in bench/studies, and gives its rows."""
-    study, results = Path(__file__).parent / "studies" / f"{name}.toml", folder / name
+    study, results = ROOT / "bench" / "studies" / f"{name}.toml", folder / name
+    if shrink > 1:
+        study = _shrunk_study(study, folder)
     command = [_program(binary), "sweep", str(study), "--output", str(results)]
     if subprocess.run(command, stdout=sys.stderr, check=False).returncode != 0:
         sys.exit(f"{' '.join(command)} did not finish")
-    with (results / "results.csv").open(newline="") as file:
+    return read_rows(results / "results.csv")
+
+
+def read_rows(path: Path) -> list[Row]:
+    with path.open(newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -107,6 +136,23 @@ def require_same(key: str, *groups: Iterable[Summary]) -> None:
     values = {run[key] for group in groups for run in group}
     if len(values) > 1:
         sys.exit(f"runs that must agree differ in {key}: {sorted(values)}")
+
+
+def digits(value: float) -> str:
+    """Three significant digits, with no exponent for ordinary sizes."""
+    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
+
+
+def markdown(headings: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    def cell(value: object) -> str:
+        return digits(value) if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else str(value)
+
+    first, *rest = ("| " + " | ".join(map(cell, row)) + " |" for row in (headings, *rows))
+    return "\n".join([first, "|---" * len(headings) + "|", *rest])
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n{markdown(headings, rows)}\n", flush=True)
 
 
 def verdict(met: bool, text: str) -> bool:

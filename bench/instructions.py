@@ -14,11 +14,11 @@ import shutil
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fluids import Fluid
-from harness import binary_parser, cores, positive, verdict, warpball
+from harness import binary_parser, cores, positive, shrunk, table, verdict, warpball
 
 BASELINE = Path(__file__).resolve().parent / "instructions.json"
 
@@ -62,10 +62,14 @@ def count(binary: Path, case: Case, collisions_a_ball: float) -> tuple[int, int]
         return int(counts.read_text().rpartition("summary:")[2]), run["collisions"]
 
 
-def per_collision(binary: Path, case: Case) -> int:
+def shrunk_case(case: Case, shrink: int) -> Case:
+    return replace(case, fluid=replace(case.fluid, balls=shrunk(case.fluid.balls, shrink)))
+
+
+def per_collision(binary: Path, case: Case, shrink: int) -> int:
     # Every ball starts with a fresh prediction and neighbourhood. The shorter run lasts until most have been renewed.
     lengths = (2, 4) if case.fluid == LARGE else (4, 10)
-    shorter, longer = (count(binary, case, length) for length in lengths)
+    shorter, longer = (count(binary, shrunk_case(case, shrink), length) for length in lengths)
     return round((longer[0] - shorter[0]) / (longer[1] - shorter[1]))
 
 
@@ -99,11 +103,18 @@ def main() -> None:
 
     # Jobs that share a fluid must not both make it.
     for case in cases:
-        case.fluid.file(args.binary)
+        shrunk_case(case, args.shrink).fluid.file(args.binary)
     with ThreadPoolExecutor(args.jobs) as pool:
-        for case, instructions in zip(cases, pool.map(lambda c: per_collision(args.binary, c), cases), strict=True):
+        results = pool.map(lambda case: per_collision(args.binary, case, args.shrink), cases)
+        for case, instructions in zip(cases, results, strict=True):
             counts[str(case)] = instructions
             report(case, counts, baseline)
+    rows = []
+    for case in cases:
+        fluid, cost = case.fluid, counts[str(case)]
+        over = cost / counts[str(Case(fluid))] if case.sectors > 1 else ""
+        rows.append([fluid.kind, fluid.balls, str(fluid.packing), case.sectors, cost, over])
+    table(["system", "balls", "packing fraction", "sectors", "instructions a collision", "times one sector's"], rows)
     if args.save:
         args.save.write_text(json.dumps(counts, indent=1) + "\n")
 

@@ -43,20 +43,21 @@ def main() -> None:
     options = harness.parser(__doc__, repeats=3)
     options.add_argument("--balls", type=harness.positive, default=1_000_000)
     arguments = options.parse_args()
-    balls, binary = arguments.balls, arguments.binary
+    balls, binary = harness.shrunk(arguments.balls, arguments.shrink), arguments.binary
     with tempfile.TemporaryDirectory() as folder:
         sources = {count: Path(folder, f"{count}.csv") for count in [balls // 10, balls]}
         for count, source in sources.items():
             harness.warpball(binary, "run", "--balls", count, "--start", "lattice", "--time", 0.01, "--output", source)
-        print(f"{balls} balls, best of {arguments.repeats}")
-        verdicts = []
+        rows, verdicts = [], []
         for extension in EXTENSIONS:
             small, (read, write) = (
                 read_and_write(str(binary), source, extension, arguments.repeats) for source in sources.values()
             )
             growth = (read + write) / sum(small)
+            rows.append([f"`.{extension}`", read, write, growth])
             text = f"{extension:4}  read {read:.2f} s  write {write:.2f} s  {growth:.1f} times the cost of a tenth"
             verdicts.append(harness.verdict(max(read, write) < TARGET_SECONDS_A_MILLION * balls / 1e6, text))
+    harness.table(["format", "seconds to read", "seconds to write", "times the cost for a tenth of the balls"], rows)
     sys.exit(0 if all(verdicts) else 1)
 
 

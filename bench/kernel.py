@@ -15,11 +15,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from harness import Summary, cores, interleave, median, parser, ratio, require_same, verdict, warpball
+from harness import Summary, cores, interleave, median, parser, ratio, require_same, shrunk, table, verdict, warpball
 
 # What a profiler calls the kernel's statistics and its reads of the clock.
 STATISTICS = re.compile(r"warp::statistics|hdrhistogram|vdso|clock_gettime|Timespec|time::Instant")
@@ -36,9 +36,15 @@ class Bench:
     binary: Path
     repeats: int
     folder: Path
+    shrink: int
+    # What was done, what was measured, and its value.
+    rows: list[tuple[str, str, object]] = field(default_factory=list)
+
+    def words(self, flags: str) -> list[str]:
+        return re.sub(r"(?<=--balls )\d+", lambda found: str(shrunk(int(found[0]), self.shrink)), flags).split()
 
     def run(self, flags: str, core_count: int = 2) -> Summary:
-        return warpball(self.binary, "run", *flags.split(), on_cores=cores()[:core_count])
+        return warpball(self.binary, "run", *self.words(flags), on_cores=cores()[:core_count])
 
     def compare(self, first: str, second: str, core_count: int = 2) -> tuple[list[Summary], list[Summary]]:
         """Interleaved runs of two ways to compute the same thing."""
@@ -59,18 +65,27 @@ def memory(bench: Bench) -> Iterator[bool]:
     held = [median((run["warp"] for run in runs), "peak_history_bytes") / 1e3 for runs in (tight, free)]
     text = f"a 16 kB budget keeps the digest: {held[0]:.0f} kB of history, not {held[1]:.0f}"
     yield verdict(held[0] < held[1], f"{text}, in {ratio(tight, free):.2f} times the time")
+    strain = "20,000 balls with `--history-memory 16kB`"
+    bench.rows.append((strain, "Time, as a multiple of that with the default budget", ratio(tight, free)))
+    bench.rows.append((strain, "Peak history in kB, and the same by default", f"{held[0]:,.0f} and {held[1]:,.0f}"))
     short, long = (bench.run(f"--balls 50000 --threads 2 --time {end}")["peak_memory_bytes"] for end in (3, 30))
+    bench.rows.append(
+        ("50,000 balls for ten times as long", "Peak memory, as a multiple of the short run's", long / short)
+    )
     yield verdict(
         long <= 1.1 * short, f"a run ten times longer peaks at {long / 1e6:.1f} MB, against {short / 1e6:.1f}"
     )
 
 
 def crowding(bench: Bench) -> Iterator[bool]:
-    for flags in ("--balls 10000 --time 5", "--balls 100000 --time 1"):
+    over_serial = "Time, as a multiple of the serial engine's"
+    for balls, end in ((10_000, 5), (100_000, 1)):
+        flags = f"--balls {balls} --time {end}"
         cost = ratio(*bench.compare(f"{flags} --threads 8", f"{flags} --engine serial", core_count=1))
+        bench.rows.append((f"{balls:,} balls on 8 threads and one core", over_serial, cost))
         yield verdict(cost <= 2, f"{flags}: 8 threads on one core take {cost:.2f} times the serial time")
     cost = ratio(*bench.compare(f"{flags} --threads 64", f"{flags} --engine serial"))
-    print(f"       {flags}: 64 threads on two cores finish, in {cost:.2f} times the serial time")
+    bench.rows.append((f"{balls:,} balls on 64 threads and two cores", over_serial, cost))
     for output in ("--events", "--trajectory"):
         began = time.perf_counter()
         endless = [str(bench.binary.resolve()), "run", "--time", "1e6", "--threads", "2", output, "/dev/full"]
@@ -94,17 +109,27 @@ def faults(bench: Bench) -> Iterator[bool]:
         sentence = bench.diagnosis(flags)
         better = advised(flags, sentence)
         gain = ratio(*bench.compare(flags, better)) if better != flags else 1.0
+        change = " ".join(better.split()[-2:]) if better != flags else ""
+        advice = f"Times as fast with the report's advice, `{change}`" if change else "The report gave no advice"
+        bench.rows.append((f"`{flags}`", advice, gain))
         yield verdict(cause in sentence and gain > 1.1, f"{flags}\n       {sentence}\n       {gain:.2f} times faster")
     # Rollback by sector is the most that a window can lose.
     flags = "--balls 5000 --time 0.5 --threads 2 --rollback sector"
     cost = ratio(*bench.compare(f"{flags} --window 100", flags))
+    bench.rows.append((f"`{flags} --window 100`", "Time, as a multiple of that with a tuned window", cost))
     yield verdict(cost < 2, f"{flags} --window 100 takes {cost:.2f} times as long as a tuned window")
+
+
+def can_sample() -> bool:
+    """perf may be installed and yet forbidden, as in many containers."""
+    trial = ["perf", "record", "-o", "-", "true"]
+    return shutil.which("perf") is not None and subprocess.run(trial, capture_output=True, check=False).returncode == 0
 
 
 def statistics_share(bench: Bench, flags: str) -> float:
     """Wall time cannot resolve a percent, but a sampling profiler can."""
     data = str(bench.folder / "perf.data")
-    command = [str(bench.binary.resolve()), "run", *flags.split()]
+    command = [str(bench.binary.resolve()), "run", *bench.words(flags)]
     subprocess.run(["perf", "record", "-F", "10000", "-o", data, *command], capture_output=True, check=True)
     report = ["perf", "report", "-i", data, "--stdio", "--fields", "sample,dso,symbol"]
     lines = subprocess.run(report, capture_output=True, text=True, check=True).stdout.splitlines()
@@ -114,12 +139,13 @@ def statistics_share(bench: Bench, flags: str) -> float:
 
 def overhead(bench: Bench) -> Iterator[bool]:
     flags, trace = "--balls 10000 --time 30 --threads 2", bench.folder / "trace.json"
-    if shutil.which("perf"):
+    if can_sample():
         # One thread, since a worker that spins reads the clock too.
         share = statistics_share(bench, "--balls 10000 --time 20 --threads 1 --sectors 2")
+        bench.rows.append(("10,000 balls in two sectors", "Share of perf's samples in the statistics", f"{share:.1%}"))
         yield verdict(0 < share < 0.02, f"statistics take {share:.2%} of the samples")
     else:
-        print("       statistics not measured: perf is not installed")
+        print("       statistics not measured: perf is not installed, or may not sample")
 
     def timed(extra: str) -> Summary:
         began = time.perf_counter()
@@ -127,6 +153,9 @@ def overhead(bench: Bench) -> Iterator[bool]:
 
     runs = interleave({"on": partial(timed, f"--trace {trace} --force"), "off": partial(timed, "")}, bench.repeats)
     cost, size = ratio(runs["on"], runs["off"], "seconds") - 1, trace.stat().st_size / 1e6
+    bench.rows.append(
+        (f"10,000 balls with a `--trace` of {size:.1f} MB", "Time, as a multiple of that with none", 1 + cost)
+    )
     yield verdict(cost < 0.1 and size < 12, f"a trace of {size:.1f} MB adds {cost:.1%}, its writing included")
 
 
@@ -138,8 +167,9 @@ def main() -> int:
     options.add_argument("--only", choices=parts, action="append", help="run this part; may be repeated")
     args = options.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(args.binary, args.repeats, Path(folder))
+        bench = Bench(args.binary, args.repeats, Path(folder), args.shrink)
         met = [result for name in args.only or parts for result in parts[name](bench)]
+    table(["run", "what is measured", "value"], bench.rows)
     return 0 if all(met) else 1
 
 

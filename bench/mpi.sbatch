@@ -1,5 +1,5 @@
 #!/bin/bash
-# A billion balls on 64 nodes of 64 cores, in as many sittings as it takes. Build first, then submit from the top of the
+# A billion balls on 64 nodes of 64 cores, in as many jobs as it takes. Build first, then submit from the top of the
 # repository:
 #
 #     cargo build --release --features mpi && sbatch bench/mpi.sbatch

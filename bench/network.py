@@ -22,7 +22,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from harness import Summary, interleave, median, parser, positive, ratio, require_same, verdict, warpball
+from harness import Summary, interleave, median, parser, positive, ratio, require_same, shrunk, table, verdict, warpball
 
 TUNSETIFF, IFF_TAP, IFF_NO_PI = 0x400454CA, 0x0002, 0x1000
 MTU = 60_000
@@ -123,7 +123,7 @@ def main() -> int:
     options.add_argument("--time", type=float, default=1.0)
     options.add_argument("--delay", type=float, nargs="+", default=[0.0, 1e-3], help="seconds, each way")
     args = options.parse_args()
-    gas = ["run", "--balls", args.balls, "--time", args.time]
+    gas = ["run", "--balls", shrunk(args.balls, args.shrink), "--time", args.time]
 
     with namespaces() as (names, wire):
 
@@ -134,16 +134,22 @@ def main() -> int:
         cases = {"serial": partial(warpball, args.binary, *gas, "--engine", "serial")}
         runs = interleave(cases | {delay: partial(delayed, delay) for delay in args.delay}, args.repeats)
         require_same("digest", *runs.values())
-        print("delay, ms  over serial  committed  waiting  GVT round, ms  MB on the wire")
+        rows = []
         for delay in args.delay:
             warps = [run["warp"] for run in runs[delay]]
             waiting = median((w["seconds"] for w in warps), "waiting") / (2 * median(warps, "wall_seconds"))
-            print(
-                f"{1e3 * delay:9.1f} {ratio(runs['serial'], runs[delay]):12.2f} {median(warps, 'efficiency'):10.2%} "
-                f"{waiting:8.0%} {1e3 * median((w['gvt_interval'] for w in warps), 'p50'):14.1f} "
-                f"{median(runs[delay], 'wire_bytes') / 1e6:15.0f}",
-                flush=True,
-            )
+            speed, undone = ratio(runs["serial"], runs[delay]), 1 - median(warps, "efficiency")
+            interval = 1e3 * median((w["gvt_interval"] for w in warps), "p50")
+            sent = median(runs[delay], "wire_bytes") / 1e6
+            rows.append([f"{1e3 * delay:g}", speed, f"{undone:.2%}", f"{waiting:.0%}", interval, sent])
+        results = [
+            "times as fast as the serial engine",
+            "events undone",
+            "time waiting",
+            "ms in a round of GVT",
+            "MB sent",
+        ]
+        table(["delay each way in ms", *results], rows)
         resumed = kill_and_resume(names, args.binary, gas)
     is_same = resumed["digest"] == runs["serial"][0]["digest"]
     return 0 if verdict(is_same, "a job that lost a rank ended, and resumed to the serial digest") else 1

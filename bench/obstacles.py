@@ -11,9 +11,9 @@ import harness
 
 COUNTS = (1_000, 10_000, 100_000)
 CASES = {
-    "fluid round a torus": "--balls 10000 --density 0.3 --time 3 --obstacle",
-    "gas inside it": "--balls 2000 --density 0.01 --time 300 --inside",
-    "the same under gravity": "--balls 2000 --density 0.01 --gravity 0.05 --time 250 --inside",
+    "A fluid round the torus": (3, "--balls 10000 --density 0.3 --obstacle"),
+    "A gas inside it": (300, "--balls 2000 --density 0.01 --inside"),
+    "The same under gravity": (250, "--balls 2000 --density 0.01 --gravity 0.05 --inside"),
 }
 
 
@@ -42,22 +42,22 @@ def timed(binary: Path, *arguments: object) -> harness.Summary:
 
 def main() -> int:
     options = harness.parser(__doc__, repeats=3).parse_args()
-    print(f"| µs an event | obstacle hits | no mesh | {' | '.join(f'{count:,}' for count in COUNTS)} | growth |")
-    print("|---" * (len(COUNTS) + 4) + "|")
-    worst = 0.0
+    rows, worst = [], 0.0
     with tempfile.TemporaryDirectory() as scratch:
         meshes = {count: Path(scratch) / f"{count}.stl" for count in COUNTS}
         for count, path in meshes.items():
-            write_torus(path, count)
-        for name, flags in CASES.items():
-            words = flags.split()
+            write_torus(path, harness.shrunk(count, options.shrink))
+        for name, (time, flags) in CASES.items():
+            words = ["--time", time / options.shrink, *flags.split()]
             cases = {count: functools.partial(timed, options.binary, *words, path) for count, path in meshes.items()}
             cases[0] = functools.partial(timed, options.binary, *words[:-1])
             runs = harness.interleave(cases, options.repeats)
             growth = harness.ratio(runs[COUNTS[-1]], runs[COUNTS[0]], "microseconds")
-            costs = " | ".join(f"{harness.median(runs[count], 'microseconds'):.2f}" for count in (0, *COUNTS))
-            print(f"| {name} | {runs[COUNTS[0]][0]['share']:.0%} | {costs} | {growth:.2f} |", flush=True)
+            costs = (harness.median(runs[count], "microseconds") for count in (0, *COUNTS))
+            rows.append([name, f"{runs[COUNTS[0]][0]['share']:.0%}", *costs])
             worst = max(worst, growth)
+    meshed = (f"µs with {count:,} triangles" for count in COUNTS)
+    harness.table(["system", "events that are obstacle hits", "µs an event with no mesh", *meshed], rows)
     met = harness.verdict(worst <= 3, f"a hundred times the triangles cost at most {worst:.2f} times as much (limit 3)")
     return 0 if met else 1
 

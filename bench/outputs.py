@@ -6,12 +6,20 @@ import os
 import statistics
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import harness
 
 # At packing fraction 0.3 a ball collides 10.1 times in a unit of time.
 TWENTY_COLLISIONS = 1.98
+
+Rows = Iterator[list[object]]
+HEADINGS = {
+    "checkpoints": ["MB", "seconds to write", "seconds for the disk alone", "seconds to read"],
+    "trajectory": ["time, as a multiple of that with no trajectory", "least", "greatest"],
+    "memory": ["outputs", "peak bytes a ball"],
+}
 
 
 def summary(binary: Path, folder: Path, line: str) -> harness.Summary:
@@ -33,7 +41,7 @@ def raw_write(path: Path, size: int) -> float:
     return seconds
 
 
-def checkpoints(binary: Path, folder: Path, balls: int, repeats: int) -> None:
+def checkpoints(binary: Path, folder: Path, balls: int, repeats: int) -> Rows:
     before = summary(binary, folder, f"run --balls {balls} --start lattice --time 0 --checkpoint c")
     size, writes, reads, raws = (folder / "c").stat().st_size, [], [], []
     for _ in range(repeats):
@@ -42,13 +50,10 @@ def checkpoints(binary: Path, folder: Path, balls: int, repeats: int) -> None:
         reads.append(after["setup_seconds"] - before["setup_seconds"])
         raws.append(raw_write(folder / "raw", size))
         before = after
-    write, read, raw = map(statistics.median, (writes, reads, raws))
-    print(
-        f"{balls} balls, {size / 1e6:.0f} MB: written in {write:.3f} s (disk alone {raw:.3f} s), read in {read:.3f} s"
-    )
+    yield [balls, size / 1e6, *map(statistics.median, (writes, raws, reads))]
 
 
-def trajectory(binary: Path, folder: Path, balls: int, repeats: int) -> None:
+def trajectory(binary: Path, folder: Path, balls: int, repeats: int) -> Rows:
     plain = f"run --balls {balls} --density 0.3 --time {4 * TWENTY_COLLISIONS}"
 
     def seconds(line: str) -> float:
@@ -60,30 +65,31 @@ def trajectory(binary: Path, folder: Path, balls: int, repeats: int) -> None:
     for repeat in range(repeats):
         taken = {line: seconds(line) for line in (lines[::-1] if repeat % 2 else lines)}
         ratios.append(taken[lines[1]] / taken[plain])
-    low, middle, high = min(ratios), statistics.median(ratios), max(ratios)
-    print(f"{balls} balls, a GSD frame per 20 collisions: {middle:.3f} times as long ({low:.3f} to {high:.3f})")
+    yield [balls, statistics.median(ratios), min(ratios), max(ratios)]
 
 
-def memory(binary: Path, folder: Path, balls: int) -> None:
+def memory(binary: Path, folder: Path, balls: int) -> Rows:
     for outputs in ["", "--output o.gsd --checkpoint c", "--trajectory t.gsd --every 0.1", "--events /dev/null"]:
         peak = summary(binary, folder, f"run --balls {balls} --start lattice --time 0.2 {outputs}")["peak_memory_bytes"]
-        print(f"{balls} balls, {outputs or 'no outputs'}: peak memory {peak / balls:.0f} bytes a ball")
+        yield [balls, outputs or "none", round(peak / balls)]
 
 
 def main() -> None:
     parser = harness.parser(__doc__, repeats=4)
-    parser.add_argument("what", choices=["checkpoints", "trajectory", "memory"])
+    parser.add_argument("what", choices=HEADINGS)
     parser.add_argument("--balls", type=harness.positive, nargs="+", default=[1_000_000])
     arguments = parser.parse_args()
+    rows: list[list[object]] = []
     for balls in arguments.balls:
         with tempfile.TemporaryDirectory() as name:
-            where = (arguments.binary.resolve(), Path(name), balls)
+            where = (arguments.binary.resolve(), Path(name), harness.shrunk(balls, arguments.shrink))
             if arguments.what == "checkpoints":
-                checkpoints(*where, arguments.repeats)
+                rows += checkpoints(*where, arguments.repeats)
             elif arguments.what == "trajectory":
-                trajectory(*where, arguments.repeats)
+                rows += trajectory(*where, arguments.repeats)
             else:
-                memory(*where)
+                rows += memory(*where)
+    harness.table(["balls", *HEADINGS[arguments.what]], rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""PHOLD's committed events a second: serial and threaded, and beside another kernel if one is given.
+"""PHOLD's committed events a second: serial and threaded, and beside ROOT-Sim if it is given as a peer.
 
 The model has 1,024 processes with one event each, a delay of 0.1 plus an exponential of mean 0.9, and a quarter of
 its events sent to a random process. A peer is a program that runs the same model when called as
@@ -16,7 +16,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from harness import Summary, interleave, median, parser, positive, ratio, require_same, verdict, warpball
+from harness import Summary, interleave, median, parser, positive, ratio, require_same, table, verdict, warpball
 
 
 def ours(binary: Path, threads: int, end: float) -> Summary:
@@ -34,7 +34,7 @@ def theirs(peer: Path, threads: int, end: float) -> Summary:
 
 def main() -> int:
     options = parser(__doc__)
-    options.add_argument("--peer", type=Path, help="the other kernel's PHOLD")
+    options.add_argument("--peer", type=Path, help="ROOT-Sim's PHOLD")
     options.add_argument("--threads", type=positive, default=2)
     options.add_argument("--time", type=positive, default=10_000, help="the end time")
     args = options.parse_args()
@@ -43,17 +43,21 @@ def main() -> int:
 
     cases = {}
     for threads in (0, args.threads):
-        cases["warpball", threads] = partial(ours, args.binary, threads, args.time)
+        cases["warpball", threads] = partial(ours, args.binary, threads, args.time / args.shrink)
         if args.peer:
-            cases["peer", threads] = partial(theirs, args.peer, threads, args.time)
+            cases["peer", threads] = partial(theirs, args.peer, threads, args.time / args.shrink)
     runs = interleave(cases, args.repeats)
     require_same("checksum", runs["warpball", 0], runs["warpball", args.threads])
 
     events = runs["warpball", 0][0]["committed"]
     names = {0: "serial", args.threads: f"{args.threads} threads"}
-    for (kernel, threads), results in runs.items():
-        print(f"{kernel:<9} {names[threads]:<11} {events / median(results, 'seconds') / 1e6:6.2f}M events/s")
-    print(f"efficiency {median((run['warp'] for run in runs['warpball', args.threads]), 'efficiency'):.3f}")
+    undone = 1 - median((run["warp"] for run in runs["warpball", args.threads]), "efficiency")
+    rows = [
+        [label, *(events / median(runs[kernel, threads], "seconds") / 1e6 for threads in names), lost]
+        for kernel, label, lost in (("warpball", "warpball", f"{undone:.1%}"), ("peer", "ROOT-Sim", ""))
+        if (kernel, 0) in runs
+    ]
+    table(["kernel", "million events a second, serial", f"the same on {args.threads} threads", "events undone"], rows)
     if not args.peer:
         return 0
     leads = {

@@ -21,7 +21,7 @@ from itertools import product
 from pathlib import Path
 
 from chart import Curve, Panel, write_chart
-from harness import Summary, interleave, median, parser, positive, ratio, require_same, verdict, warpball
+from harness import Summary, interleave, median, parser, positive, ratio, require_same, shrunk, table, verdict, warpball
 
 Costs = dict[str, float]
 
@@ -37,7 +37,7 @@ REDUCTIONS_A_STOP = 12
 PATCH = 8
 
 
-def crossing_costs(binary: Path, distance: float) -> Costs:
+def crossing_costs(binary: Path, distance: float, shrink: int) -> Costs:
     """What it costs to reach another core, times `distance`."""
 
     def phold(*flags: object) -> Summary:
@@ -45,9 +45,9 @@ def crossing_costs(binary: Path, distance: float) -> Costs:
         return dict(min(runs, key=lambda run: run["wall_seconds"]))
 
     # With no lookahead, every event has a burst, a wave and perhaps a batch to itself.
-    alone = phold("--threads", 1, "--lookahead", 0, "--time", 50)
-    sparse = phold("--threads", 2, "--lookahead", 0, "--remote", 1, "--time", 50)
-    dense = phold("--threads", 2, "--lookahead", 1, "--remote", 1, "--time", 1000)
+    alone = phold("--threads", 1, "--lookahead", 0, "--time", 50 / shrink)
+    sparse = phold("--threads", 2, "--lookahead", 0, "--remote", 1, "--time", 50 / shrink)
+    dense = phold("--threads", 2, "--lookahead", 1, "--remote", 1, "--time", 1000 / shrink)
     crossing = {
         "transfer": dense["seconds"]["messages"] / dense["messages"],
         "batch": sparse["seconds"]["messages"] / sparse["batches"] / 2,
@@ -136,21 +136,30 @@ def over_network(crossing: Costs, nodes: int, latency: float) -> Costs:
     }
 
 
+SHARES = ["time on messages", "time waiting"]
+
+
+def shares(row: Summary) -> list[str]:
+    return [f"{row['overhead_share']:.0%}", f"{row['waiting_share']:.0%}"]
+
+
 def project_cluster(args: argparse.Namespace, crossing: Costs) -> list[Summary]:
-    print("PROJECTION\n        balls  nodes  latency  speed-up  collisions/s  work  overhead  waiting", flush=True)
-    rows = []
+    rows, lines = [], []
     for balls, nodes in product(args.balls, args.nodes):
         patches = nodes * args.node_cores / PATCH
-        gas = Gas(args.binary, round(balls / patches), args.time or min(5.0, max(0.3, 1e5 * patches / balls)))
+        gas = Gas(
+            args.binary,
+            shrunk(round(balls / patches), args.shrink),
+            args.time or min(5.0, max(0.3, 1e5 * patches / balls)),
+        )
         networks = [over_network(crossing, nodes, latency) for latency in args.latency]
         for latency, patch in zip(args.latency, project(gas, [PATCH], networks, args.repeats), strict=True):
             scaled = {key: patches * patch[key] for key in ("projected_speed_up", "projected_collisions_per_second")}
             rows.append(patch | scaled | {"balls": balls, "nodes": nodes, "cores": nodes * args.node_cores})
-            print(
-                "{balls:13,} {nodes:6} {0:8.0e} {projected_speed_up:9.0f} {projected_collisions_per_second:13.2e} "
-                "{work_over_one_sector:5.2f} {overhead_share:9.1%} {waiting_share:8.1%}".format(latency, **rows[-1]),
-                flush=True,
-            )
+            speed_up, rate = scaled["projected_speed_up"], scaled["projected_collisions_per_second"] / 1e6
+            lines.append([balls, nodes, f"{1e6 * latency:g}", speed_up, rate, *shares(patch)])
+    results = ["projected speed-up over one core", "million collisions a second"]
+    table(["balls", "nodes", "latency in µs", *results, *SHARES], lines)
     return rows
 
 
@@ -168,7 +177,9 @@ def main() -> int:
     args = options.parse_args()
 
     crossing = (
-        json.loads(args.costs.read_text())[0]["costs"] if args.costs else crossing_costs(args.binary, args.distance)
+        json.loads(args.costs.read_text())[0]["costs"]
+        if args.costs
+        else crossing_costs(args.binary, args.distance, args.shrink)
     )
     print("nanoseconds:", ", ".join(f"{name} {1e9 * seconds:.0f}" for name, seconds in crossing.items()))
     if args.nodes:
@@ -176,23 +187,22 @@ def main() -> int:
         if args.out:
             Path(f"{args.out}.json").write_text(json.dumps(cluster, indent=1) + "\n")
         return 0
-    print("PROJECTION\n      balls  cores  speed-up  work  steps  overhead  waiting  committed", flush=True)
-    rows = []
-    for balls in args.balls:
-        gas = Gas(args.binary, balls, args.time or min(5.0, max(0.5, 1e5 / balls)))
+    rows, lines, sizes = [], [], [shrunk(balls, args.shrink) for balls in args.balls]
+    for balls in sizes:
+        gas = Gas(args.binary, balls, args.time or min(5.0, max(0.5, 1e5 / args.shrink / balls)))
         for row in project(gas, args.cores, [crossing], args.repeats):
             rows.append(row)
-            print(
-                "{balls:11,} {cores:6} {projected_speed_up:9.2f} {work_over_one_sector:5.2f} "
-                "{steps_over_one_sector:6.2f} {overhead_share:9.1%} {waiting_share:8.1%} "
-                "{committed_share:10.1%}".format(**row),
-                flush=True,
-            )
+            speed_up, measured = row["projected_speed_up"], row["measured_speed_up"]
+            costs = [row["steps_over_one_sector"], row["work_over_one_sector"], *shares(row)]
+            check = speed_up / measured if measured else ""
+            lines.append([balls, row["cores"], speed_up, *costs, f"{1 - row['committed_share']:.1%}", check])
+    costs = ["steps, over one sector's", "processor time, over one sector's", *SHARES]
+    table(["balls", "cores", "projected speed-up", *costs, "events undone", "projected over measured"], lines)
     if args.out:
         Path(f"{args.out}.json").write_text(json.dumps(rows, indent=1) + "\n")
         curves = [
             Curve(f"{balls:,} balls", [(r["cores"], r["projected_speed_up"]) for r in rows if r["balls"] == balls])
-            for balls in args.balls
+            for balls in sizes
         ]
         write_chart(Path(f"{args.out}.svg"), Panel("Projected scaling: a model, not a measurement", "cores", curves))
     met = [

@@ -5,7 +5,7 @@ import shlex
 import sys
 from functools import partial
 
-from harness import Summary, interleave, median, parser, positive, ratio, require_same, verdict, warpball
+from harness import Summary, interleave, median, parser, positive, ratio, require_same, shrunk, table, verdict, warpball
 
 MPICH = "env UCX_TLS=self,sm mpiexec.mpich -launcher fork -hosts 127.0.0.1 -iface lo"
 
@@ -20,7 +20,7 @@ def main() -> int:
     def run(*flags: object, ranks: int = 0) -> Summary:
         launcher = [*shlex.split(args.launcher), "-n", str(ranks)] if ranks else []
         shared = ["--mpi", "--threads", 1] if ranks else []
-        gas = ["--balls", args.balls, "--time", args.time]
+        gas = ["--balls", shrunk(args.balls, args.shrink), "--time", args.time]
         return warpball(args.binary, "run", *gas, *flags, *shared, launcher=launcher)
 
     cases = {
@@ -30,11 +30,17 @@ def main() -> int:
     }
     runs = interleave(cases, args.repeats) | {"4 ranks": [run(ranks=4)]}
     require_same("digest", *runs.values())
-    for name, case in runs.items():
-        rate, peak = median(case, "collisions_per_second"), median(case, "peak_memory_bytes")
-        print(f"{name:10} {rate / 1e6:6.2f} M collisions/s, {peak / 1e6:5.0f} MB in the largest process")
     ranks, threads = (ratio(runs["serial"], runs[name]) for name in ("2 ranks", "2 threads"))
-    share = median(runs["4 ranks"], "peak_memory_bytes") / median(runs["serial"], "peak_memory_bytes")
+    half, share = (
+        median(runs[name], "peak_memory_bytes") / median(runs["serial"], "peak_memory_bytes")
+        for name in ("2 ranks", "4 ranks")
+    )
+    headings = [
+        "ranks",
+        "speed, as a multiple of two threads'",
+        "memory of the largest rank, as a share of a serial run's",
+    ]
+    table(headings, [[2, ratio(runs["2 threads"], runs["2 ranks"]), f"{half:.0%}"], [4, "", f"{share:.0%}"]])
     met = [
         verdict(ranks >= 1.6, f"2 ranks run {ranks:.2f} times as fast as serial, of 1.6; 2 threads, {threads:.2f}"),
         verdict(share < 0.4, f"the largest of 4 ranks takes {share:.0%} of the serial engine's memory, of under 40%"),

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Reruns the sectoring experiments of Paulo and Malone, and tries adaptive cells and shells on a cluster.
 
-Prints the tables of docs/sectoring.md. Each study also leaves its runs, regressions and page in --output.
+docs/studies/sectoring.md explains the tables. Each study also leaves its runs, regressions and page in --output.
 """
 
 import math
@@ -9,17 +9,13 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 import harness
-from harness import Row
+from harness import Row, table
 
 DESIGNS = {"spheres": ("216", "1000"), "disks": ("36", "100", "144")}
 STUDIES = (*DESIGNS, "ten-thousand", "cluster")
-
-
-def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|")
 
 
 def design(runs: list[Row], their_grids: Sequence[str]) -> bool:
@@ -34,29 +30,45 @@ def design(runs: list[Row], their_grids: Sequence[str]) -> bool:
         ratios.append(automatic / times[best])
         dim, fitting = int(runs[0]["dim"]), math.ceil(float(runs[0]["box.0"]) / (2 * float(point[2]))) - 1
         grid = f"{min(round(int(best) ** (1 / dim)), fitting)}{'²³'[dim - 2]}"
-        listed = [f"{float(f'{times[cells]:.3g}'):,g}" for cells in ("1", *their_grids)]
-        rows.append([*point, *listed, f"{1 - times[theirs] / times['1']:.0%}", grid, f"{ratios[-1]:.2f}"])
-    print("Milliseconds for a unit of time, by the number of cells")
-    table(["density", "balls", "radius", "1", *their_grids, "gain", "best grid", "default / best"], rows)
+        listed = [times[cells] for cells in ("1", *their_grids)]
+        rows.append(
+            [str(point[0]), *point[1:], *listed, f"{1 - times[theirs] / times['1']:.0%}", grid, f"{ratios[-1]:.2f}"]
+        )
+    costs = ["ms with 1 cell", *(f"ms with {cells} cells" for cells in their_grids), "time saved by the best of these"]
+    table(["packing fraction", "balls", "radius", *costs, "fastest grid", "default's time over that grid's"], rows)
     worst = max(ratios)
     return harness.verdict(worst <= 1.1, f"the default takes at most {worst:.2f} of the best grid's time (limit 1.1)")
 
 
-def searches(runs: list[Row], keys: Sequence[str]) -> None:
+def regression(fits: Path) -> None:
+    """The study's two fits side by side: that of the time, and that of its logarithm."""
+    columns: dict[str, dict[str, float]] = defaultdict(dict)
+    quality = {}
+    for row in harness.read_rows(fits):
+        term = row["term"].replace("engine.cells", "cells").replace("packing_fraction", "density")
+        columns[row["fit"]][term] = float(row["coefficient"])
+        quality[row["fit"]] = float(row["r_squared"])
+    terms = dict.fromkeys(term for column in columns.values() for term in column)
+    rows = [[term, *(column.get(term, "–") for column in columns.values())] for term in terms]
+    table(["term", "coefficient for seconds", "coefficient for their logarithm"], [*rows, ["R²", *quality.values()]])
+
+
+def searches(runs: list[Row], labels: dict[str, str]) -> None:
+    """`labels` has a heading for each key that varies."""
+    for start in {(run.get("radius"), run["seed"]) for run in runs}:
+        harness.require_same("digest", [run for run in runs if (run.get("radius"), run["seed"]) == start])
     groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     for run in runs:
-        groups[tuple(run[key] for key in keys)].append(run)
+        groups[tuple(run[key] for key in labels)].append(run)
     rows = []
     for settings, group in groups.items():
         collisions, tests, crossings = (
             statistics.mean(int(run[key]) for run in group) for key in ("collisions", "pair_tests", "cell_crossings")
         )
         seconds = statistics.median(float(run["run_seconds"]) for run in group)
-        work = [f"{collisions:,.0f}", f"{tests / collisions:,.0f}", f"{crossings / collisions:.2f}"]
-        rows.append([*settings, *work, f"{seconds:.3g}"])
-    table([*keys, "collisions", "comparisons a collision", "crossings a collision", "seconds"], rows)
-    for start in {(run.get("radius"), run["seed"]) for run in runs}:
-        harness.require_same("digest", [run for run in runs if (run.get("radius"), run["seed"]) == start])
+        work = [f"{collisions:,.0f}", f"{tests / max(collisions, 1):,.0f}", f"{crossings / max(collisions, 1):.2f}"]
+        rows.append([*settings, *work, seconds])
+    table([*labels.values(), "collisions", "comparisons a collision", "crossings a collision", "seconds"], rows)
 
 
 def main() -> int:
@@ -66,14 +78,18 @@ def main() -> int:
     met = True
     for name in [options.only] if options.only else STUDIES:
         began = time.monotonic()
-        runs = harness.sweep(options.binary, name, options.output)
+        runs = harness.sweep(options.binary, name, options.output, options.shrink)
         print(f"\n{name}: {len(runs)} runs, {time.monotonic() - began:.0f} s")
         if name in DESIGNS:
             met &= design(runs, DESIGNS[name])
+            if name == "spheres":
+                regression(options.output / name / "fits.csv")
         elif name == "cluster":
-            searches(runs, ("engine.cells", "engine.adaptive.by", "engine.adaptive.split"))
+            searches(
+                runs, {"engine.cells": "`--cells`", "engine.adaptive.by": "`by`", "engine.adaptive.split": "`split`"}
+            )
         else:
-            searches(runs, ("radius", "engine.cells"))
+            searches(runs, {"radius": "radius", "engine.cells": "`--cells`"})
     return 0 if met else 1
 
 

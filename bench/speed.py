@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Collisions a second: against a peer and version 0.1.0, on two threads, with default flags, and in awkward systems.
+"""Collisions a second: on one thread and two, against a peer and version 0.1.0, and in awkward systems.
 
     bench/speed.py                                   # everything that needs no other program
     bench/speed.py release --release OLD             # one thread, against a binary of version 0.1.0
-    bench/speed.py peer --peer A --peer B --out res  # also writes res.json and res.svg
+    bench/speed.py single --peer A --peer B          # one thread, against the faster of two peers
+    bench/speed.py threads --out res                 # also writes res.json and res.svg
 
 Every figure is a median of ratios of runs made side by side. A peer is any program that, called as
 `PEER STATE.sph TIME`, simulates that state at kT = 1 for that time and prints as its last line
@@ -13,6 +14,7 @@ The melted states are made on first use, and kept in target/fluids.
 """
 
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -25,7 +27,20 @@ from time import perf_counter
 
 from chart import Bar, write_bars
 from fluids import Fluid
-from harness import Summary, cores, interleave, median, parser, positive, ratio, require_same, verdict, warpball
+from harness import (
+    Summary,
+    cores,
+    interleave,
+    median,
+    parser,
+    positive,
+    ratio,
+    require_same,
+    shrunk,
+    table,
+    verdict,
+    warpball,
+)
 
 RATE = "collisions_per_second"
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
@@ -53,13 +68,24 @@ class Suite:
     peers: list[Path]
     release: Path | None
     sizes: list[int]
+    shrink: int
     figures: list[Figure] = field(default_factory=list)
+
+    def few(self, balls: int) -> int:
+        return shrunk(balls, self.shrink)
+
+    def balls(self, *usual: int) -> list[int]:
+        return [self.few(balls) for balls in self.sizes or usual]
+
+    def repeats_for(self, balls: int) -> int:
+        """A long run averages the machine's noise itself."""
+        return math.ceil(self.repeats / 3) if balls >= 1_000_000 else self.repeats
 
     def run(self, *arguments: object) -> Case:
         return partial(warpball, self.binary, "run", *arguments)
 
     def spheres(self, balls: int, packing: float, collisions: float, *arguments: object) -> Case:
-        time = Fluid(balls, packing).time_for(collisions)
+        time = Fluid(balls, packing).time_for(collisions / self.shrink)
         return self.run("--balls", balls, "--density", packing, "--time", time, *arguments)
 
     def record(self, name: str, value: float, target: float, detail: str = "", at_least: bool = True) -> None:
@@ -91,9 +117,9 @@ def twice_at_once(case: Case) -> Summary:
     return first | {RATE: first[RATE] + second[RATE]}
 
 
-def one_thread_time(fluid: Fluid) -> float:
+def one_thread_time(fluid: Fluid, shrink: int) -> float:
     """At least ten collisions a ball, or a flight of six diameters, so that neighbour lists have to be renewed."""
-    return max(fluid.time_for(6e5 if fluid.packing < 0.1 else 2e6), min(fluid.time_for(5 * fluid.balls), 4))
+    return max(fluid.time_for((6e5 if fluid.packing < 0.1 else 2e6) / shrink), min(fluid.time_for(5 * fluid.balls), 4))
 
 
 def run_peer(peer: Path, state: Path, time: float) -> Summary:
@@ -108,33 +134,43 @@ def run_peer(peer: Path, state: Path, time: float) -> Summary:
 
 
 @cache
-def fastest_peer(peers: tuple[Path, ...], binary: Path, packing: float) -> Path:
-    fluid = Fluid(32_000, packing)
-    state, time = fluid.file(binary, "sph"), one_thread_time(fluid) / 8
-    runs = interleave({peer: partial(run_peer, peer, state, time) for peer in peers}, 3)
+def fastest_peer(peers: tuple[Path, ...], binary: Path, fluid: Fluid, shrink: int) -> Path:
+    if len(peers) == 1:
+        return peers[0]
+    state, time = fluid.file(binary, "sph"), one_thread_time(fluid, shrink) / 8
+    runs = interleave({peer: partial(run_peer, peer, state, time) for peer in peers}, 2)
     return max(peers, key=lambda peer: median(runs[peer], RATE))
 
 
-def against_peer(suite: Suite, fluid: Fluid) -> float:
-    state, time = fluid.file(suite.binary, "sph"), one_thread_time(fluid)
-    peer = fastest_peer(tuple(suite.peers), suite.binary, fluid.packing)
-    ours = suite.run(state, "--threads", 1, "--time", time)
-    runs = interleave({"ours": ours, "peer": partial(run_peer, peer, state, time)}, suite.repeats)
-    return suite.compare(f"one thread / {peer.stem}, {fluid}", runs["ours"], runs["peer"], 2)
-
-
-def peer(suite: Suite) -> None:
-    ratios = [
-        against_peer(suite, Fluid(balls, packing))
-        for balls in suite.sizes or (32_000, 1_000_000)
-        for packing in (0.05, 0.3, 0.45)
-    ]
-    suite.record("one thread / peer, geometric mean", statistics.geometric_mean(ratios), 4)
+def single(suite: Suite) -> None:
+    """A peer is given equal spheres only."""
+    sizes, rows, ratios = suite.balls(32_000, 1_000_000), list[list[object]](), []
+    spheres = [Fluid(balls, packing) for balls in sizes for packing in (0.05, 0.3, 0.45)]
+    others = [Fluid(sizes[0], 0.7, dim=2), Fluid(sizes[0], 0.58, polydispersity=0.12)]
+    for fluid in others + spheres:
+        state = fluid.file(suite.binary, "sph" if fluid in spheres else "csv")
+        time = one_thread_time(fluid, suite.shrink)
+        cases = {"ours": suite.run(state, "--threads", 1, "--time", time)}
+        if suite.peers and fluid in spheres:
+            peer = fastest_peer(tuple(suite.peers), suite.binary, Fluid(suite.few(32_000), fluid.packing), suite.shrink)
+            cases["peer"] = partial(run_peer, peer, state, time)
+        runs = interleave(cases, suite.repeats_for(fluid.balls))
+        rows.append([fluid.kind, fluid.balls, str(fluid.packing), median(runs["ours"], RATE) / 1e6, "", ""])
+        if "peer" in runs:
+            ratios.append(suite.compare(f"one thread / {peer.stem}, {fluid}", runs["ours"], runs["peer"], 2))
+            rows[-1][-2:] = ratios[-1], f"`{peer.stem}`"
+    headings = ["system", "balls", "packing fraction", "million collisions a second"]
+    if ratios:
+        mean = statistics.geometric_mean(ratios)
+        suite.record("one thread / peer, geometric mean", mean, 4)
+        rows.append(["**geometric mean**", "", "", "", mean, ""])
+        headings += ["times as fast as EDMD", "EDMD's fastest variant"]
+    table(headings, (row[: len(headings)] for row in rows))
 
 
 def release(suite: Suite) -> None:
     assert suite.release
-    for balls in suite.sizes or (32_000, 1_000_000):
+    for balls in suite.balls(32_000, 1_000_000):
         targets = {
             Fluid(balls, 0.05): 1.15,
             Fluid(balls, 0.3): 1.5,
@@ -143,7 +179,7 @@ def release(suite: Suite) -> None:
             Fluid(balls, 0.58, polydispersity=0.12): 2.3,
         }
         for fluid, target in targets.items():
-            flags = ("run", fluid.file(suite.binary), "--threads", 1, "--time", one_thread_time(fluid))
+            flags = ("run", fluid.file(suite.binary), "--threads", 1, "--time", one_thread_time(fluid, suite.shrink))
             cases = {"now": partial(warpball, suite.binary, *flags), "then": partial(warpball, suite.release, *flags)}
             runs = interleave(cases, suite.repeats)
             require_same("digest", *runs.values())
@@ -151,31 +187,46 @@ def release(suite: Suite) -> None:
 
 
 def threads(suite: Suite) -> None:
-    for balls in suite.sizes or (10_000, 100_000, 1_000_000):
+    rows = []
+    for balls in suite.balls(10_000, 100_000, 1_000_000):
         fluid = Fluid(balls, 0.3)
-        case = partial(suite.run, fluid.file(suite.binary), "--time", fluid.time_for(max(5 * balls, 2e6)))
-        runs = interleave({1: partial(twice_at_once, case(*SERIAL)), 2: case("--threads", 2)}, suite.repeats)
+        time = fluid.time_for(max(5 * balls, 2e6 / suite.shrink))
+        case = partial(suite.run, fluid.file(suite.binary), "--time", time)
+        cases: dict[int, Case] = {1: partial(twice_at_once, case(*SERIAL)), 2: case("--threads", 2)}
+        runs = interleave(cases, suite.repeats_for(balls))
         require_same("digest", *runs.values())
         target = 0.90 if balls >= 1_000_000 else 0.88 if balls >= 100_000 else 0.75
-        suite.compare(f"two threads / two serial runs at once, {balls:,}", runs[2], runs[1], target)
-        suite.record(f"committed / processed, {balls:,}", median((run["warp"] for run in runs[2]), "efficiency"), 0.98)
+        share = suite.compare(f"two threads / two serial runs at once, {balls:,}", runs[2], runs[1], target)
+        kept = median((run["warp"] for run in runs[2]), "efficiency")
+        suite.record(f"committed / processed, {balls:,}", kept, 0.98)
+        rows.append(
+            [balls, median(runs[2], RATE) / 1e6, median(runs[1], RATE) / 1e6, f"{share:.0%}", f"{1 - kept:.3%}"]
+        )
+    rates = ["million collisions a second on two threads", "the same for two serial runs together"]
+    table(["balls", *rates, "share of what two cores can give", "events undone"], rows)
 
 
-def against_serial(suite: Suite, name: str, *flags: object) -> None:
+def against_serial(suite: Suite, name: str, *flags: object) -> tuple[int, float]:
+    """The most threads that default flags used, and their speed over the serial engine's."""
     cases = {"serial": with_set_up(suite.run(*flags, *SERIAL)), "default": with_set_up(suite.run(*flags))}
     runs = interleave(cases, suite.repeats)
     require_same("digest", *runs.values())
     most = max(len(run["warp"]["workers"]) for run in runs["default"])
     seconds = f"{median(runs['default'], 'seconds'):.2f} s against {median(runs['serial'], 'seconds'):.2f} s"
     detail = f"{seconds}, on {'one thread' if most == 1 else f'up to {most} threads'}"
-    suite.record(f"default flags / serial, {name}", ratio(runs["serial"], runs["default"], "seconds"), NO_LOSS, detail)
+    gain = ratio(runs["serial"], runs["default"], "seconds")
+    suite.record(f"default flags / serial, {name}", gain, NO_LOSS, detail)
+    return most, gain
 
 
 def small(suite: Suite) -> None:
-    for balls in suite.sizes or (2, 100, 2_000, 5_000, 8_000, 10_000, 20_000):
+    rows = []
+    for balls in suite.balls(2, 100, 2_000, 5_000, 8_000, 10_000, 20_000):
         fluid = Fluid(balls, 0.1 if balls < 4 else 0.3)
-        time = fluid.time_for(2e5 if balls < 1000 else 6e5)
-        against_serial(suite, f"{balls:,}", "--balls", balls, "--density", fluid.packing, "--time", time)
+        time = fluid.time_for((2e5 if balls < 1000 else 6e5) / suite.shrink)
+        flags = ("--balls", balls, "--density", fluid.packing, "--time", time)
+        rows.append([balls, *against_serial(suite, f"{balls:,}", *flags)])
+    table(["balls", "most threads used", "times as fast as the serial engine"], rows)
 
 
 def examples(suite: Suite) -> None:
@@ -210,42 +261,68 @@ def kinds(suite: Suite) -> None:
         "size ratio 10": ("--set", mixture, "--density", 0.3, "--time", 6),
     }
     flags = others | {"equal": ("--density", 0.3, "--time", 6)}
-    runs = interleave(
-        {name: suite.run("--balls", 32_000, "--threads", 1, *more) for name, more in flags.items()}, suite.repeats
-    )
-    for name in others:
-        suite.compare(f"{name} / equal spheres", runs[name], runs["equal"], 0.5)
+    balls = shrunk(32_000, suite.shrink, least=2_000)
+    cases = {name: suite.run("--balls", balls, "--threads", 1, *more) for name, more in flags.items()}
+    runs = interleave(cases, suite.repeats)
+    shares = {name: suite.compare(f"{name} / equal spheres", runs[name], runs["equal"], 0.5) for name in others}
+    rows = [
+        ["A box with walls", balls, shares["a walled box"]],
+        ["20 of the balls have ten times the diameter", balls, shares["size ratio 10"]],
+    ]
+    table(["system", "balls", "rate as a multiple of the usual fluid's"], rows)
 
 
 def simd(suite: Suite) -> None:
-    case = partial(suite.spheres, 10_000, 0.3, 5e5, "--threads", 1)
+    case = partial(suite.spheres, suite.few(10_000), 0.3, 5e5, "--threads", 1)
     runs = interleave({"widest": case(), "portable": case("--simd", "portable")}, suite.repeats)
     require_same("digest", *runs.values())
-    suite.compare(f"{runs['widest'][0]['simd']} / portable", runs["widest"], runs["portable"], 1)
+    widest = runs["widest"][0]["simd"]
+    gain = suite.compare(f"{widest} / portable", runs["widest"], runs["portable"], 1)
+    table(["instruction set", "times as fast as `--simd portable`"], [[f"`{widest}`", gain]])
 
 
 def memory(suite: Suite) -> None:
-    for balls in suite.sizes or (1_000_000,):
+    rows = []
+    for balls in suite.balls(1_000_000):
         for count, limit in ((1, 400), (2, 480)):
             run = suite.spheres(balls, 0.3, min(2 * balls, 3e6), "--threads", count)()
-            detail = f"set-up {run['setup_seconds']:.1f} s"
-            suite.record(
-                f"bytes a ball, {balls:,} on {count}", run["peak_memory_bytes"] / balls, limit, detail, at_least=False
-            )
+            peak, set_up = run["peak_memory_bytes"], run["setup_seconds"]
+            name = f"bytes a ball, {balls:,} on {count}"
+            suite.record(name, peak / balls, limit, f"set-up {set_up:.1f} s", at_least=False)
+            rows.append([balls, count, round(peak / balls), peak / 1e9, set_up])
+    table(["balls", "threads", "bytes a ball", "GB in all", "seconds of set-up"], rows)
+
+
+def starts(suite: Suite) -> None:
+    rows = []
+    for name, balls, flags in (
+        ("Placed at random, at packing fraction 0.15", 1_000_000, ("--start", "random", "--density", 0.15)),
+        ("Grown to packing fraction 0.6", 10_000, ("--start", "random", "--density", 0.6)),
+        ("Grown until they jam", 500, ("--start", "jammed")),
+    ):
+        count = shrunk(balls, suite.shrink, least=32)
+        rows.append([name, count, suite.run("--balls", count, *flags, "--time", 0)()["setup_seconds"]])
+    table(["start", "spheres", "seconds of set-up"], rows)
 
 
 def balance(suite: Suite) -> None:
-    corner = partial(suite.run, EXAMPLES / "corner.toml", "--time", 12)
+    balls = ("--balls", suite.few(100_000))
+    corner = partial(suite.run, EXAMPLES / "corner.toml", *balls, "--time", 12)
     runs = interleave({1: corner(*SERIAL), 2: corner("--threads", 2)}, suite.repeats)
     require_same("digest", *runs.values())
-    suite.compare("a cloud in a corner, two threads / serial", runs[2], runs[1], 1.65)
-    drift = partial(suite.run, EXAMPLES / "drift.toml", "--time", 8, "--threads", 2, "--balance")
+    spreading = suite.compare("a cloud in a corner, two threads / serial", runs[2], runs[1], 1.65)
+    drift = partial(suite.run, EXAMPLES / "drift.toml", *balls, "--time", 8, "--threads", 2, "--balance")
     moving = interleave({choice: drift(choice) for choice in ("on", "off")}, suite.repeats)
     require_same("digest", *moving.values())
-    suite.compare("a drifting cloud, balanced / fixed", moving["on"], moving["off"], 1.3)
+    drifting = suite.compare("a drifting cloud, balanced / fixed", moving["on"], moving["off"], 1.3)
+    rows = [
+        ["`examples/corner.toml`, a cloud that spreads", "The serial engine", spreading],
+        ["`examples/drift.toml`, a cloud that drifts", "Two threads with `--balance off`", drifting],
+    ]
+    table(["scenario", "compared with", "times as fast on two balanced threads"], rows)
 
 
-def heavy_cluster(suite: Suite) -> None:
+def cluster(suite: Suite) -> None:
     """Sticky balls are drawn onto a few heavy ones, which lie across any border that shares out the work."""
     species = "species=[{radius=0.5}, {count=3, radius=4.0, mass=2e5}]"
     settings = (species, "attractor.strength=4", "attractor.every=0.5")
@@ -253,22 +330,24 @@ def heavy_cluster(suite: Suite) -> None:
     against_serial(suite, "a heavy cluster", *flags, *(word for key in settings for word in ("--set", key)))
 
 
-def crawls(suite: Suite) -> None:
+def awkward(suite: Suite) -> None:
     """Systems whose sizes or free paths suit no ordinary grid, against a usual fluid of as many balls."""
     sizes = ("--set", "species.0.polydispersity=0.9", "--set", "species.0.distribution=lognormal")
-    awkward = {
-        "widely varied sizes": (80_000, (*sizes, "--time", 1), 0.5),
+    systems = {
+        "Lognormal sizes of width 0.9": (shrunk(80_000, suite.shrink, least=2_000), (*sizes, "--time", 1), 0.5),
         # A ball passes hundreds of others between two collisions, and no search makes that free.
-        "packing fraction 2e-6": (8_000, ("--density", 2e-6, "--time", 1e6), 0.01),
-        "a long thin tube": (8_000, ("--box", "3,4,4e6", "--time", 5e4), 0.01),
+        "Packing fraction 2e-6": (suite.few(8_000), ("--density", 2e-6, "--time", 1e6 / suite.shrink), 0.01),
+        "A thin gas in a long tube": (suite.few(8_000), ("--box", "3,4,4e6", "--time", 5e4), 0.01),
     }
-    for name, (balls, flags, target) in awkward.items():
+    rows = []
+    for name, (balls, flags, target) in systems.items():
         cases = {
             name: suite.run("--balls", balls, *flags, "--threads", 1, "--wall-limit", "2s"),
             "usual": suite.spheres(balls, 0.3, 4e5, "--threads", 1),
         }
         runs = interleave({key: with_set_up(case) for key, case in cases.items()}, suite.repeats)
-        suite.compare(f"{name} / usual, set-up included", runs[name], runs["usual"], target)
+        rows.append([name, balls, suite.compare(f"{name} / usual, set-up included", runs[name], runs["usual"], target)])
+    table(["system", "balls", "rate as a multiple of the usual fluid's, set-up included"], rows)
 
 
 def extra_time(case: Case, plain: Case) -> Summary:
@@ -299,15 +378,8 @@ def tenfold(suite: Suite) -> None:
         )
 
 
-def cliffs(suite: Suite) -> None:
-    for part in (heavy_cluster, crawls, tenfold):
-        part(suite)
-
-
-PARTS = {
-    part.__name__: part
-    for part in (peer, release, threads, small, examples, crowd, size, kinds, simd, memory, balance, cliffs)
-}
+FLUIDS = (single, release, threads, small, crowd, size, simd, memory)
+PARTS = {part.__name__: part for part in (*FLUIDS, examples, kinds, starts, balance, cluster, awkward, tenfold)}
 
 
 def main() -> None:
@@ -316,16 +388,15 @@ def main() -> None:
     options.add_argument("--peer", type=Path, action="append", default=[], help="a peer's binary; may be repeated")
     options.add_argument("--release", type=Path, help="a binary of version 0.1.0")
     options.add_argument(
-        "--balls", type=positive, nargs="+", default=[], help="sizes, for peer, release, threads, small and memory"
+        "--balls", type=positive, nargs="+", default=[], help="sizes, for single, release, threads, small and memory"
     )
     options.add_argument("--out", help="the name of the results, less their extensions")
     options.add_argument("--force", action="store_true", help="replace existing results")
     args = options.parse_args()
-    given = {"peer": args.peer, "release": args.release}
-    parts = args.parts or [name for name in PARTS if given.get(name, True)]
+    parts = args.parts or [name for name in PARTS if name != "release" or args.release]
     if unknown := [name for name in parts if name not in PARTS]:
         options.error(f"there is no part {unknown[0]}: choose from {', '.join(PARTS)}")
-    if "peer" in parts and not (args.peer and all(path.is_file() for path in args.peer)):
+    if not all(path.is_file() for path in args.peer):
         options.error("give the path of each peer's binary with --peer")
     if "release" in parts and not (args.release and args.release.is_file()):
         options.error("give the path of a binary of version 0.1.0 with --release")
@@ -333,7 +404,7 @@ def main() -> None:
     if args.out and not (data.parent.is_dir() and (args.force or not (data.exists() or picture.exists()))):
         options.error(f"{data} or {picture} exists, or its folder does not: give another --out, or --force")
 
-    suite = Suite(args.binary, args.repeats, args.peer, args.release, args.balls)
+    suite = Suite(args.binary, args.repeats, args.peer, args.release, args.balls, args.shrink)
     for name in parts:
         PARTS[name](suite)
     if args.out:

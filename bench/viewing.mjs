@@ -148,7 +148,9 @@ async function slowdown() {
     rates.push(seen.frames / seen.run_seconds);
   }
   const median = (/** @type {number[]} */ values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-  console.log(`watched over alone: ${ratios.map((ratio) => ratio.toFixed(3)).join(" ")}; ${median(rates).toFixed(1)} pictures a second`);
+  const cells = [median(ratios), Math.min(...ratios), Math.max(...ratios), median(rates)].map((value) => value.toFixed(2));
+  console.log(`\n| time, as a multiple of that with no viewer | least | greatest | pictures a second |\n${"|---".repeat(4)}|`);
+  console.log(`| ${cells.join(" | ")} |\n`);
   verdict(median(ratios) < 1.1, `a viewer of all 100,000 balls slows the run by ${(100 * (median(ratios) - 1)).toFixed(1)}%; the target is under 10%`);
 }
 

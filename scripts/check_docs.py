@@ -88,7 +88,7 @@ def main() -> int:
             shutil.copytree(ROOT / part, template / part, dirs_exist_ok=True)
         (home / ".local/share/bash-completion/completions").mkdir(parents=True)
         shell(INPUTS, template).check_returncode()
-        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
             for block in blocks(page):
                 script, skipped = runnable(block, args.long, args.mpi is not None)
                 ran, left = ran + len(script.splitlines()), left + skipped
@@ -102,7 +102,7 @@ def main() -> int:
                 shutil.rmtree(folder)
                 if done.returncode != 0:
                     failures += 1
-                    print(f"{page.name}: status {done.returncode} from\n{script}\n{done.stderr[-1000:]}", flush=True)
+                    print(f"{page.relative_to(ROOT)}: status {done.returncode} from\n{script}\n{done.stderr[-1000:]}", flush=True)
     print(f"{ran} commands of the manual, {left} left out; {failures} blocks failed")
     return 1 if failures or not ran else 0
 

@@ -1,4 +1,4 @@
-//! The studies of docs/contacts.md, as Markdown tables.
+//! The studies of docs/studies/contacts.md, as Markdown tables.
 //!
 //!     cargo bench --bench contacts [-- STUDY...]
 
