@@ -75,7 +75,7 @@ def command_for(section: Section, args: argparse.Namespace, scratch: str) -> lis
         # A sweep would otherwise hand back the times that an earlier build left.
         words += ["--output", scratch]
     if args.smoke:
-        words += ["--shrink", str(SMOKE_SHRINK), *(["--repeats", "1"] if "--repeats" in words else [])]
+        words += ["--shrink", str(SMOKE_SHRINK), *section.smoke, *(["--repeats", "1"] if "--repeats" in words else [])]
     return [sys.executable, program, *words]
 
 
@@ -111,7 +111,8 @@ def measure(section: Section, args: argparse.Namespace, seconds: float | None) -
         return None
     missed = [f"    {line}" for line in lines if line.startswith("MISSED") and not args.smoke]
     print(f"{section.name}: {taken} s", *missed, sep="\n", flush=True)
-    return {"command": section.command, "seconds": taken, "output": lines}
+    peers = " --peer PEER" * len(getattr(args, section.peers, ()))
+    return {"command": section.command + peers, "seconds": taken, "output": lines}
 
 
 def paragraph(text: str) -> str:

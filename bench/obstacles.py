@@ -48,7 +48,7 @@ def main() -> int:
         for count, path in meshes.items():
             write_torus(path, harness.shrunk(count, options.shrink))
         for name, (time, flags) in CASES.items():
-            words = ["--time", time / options.shrink, *flags.split()]
+            words = ["--time", time / min(options.shrink, 50), *flags.split()]
             cases = {count: functools.partial(timed, options.binary, *words, path) for count, path in meshes.items()}
             cases[0] = functools.partial(timed, options.binary, *words[:-1])
             runs = harness.interleave(cases, options.repeats)

@@ -33,6 +33,8 @@ class Section:
     columns: dict[int, str] = field(default_factory=dict)
     # A pattern for a sentence of the output that follows the tables.
     remark: str = ""
+    # More words for a smoke run, where --shrink is not enough.
+    smoke: tuple[str, ...] = ()
 
 
 SECTIONS = [
@@ -92,6 +94,7 @@ SECTIONS = [
         """Valgrind counts the instructions of a longer and a shorter run, and the difference is divided by the
         difference in collisions. The sectors take turns on one thread, between fixed borders. Valgrind has no AVX-512,
         so on x86 these are counts for AVX2.""",
+        smoke=("disks",),
     ),
     Section(
         "phold",
@@ -311,7 +314,13 @@ SECTIONS = [
         "cargo bench --bench contacts -- sampling",
         "A swarm searches for the intersecting pairs within a sample of each mesh. The times are medians of five seeds.",
         needs="contacts",
-        columns={0: "triangles drawn from each mesh", 1: "ms to find 10% of the pairs", 2: "50%", 3: "70%", 4: "90%"},
+        columns={
+            0: "triangles drawn from each mesh",
+            1: "ms to find 10% of the sample's pairs",
+            2: "50%",
+            3: "70%",
+            4: "90%",
+        },
     ),
     Section(
         "swarms",

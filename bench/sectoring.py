@@ -46,6 +46,7 @@ def regression(fits: Path) -> None:
     quality = {}
     for row in harness.read_rows(fits):
         term = row["term"].replace("engine.cells", "cells").replace("packing_fraction", "density")
+        term = term.replace("*", " × ").replace("^2", "²")
         columns[row["fit"]][term] = float(row["coefficient"])
         quality[row["fit"]] = float(row["r_squared"])
     terms = dict.fromkeys(term for column in columns.values() for term in column)

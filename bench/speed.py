@@ -240,7 +240,7 @@ def examples(suite: Suite) -> None:
 
 
 def crowd(suite: Suite) -> None:
-    flags = ("run", Fluid(10_000, 0.3).file(suite.binary), "--time", 10)
+    flags = ("run", Fluid(suite.few(10_000), 0.3).file(suite.binary), "--time", 10)
     case = partial(warpball, suite.binary, *flags, on_cores=cores()[:1])
     runs = interleave({8: partial(case, "--threads", 8), 1: partial(case, *SERIAL)}, suite.repeats)
     require_same("digest", *runs.values())
@@ -248,7 +248,10 @@ def crowd(suite: Suite) -> None:
 
 
 def size(suite: Suite) -> None:
-    cases = {balls: suite.spheres(balls, 0.3, max(3 * balls, 1e6), "--threads", 1) for balls in (10_000, 1_000_000)}
+    cases = {
+        balls: suite.spheres(suite.few(balls), 0.3, max(3 * balls, 1e6), "--threads", 1)
+        for balls in (10_000, 1_000_000)
+    }
     runs = interleave(cases, suite.repeats)
     suite.compare("1,000,000 / 10,000 balls, one thread", runs[1_000_000], runs[10_000], 0.7)
 

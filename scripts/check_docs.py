@@ -102,7 +102,10 @@ def main() -> int:
                 shutil.rmtree(folder)
                 if done.returncode != 0:
                     failures += 1
-                    print(f"{page.relative_to(ROOT)}: status {done.returncode} from\n{script}\n{done.stderr[-1000:]}", flush=True)
+                    print(
+                        f"{page.relative_to(ROOT)}: status {done.returncode} from\n{script}\n{done.stderr[-1000:]}",
+                        flush=True,
+                    )
     print(f"{ran} commands of the manual, {left} left out; {failures} blocks failed")
     return 1 if failures or not ran else 0
 
