@@ -238,7 +238,8 @@ def main() -> int:
 
     run = partial(run_warpball, arguments.binary)
     checks = [check for name in arguments.checks or CHECKS for check in CHECKS[name]]
-    print("| quantity | measured | expected | difference | allowance | passes |\n|---|---|---|---|---|---|")
+    print("| quantity and system | measured value | expected value | difference | allowance, and its reason | passes |")
+    print("|---|---|---|---|---|---|")
     failures = 0
     with ThreadPoolExecutor(max(1, arguments.jobs or 1)) as pool:
         for rows in pool.map(lambda check: list(check(run)), checks):
