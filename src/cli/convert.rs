@@ -88,7 +88,11 @@ fn every_frame(args: &Args, format: Format, claims: &Claims) -> Result<String> {
     for (index, frame) in std::iter::once(Ok(first)).chain(frames).enumerate() {
         let frame = frame.inspect_err(|_| console.notes([format!("the output holds the first {index} frames")]))?;
         console.notes(
-            notes(&frame, format)?.into_iter().chain(filled_in(&frame)).chain(writer.note(&frame)).filter(|note| said.insert(note.clone())),
+            notes(&frame, format)?
+                .into_iter()
+                .chain(filled_in(&frame))
+                .chain(writer.note(&frame))
+                .filter(|note| said.insert(note.clone())),
         );
         writer.append(&frame)?;
         last = describe(&frame);

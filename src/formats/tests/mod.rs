@@ -6,8 +6,8 @@ mod meanings;
 mod quirks;
 mod round_trip;
 mod samples;
-mod varying;
 mod tables;
+mod varying;
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};

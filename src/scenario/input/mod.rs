@@ -3,8 +3,8 @@
 mod enclose;
 mod overlaps;
 mod plane;
-pub(super) mod sizes;
 mod relax;
+pub(super) mod sizes;
 
 use super::defaults::RADIUS;
 use super::growth::{self, Goal};
