@@ -20,7 +20,9 @@ pub mod measure;
 pub mod scenario;
 pub mod warp;
 
+#[cfg(feature = "bodies")]
 mod bodies;
+#[cfg(feature = "bodies")]
 mod cage;
 mod engine;
 mod error;
@@ -38,8 +40,9 @@ mod world;
 
 pub use error::{Error, Result};
 pub use physics::{Collider, Collision, CollisionRule, Random};
-pub use run::{Run, Summary};
+pub use run::{BodySummary, Run, Summary};
 pub use scenario::Scenario;
+pub use state::{Event, EventKind, Party, Pose};
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]

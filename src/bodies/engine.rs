@@ -40,6 +40,7 @@ pub struct Engine {
     cage: Arc<Cage>,
     layout: Arc<Layout>,
     time: f64,
+    count: usize,
     /// What the engine did before its last `load`.
     earlier_work: Work,
 }
@@ -69,7 +70,8 @@ impl Engine {
         let kernel = Kernel::new(settings, 0, |_| unreachable!("there are no sectors until a state is loaded"))?;
         let (cage, layout) = (Arc::new(state.cage.clone()), options.layout(&state.cage));
         let core = Core::Sectors(Box::new(kernel));
-        let mut engine = Engine { options, core, cage, layout, time: state.time, earlier_work: Work::default() };
+        let mut engine =
+            Engine { options, core, cage, layout, time: state.time, count: 0, earlier_work: Work::default() };
         engine.load(state).map(|()| engine)
     }
 
@@ -77,7 +79,7 @@ impl Engine {
     pub fn load(&mut self, state: &State) -> Result<()> {
         self.earlier_work = self.work();
         (self.cage, self.layout) = (Arc::new(state.cage.clone()), self.options.layout(&state.cage));
-        self.time = state.time;
+        (self.time, self.count) = (state.time, state.bodies.len());
         let (Core::Sectors(kernel), false) = (&mut self.core, self.options.method == Method::Oracle) else {
             self.core = Core::Oracle(Oracle::new(state));
             return Ok(());
@@ -138,6 +140,10 @@ impl Engine {
 
     pub fn time(&self) -> f64 {
         self.time
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     pub fn cage(&self) -> &Cage {

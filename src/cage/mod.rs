@@ -1,208 +1,178 @@
-//! A whole run of rigid bodies: its first state, stops, decisions, outputs and checkpoints.
-//!
-//! As for balls, only scheduled stops (a sample, a frame, a decision, the end) may show in what the user gets.
+//! From a scenario to the first state of its cage.
 
-mod checkpoint;
-mod decide;
-mod files;
-mod kinds;
-mod meter;
-mod open;
-mod options;
-mod place;
-mod setup;
-mod sight;
-mod summary;
-#[cfg(test)]
-mod tests;
-pub mod verify;
+pub mod kinds;
+pub mod place;
 
-pub use checkpoint::is_checkpoint;
-pub use sight::Pose;
-pub use summary::Summary;
-
-use crate::bodies::{Engine, Work};
-use crate::files::{Claims, Staged};
-use crate::report::{Page, Workload, add_profile};
-use crate::run::{Known, Origin, Whole, next_frame};
-use crate::scenario::Scenario;
+use crate::bodies::{Body, Cage, Flight, Solid, State, Vector};
+use crate::run::figure;
+use crate::scenario::{PerAxis, Progress, Scenario, Start, VERSION};
+use crate::state::Sum;
 use crate::{Error, Result};
-use files::{Marks, Streams};
-use meter::Meter;
-use serde::{Deserialize, Serialize};
-use std::time::{Duration, Instant};
+use place::{Obstruction, Room};
+use std::sync::Arc;
 
-const LEG: Duration = Duration::from_millis(200);
+/// The share of the cage that the bodies' bounding spheres would fill, when nothing else sizes it.
+const ROOMINESS: f64 = 0.3;
+/// Tolerances, as shares of a body's size. Below the least, the rounding of a normal outweighs the gap along it.
+const USUAL_TOLERANCE: f64 = 1e-5;
+const LEAST_TOLERANCE: f64 = 1e-7;
+const MOST_TOLERANCE: f64 = 1e-2;
 
-/// All that a run knows besides its state. A field that is added needs `#[serde(default)]`, for old checkpoints.
-#[derive(Serialize, Deserialize)]
-struct Record {
-    /// Resolved, with this sitting's end time, engine and outputs.
-    scenario: Scenario,
-    origin: Origin,
-    /// By kind.
-    names: Vec<String>,
-    /// Ids are never used again.
-    next_id: u32,
-    /// How many of the scenario's decisions, which are in order of time, have been made.
-    decided: usize,
-    /// At time 0, plus what decisions have brought.
-    energy: f64,
-    collisions: u64,
-    wall_hits: u64,
-    /// Of earlier sittings, while running.
-    work: Work,
-    setup_seconds: f64,
-    run_seconds: f64,
-    meter: Meter,
-    marks: Marks,
-    #[serde(default)]
-    known: Known,
-}
-
-/// Rigid bodies in motion, with the outputs that their scenario asks for.
-pub struct Run {
-    record: Record,
-    engine: Engine,
-    streams: Streams,
-    notes: Vec<String>,
-    /// Up to when `Record::run_seconds` has been counted.
-    timed_to: Instant,
-    last_checkpoint: Instant,
-    claims: Claims,
-    wall_limit: Option<Instant>,
-    /// A run that has failed may have lost output, so it must not go on and be saved as if it were whole.
-    failed: bool,
-}
-
-impl Run {
-    /// Runs for a fraction of a second, no further than `goal` and no longer than to `deadline`. Returns false once the
-    /// end time or the wall limit is reached.
-    pub fn step_toward(&mut self, goal: f64, deadline: Option<Instant>) -> Result<bool> {
-        let deadline = self.wall_limit.into_iter().chain(deadline).fold(Instant::now() + LEG, Instant::min);
-        self.advance(goal, deadline)?;
-        Ok(self.time() < self.end_time() && self.wall_limit.is_none_or(|limit| Instant::now() < limit))
+/// The first state, and the scenario with its defaults written out.
+pub fn prepare(given: &Scenario, notes: &mut Vec<String>, progress: Progress) -> Result<(State, Scenario)> {
+    given.check_settings()?;
+    let mut scenario = given.clone();
+    (scenario.version, scenario.time, scenario.seed) =
+        (Some(VERSION), Some(given.end_time()), Some(given.random_seed()));
+    if given.warmup_time() > 0.0 && given.warmup_time() >= given.end_time() {
+        return Err(Error::Input("--warmup leaves no time to measure in: make it less than --time".into()));
     }
+    let mass = given.mass.unwrap_or(1.0);
+    let resolve = |table| kinds::resolve(table, 1.0, mass, notes).map(Arc::new);
+    let solids = scenario.body.iter_mut().map(resolve).collect::<Result<Vec<_>>>()?;
+    let kinds = (0..).zip(&scenario.body).flat_map(|(kind, table)| std::iter::repeat_n(kind, table.count() as usize));
+    let mut bodies: Vec<Body> = (0..).zip(kinds).map(|(id, kind)| Body::new(id, kind, 0.0)).collect();
 
-    /// Runs to `time` or the end time, or to a stop soon after the deadline. It always gets somewhere.
-    pub fn advance(&mut self, time: f64, deadline: Instant) -> Result<()> {
-        let goal = time.min(self.end_time());
-        while self.time() < goal {
-            self.guarded(|run| run.leg(goal, deadline))?;
-            if Instant::now() >= deadline {
+    let size = lengths(given, &bodies, &solids)?;
+    let sizes = || scenario.body.iter().map(kinds::size_of);
+    let usual = sizes().fold(f64::INFINITY, f64::min) * USUAL_TOLERANCE;
+    let tolerance = given.tolerance.unwrap_or(sizes().map(|side| least_tolerance(side, size)).fold(usual, f64::max));
+    let cage = Cage::new(size, tolerance, solids, bodies.len());
+    sizes().enumerate().try_for_each(|(kind, side)| check_tolerance(&cage, side, &format!("body.{kind}")))?;
+    scenario.tolerance = Some(tolerance);
+
+    scenario.start = Some(place(&cage, &mut bodies, &scenario, notes, progress)?);
+    heat(&cage, &mut bodies, &scenario);
+    let state = State { cage, time: 0.0, bodies };
+    check_clock(&state, scenario.end_time())?;
+    Ok((state, scenario))
+}
+
+fn lengths(scenario: &Scenario, bodies: &[Body], solids: &[Arc<Solid>]) -> Result<Vector> {
+    let three = |key: &str, values: &PerAxis<f64>| match values.0[..] {
+        [side] => Ok(Vector::splat(side)),
+        [x, y, z] => Ok(Vector::new(x, y, z)),
+        _ => Err(Error::Input(format!("{key} has 2 values, but a cage has three dimensions: give 1 or 3"))),
+    };
+    let total = |of: fn(&Solid) -> f64| Sum::over(bodies, |body| of(&solids[body.kind as usize]));
+    let filled = total(|solid| solid.volume);
+    if let Some(lengths) = &scenario.lengths {
+        let size = three("--box", lengths)?;
+        return match scenario.density.filter(|density| (filled / size.element_product() / density - 1.0).abs() > 1e-6) {
+            Some(density) => Err(Error::Input(format!(
+                "the bodies fill {} of this --box, not the --density {density}: give only one of the two",
+                figure(filled / size.element_product())
+            ))),
+            None => Ok(size),
+        };
+    }
+    let sphere = |solid: &Solid| 4.0 / 3.0 * std::f64::consts::PI * solid.radius() * solid.radius() * solid.radius();
+    let volume = scenario.density.map_or(total(sphere) / ROOMINESS, |density| filled / density);
+    if volume == 0.0 {
+        return Err(Error::Input(
+            "these bodies have no volume, so a density cannot size their cage: give --box".into(),
+        ));
+    }
+    let aspect = scenario.aspect.as_ref().map_or(Ok(Vector::ONE), |aspect| three("--aspect", aspect))?;
+    Ok(aspect * libm::cbrt(volume / aspect.element_product()))
+}
+
+/// For a body of this size in this cage, whose far corner has the coarsest coordinates.
+fn least_tolerance(side: f64, cage: Vector) -> f64 {
+    (LEAST_TOLERANCE * side).max(1e-12 * cage.max_element())
+}
+
+pub fn check_tolerance(cage: &Cage, side: f64, key: &str) -> Result<()> {
+    let (least, most) = (least_tolerance(side, cage.size), MOST_TOLERANCE * side);
+    if (least * (1.0 - 1e-9)..=most * (1.0 + 1e-9)).contains(&cage.tolerance) {
+        return Ok(());
+    }
+    let [tolerance, side, least, most] = [cage.tolerance, side, least, most].map(figure);
+    Err(Error::Input(format!(
+        "the tolerance is {tolerance}, but {key}, of size {side} in this cage, needs one from {least} to {most}: \
+         change `tolerance`, or make the sizes less unequal"
+    )))
+}
+
+/// Refuses an end time at which a body would cross a good part of the tolerance between one float and the next.
+pub fn check_clock(state: &State, end: f64) -> Result<()> {
+    let speed = |body: &Body| body.v.length() + Flight::new(&state.cage, *body).whirl;
+    let fastest = state.bodies.iter().map(speed).fold(0.0, f64::max);
+    let latest = (0.01 * state.cage.tolerance / (fastest * f64::EPSILON)).min(f64::MAX);
+    if end <= latest {
+        return Ok(());
+    }
+    Err(Error::Input(format!(
+        "at these speeds the clock resolves the tolerance only until time {}, and the run ends at {}: \
+         lower --time or the speeds, or raise `tolerance`",
+        figure(latest),
+        figure(end)
+    )))
+}
+
+/// Gives the start that was used.
+fn place(
+    cage: &Cage,
+    bodies: &mut [Body],
+    scenario: &Scenario,
+    notes: &mut Vec<String>,
+    progress: Progress,
+) -> Result<Start> {
+    let (tables, seed, count) = (&scenario.body, scenario.random_seed(), bodies.len());
+    let (mut room, mut spare) = (Room::new(cage, bodies), Room::new(cage, bodies));
+    let refused = |met: Obstruction, body: &Body| Error::Input(met.explain(&format!("body.{}", body.kind)));
+    let (fixed, mut free): (Vec<_>, Vec<_>) =
+        bodies.iter_mut().partition(|body| tables[body.kind as usize].position.is_some());
+    for body in fixed {
+        room.scatter(body, &tables[body.kind as usize], seed).map_err(|met| refused(met, body))?;
+        spare.occupy(body);
+    }
+    // Small bodies find room among large ones, but not the other way round.
+    free.sort_by(|a, b| cage.solid(b).radius().total_cmp(&cage.solid(a).radius()));
+    if scenario.start != Some(Start::Lattice) {
+        let mut scattered = 0;
+        while let Some(body) = free.get_mut(scattered) {
+            if scattered % 256 == 0 {
+                progress("placing bodies", scattered as f64 / count as f64)?;
+            }
+            if room.scatter(body, &tables[body.kind as usize], seed).is_err() {
                 break;
             }
+            scattered += 1;
         }
-        Ok(())
-    }
-
-    pub fn time(&self) -> f64 {
-        self.engine.time()
-    }
-
-    pub fn end_time(&self) -> f64 {
-        self.record.scenario.end_time()
-    }
-
-    pub fn collisions(&self) -> u64 {
-        self.record.collisions
-    }
-
-    /// With its defaults written out, and the decisions that were made while running. It gives the same run again.
-    pub fn scenario(&self) -> &Scenario {
-        &self.record.scenario
-    }
-
-    /// What the user should be told. Each note is given once.
-    pub fn take_notes(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.notes)
-    }
-
-    fn guarded(&mut self, work: impl FnOnce(&mut Run) -> Result<()>) -> Result<()> {
-        if self.failed {
-            return Err(Error::Failed("this run has failed already: resume its last checkpoint".into()));
+        let shortfall = format!("only {scattered} of {} bodies found room at random", free.len());
+        match scenario.start {
+            _ if scattered == free.len() => return Ok(Start::Random),
+            Some(_) => return Err(Error::Input(format!("{shortfall}: give --start lattice, or a lower --density"))),
+            None => notes.push(format!("{shortfall}, so they start on a lattice")),
         }
-        work(self).inspect_err(|_| self.failed = true)
     }
-
-    /// The time of the first frame after `time`.
-    fn frame_after(&self, time: f64) -> f64 {
-        let output = &self.scenario().output;
-        output.every.filter(|_| output.trajectory.is_some()).map_or(f64::INFINITY, |every| next_frame(every, time))
+    if !spare.arrange(&mut free, tables, seed) {
+        return Err(Error::Input(Obstruction::Crowd.explain(&format!("{count} bodies, even on a lattice"))));
     }
-
-    /// Advances to the next scheduled stop and attends to it, unless `goal` or `deadline` comes first.
-    fn leg(&mut self, goal: f64, deadline: Instant) -> Result<()> {
-        let (frame, sample) = (self.frame_after(self.time()), self.record.meter.next_stop());
-        let decision = self.record.next_decision();
-        let harvest = self.engine.advance(goal.min(frame).min(sample).min(decision), Some(deadline))?;
-        self.record.collisions += harvest.collisions;
-        self.record.wall_hits += harvest.wall_hits;
-        self.record.meter.add(&harvest);
-        self.streams.write_events(self.engine.cage(), &harvest.events)?;
-        if self.time() == sample {
-            self.record.meter.observe(&self.engine.state());
-        }
-        if self.time() == frame {
-            self.write_frame()?;
-        }
-        if self.time() == decision {
-            let mut state = self.engine.state();
-            self.record.make_due_decisions(&mut state, &mut self.notes);
-            self.engine.load(&state)?;
-        }
-        if self.last_checkpoint.elapsed() >= self.scenario().output.checkpoint_interval() {
-            self.save()?;
-        }
-        Ok(())
-    }
-
-    fn write_frame(&mut self) -> Result<()> {
-        let poses = self.poses();
-        let frame = files::Frame { time: self.time(), size: self.lengths(), names: &self.record.names, poses: &poses };
-        self.streams.write_frame(&frame)
-    }
-
-    /// Writes the checkpoint, if there is one, after the outputs that it vouches for are on the disk.
-    fn save(&mut self) -> Result<()> {
-        let now = Instant::now();
-        self.record.run_seconds += (now - std::mem::replace(&mut self.timed_to, now)).as_secs_f64();
-        if let Some(path) = self.scenario().output.checkpoint.clone() {
-            self.record.marks = self.streams.sync()?;
-            checkpoint::write(&path, &mut self.record, &self.engine)?;
-        }
-        self.last_checkpoint = Instant::now();
-        Ok(())
-    }
-
-    /// Ends here. The summary comes with the outcome of writing, so that a full disk does not take it too.
-    pub fn conclude(mut self) -> Result<(Summary, Result<()>)> {
-        self.guarded(|_| Ok(()))?;
-        let saved = self.save();
-        let summary = Summary::of(&self.record, &self.engine);
-        let (output, poses) = (&summary.scenario.output, self.poses());
-        let frame = files::Frame { time: self.time(), size: self.lengths(), names: &self.record.names, poses: &poses };
-        // A file called the final state must not pass for it while the run can still get there.
-        let is_last = summary.finished || output.checkpoint.is_none() || saved.is_err();
-        let trace = output.trace.as_deref().zip(summary.warp.as_ref());
-        let mut whole = Whole::default();
-        whole.add(output.state.as_deref().filter(|_| is_last).map(|path| files::stage_state(path, output, &frame)));
-        let report = |path| Staged::text(path, |out| out.write_all(page(&summary).as_bytes()));
-        whole.add(output.report.as_deref().map(report));
-        whole.add(trace.map(|(path, warp)| Staged::text(path, |out| warp.write_trace(out))));
-        if output.checkpoint.is_some() {
-            whole.make_known(&mut self.record.known);
-        }
-        let written = saved.and_then(|()| self.save()).and(self.streams.close()).and(whole.commit(&self.claims));
-        Ok((summary, written))
-    }
+    Ok(Start::Lattice)
 }
 
-fn page(summary: &Summary) -> String {
-    let mut page = Page::new("warpball run");
-    page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label.to_owned(), value]));
-    if let Some(warp) = &summary.warp {
-        add_profile(&mut page, warp, Workload::Bodies);
+/// Draws the motions that the tables leave open, and scales them to exactly the scenario's kT. A sphere's spin is
+/// drawn too, but shares no energy, and so is not counted.
+fn heat(cage: &Cage, bodies: &mut [Body], scenario: &Scenario) {
+    let temperature = scenario.temperature.unwrap_or(1.0);
+    let drawn = |body: &Body| {
+        let table = &scenario.body[body.kind as usize];
+        [table.velocity.is_none(), table.spin.is_none() && !cage.solid(body).is_round()]
+    };
+    let (mut energy, mut freedoms) = (Sum::default(), 0.0);
+    for body in bodies.iter_mut() {
+        let (table, solid) = (&scenario.body[body.kind as usize], cage.solid(body));
+        kinds::set_moving(body, table, solid, scenario.random_seed(), temperature);
+        for (part, _) in body.energies(solid).into_iter().zip(drawn(body)).filter(|&(_, is_drawn)| is_drawn) {
+            energy.add(part.element_sum());
+            freedoms += 3.0;
+        }
     }
-    page.html()
+    let scale = Some((0.5 * freedoms * temperature / energy.value()).sqrt()).filter(|scale| scale.is_finite());
+    for body in bodies {
+        let [v, momentum] = drawn(body).map(|is_drawn| scale.filter(|_| is_drawn).unwrap_or(1.0));
+        (body.v, body.momentum) = (body.v * v, body.momentum * momentum);
+    }
 }

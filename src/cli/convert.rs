@@ -43,7 +43,7 @@ pub struct Args {
 }
 
 pub fn convert(mut args: Args) -> Result<()> {
-    if is_checkpoint(&args.input) || crate::cage::is_checkpoint(&args.input) {
+    if is_checkpoint(&args.input) {
         return Err(Error::Input(format!(
             "{} is a checkpoint, not a state file: `warpball resume` it with --output, and with --time set to the time \
              that it has reached",

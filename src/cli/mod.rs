@@ -1,6 +1,5 @@
 //! The command line: one file a command, each of which parses, calls the library and prints.
 
-mod bodies;
 mod contacts;
 mod convert;
 mod flags;

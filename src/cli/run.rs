@@ -73,10 +73,7 @@ pub fn start(
     carry_on: bool,
     watch: Watch,
 ) -> Result<Status> {
-    if scenario.has_bodies() {
-        return super::bodies::run(world, flags, watch, scenario, source.as_deref(), carry_on);
-    }
-    sit(world, flags, watch, scenario, carry_on, |mut opening| {
+    job(world, flags, watch, scenario, carry_on, |mut opening| {
         opening.source = source;
         if carry_on { opening.start_or_resume(scenario) } else { opening.start(scenario) }
     })
@@ -86,14 +83,11 @@ pub fn resume(args: ResumeArgs, world: World) -> Result<Status> {
     let changes =
         Scenario { time: args.time, engine: args.engine.table(), output: args.output.table(), ..Scenario::default() };
     let watch = Watch::of(args.serve, world)?;
-    if crate::cage::is_checkpoint(&args.from) {
-        return super::bodies::resume(world, args.print, watch, &args.from, &changes);
-    }
-    sit(world, args.print, watch, &changes, false, |opening| opening.resume(&args.from, &changes))
+    job(world, args.print, watch, &changes, false, |opening| opening.resume(&args.from, &changes))
 }
 
-/// One sitting of a run, from its set-up to its summary.
-fn sit(
+/// One job of a run, from its set-up to its summary.
+fn job(
     world: World,
     flags: PrintFlags,
     mut watch: Watch,
@@ -131,7 +125,7 @@ fn sit(
 }
 
 /// Why a run has stopped short at `time`, and how to go on.
-pub fn early_stop(signal: Option<&str>, time: f64, scenario: &Scenario) -> String {
+fn early_stop(signal: Option<&str>, time: f64, scenario: &Scenario) -> String {
     let remedy = match &scenario.output.checkpoint {
         Some(path) => format!("Go on with `warpball resume {}`", print::shell_word(path)),
         None => "With --checkpoint FILE a run can be resumed".to_owned(),
@@ -173,6 +167,6 @@ fn limit_threads(world: World, scenario: &Scenario) {
     }
 }
 
-pub fn flag_on_stdout(scenario: &Scenario) -> Option<&'static str> {
+fn flag_on_stdout(scenario: &Scenario) -> Option<&'static str> {
     files(scenario).into_iter().find(|(_, path)| print::is_stdout(path)).map(|(flag, _)| flag)
 }

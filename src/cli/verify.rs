@@ -4,11 +4,10 @@ use super::flags::{PrintFlags, ScenarioFlags};
 use super::progress::Console;
 use super::{Status, print};
 use crate::Result;
-use crate::physics::Kind;
 use crate::run::figure;
 use crate::run::verify::{Comparison, Difference};
-use crate::scenario::{self, EngineName, Output};
-use crate::state::{Event, Party};
+use crate::scenario::{EngineName, Output};
+use crate::state::{Event, EventKind, Party};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -23,39 +22,33 @@ pub struct Args {
 }
 
 pub fn verify(args: Args) -> Result<Status> {
-    let mut scenario = args.scenario.scenario(Output::default())?;
-    scenario.output = Output::default();
-    if scenario.has_bodies() {
-        return super::bodies::verify(args.print, &scenario);
-    }
-    if scenario.engine.kind == Some(EngineName::Stepped) {
-        let why = "--engine stepped is inexact, so it would differ at the first event: verify an exact engine";
-        return Err(crate::Error::Input(why.into()));
-    }
+    let scenario = args.scenario.scenario(Output::default())?;
     let reference = if scenario.engine.kind == Some(EngineName::Oracle) { "oracle" } else { "serial" };
-    let mut console = Console::new(args.print.quiet);
-    let mut prepared = scenario::prepare(&scenario, &mut |stage, share| {
+    let (mut console, mut notes) = (Console::new(args.print.quiet), Vec::new());
+    let mut comparison = Comparison::start(&scenario, &mut notes, &mut |stage, share| {
         console.progress(stage, share, || stage.to_owned());
         Ok(())
     })?;
-    console.notes(std::mem::take(&mut prepared.notes));
-
-    let mut comparison = Comparison::start(prepared)?;
+    console.notes(notes);
     while comparison.step()? {
-        console.notes(comparison.parallel().take_notes());
-        let share = comparison.time() / comparison.end;
+        console.notes(comparison.take_notes());
+        let share = comparison.time() / comparison.scenario.end_time();
         console.progress("comparing", share, || format!("{} events agree", comparison.agreed));
     }
-    console.notes(comparison.parallel().take_notes());
+    console.notes(comparison.take_notes());
     console.clear();
-    let (status, text) = verdict(&mut comparison, reference, args.print.json)?;
+    let (status, text) = verdict(&comparison, reference, args.print.json)?;
     print::result(&text).map(|()| status)
 }
 
-fn verdict(comparison: &mut Comparison, reference: &str, as_json: bool) -> Result<(Status, String)> {
+type Nouns = [&'static str; 2];
+const BALLS: Nouns = ["ball", "balls"];
+const BODIES: Nouns = ["body", "bodies"];
+
+fn verdict(comparison: &Comparison, reference: &str, as_json: bool) -> Result<(Status, String)> {
     let status = if comparison.difference.is_none() { Status::Done } else { Status::Failed };
     let digest = comparison.digest.map(|digest| format!("{digest:016x}"));
-    let agreed = comparison.agreed;
+    let (agreed, nouns) = (comparison.agreed, if comparison.scenario.has_bodies() { BODIES } else { BALLS });
     if as_json {
         let object = json!({
             "identical": status == Status::Done,
@@ -66,22 +59,22 @@ fn verdict(comparison: &mut Comparison, reference: &str, as_json: bool) -> Resul
             "wall_hits": comparison.tally().wall_hits,
             "obstacle_hits": comparison.tally().obstacle_hits,
             "digest": digest,
-            "warp": comparison.parallel().profile(),
-            "difference": comparison.difference.as_ref().map(difference_json),
+            "warp": comparison.profile(),
+            "difference": comparison.difference.as_ref().map(|difference| difference_json(difference, nouns)),
         });
         return Ok((status, print::json(&object)?));
     }
-    let sectors = comparison.parallel().profile().map_or(1, |warp| warp.sectors);
+    let sectors = comparison.profile().map_or(1, |warp| warp.sectors);
     let text = match &comparison.difference {
         None => format!(
             "identical: {reference} and Time Warp agree on all {agreed} events to time {}\nsectors {sectors}\ndigest {}\n",
-            figure(comparison.end),
+            figure(comparison.time()),
             digest.unwrap_or_default()
         ),
         Some(Difference::Event(pair)) => format!(
             "DIFFERENT after {agreed} events that agree. The next is\n{reference}: {}parallel: {}",
-            describe(pair[0].as_ref()),
-            describe(pair[1].as_ref())
+            describe(pair[0].as_ref(), nouns),
+            describe(pair[1].as_ref(), nouns)
         ),
         Some(Difference::Digests([a, b])) => format!(
             "DIFFERENT: all {agreed} events agree, but the digest is {a:016x} in {reference} and {b:016x} in parallel\n"
@@ -93,24 +86,25 @@ fn verdict(comparison: &mut Comparison, reference: &str, as_json: bool) -> Resul
     Ok((status, text))
 }
 
-fn describe(event: Option<&Event>) -> String {
+fn describe(event: Option<&Event>, [one, many]: Nouns) -> String {
     let Some(event) = event else { return "no further event\n".into() };
-    let what = match event.key.kind() {
-        Kind::Collision => format!("balls {} and {} collide", event.a.id, event.key.high()),
-        Kind::Wall(wall) => format!("ball {} hits wall {}", event.a.id, wall.index()),
-        Kind::Obstacle(obstacle) => format!("ball {} hits obstacle {obstacle}", event.a.id),
-        _ => format!("ball {} meets the thermostat", event.a.id),
+    let what = match event.kind() {
+        EventKind::Collision => format!("{many} {} and {} collide", event.a.id, event.key.high()),
+        EventKind::Wall(wall) => format!("{one} {} hits wall {wall}", event.a.id),
+        EventKind::Obstacle(obstacle) => format!("{one} {} hits obstacle {obstacle}", event.a.id),
+        EventKind::Thermostat => format!("{one} {} meets the thermostat", event.a.id),
     };
-    let outcome = |Party { id, x, v }| format!("  ball {id} leaves {x:?} with velocity {v:?}\n");
+    let outcome =
+        |Party { id, position, velocity }| format!("  {one} {id} leaves {position:?} with velocity {velocity:?}\n");
     let outcomes: String = [Some(event.a), event.b].into_iter().flatten().map(outcome).collect();
     format!("at time {:?}, in sector {}, {what}\n{outcomes}", event.time, event.sector)
 }
 
-fn difference_json(difference: &Difference) -> Value {
-    let party = |Party { id, x, v }| json!({ "id": id, "position": x, "velocity": v });
+fn difference_json(difference: &Difference, [one, many]: Nouns) -> Value {
+    let party = |Party { id, position, velocity }| json!({ "id": id, "position": position, "velocity": velocity });
     let event = |event: Event| {
-        let balls: Vec<_> = [Some(event.a), event.b].into_iter().flatten().map(party).collect();
-        json!({ "time": event.time, "kind": event.kind_name(), "sector": event.sector, "balls": balls })
+        let parties: Vec<_> = [Some(event.a), event.b].into_iter().flatten().map(party).collect();
+        json!({ "time": event.time, "kind": event.kind_name(one), "sector": event.sector, many: parties })
     };
     match difference {
         Difference::Event(pair) => {
@@ -129,16 +123,16 @@ mod tests {
 
     #[test]
     fn a_difference_fails_and_names_the_time_the_balls_the_sector_and_both_outcomes() {
-        let (mut comparison, truth) = crate::run::verify::tests::with_fault();
+        let (comparison, truth) = crate::run::verify::tests::with_fault();
         let first = truth.iter().find(|event| event.a.id == 40).unwrap();
-        let (status, text) = verdict(&mut comparison, "serial", false).unwrap();
+        let (status, text) = verdict(&comparison, "serial", false).unwrap();
         assert_eq!(status, Status::Failed);
         assert_eq!(text.matches(&format!("at time {:?}, in sector ", first.time)).count(), 2, "{text}");
         assert_eq!(text.matches(&format!("balls 40 and {} collide", first.key.high())).count(), 2, "{text}");
         assert_eq!(text.matches("ball 40 leaves").count(), 2, "{text}");
-        assert_eq!(text.matches(&format!("with velocity {:?}", first.a.v)).count(), 1, "{text}");
+        assert_eq!(text.matches(&format!("with velocity {:?}", first.a.velocity)).count(), 1, "{text}");
 
-        let object: Value = serde_json::from_str(&verdict(&mut comparison, "serial", true).unwrap().1).unwrap();
+        let object: Value = serde_json::from_str(&verdict(&comparison, "serial", true).unwrap().1).unwrap();
         assert_eq!((&object["identical"], &object["digest"]), (&json!(false), &Value::Null));
         assert_eq!(object["difference"]["parallel"]["time"], first.time);
     }

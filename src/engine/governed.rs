@@ -13,7 +13,7 @@ use crate::world::World;
 use std::time::{Duration, Instant};
 
 /// Sectors, with history or without.
-pub(super) trait Crewed: Core {
+pub(super) trait Threaded: Core {
     fn effort(&self) -> Effort;
 
     fn bequeath(&mut self) -> Result<Legacy, KernelError>;
@@ -27,7 +27,7 @@ pub struct Governed<P> {
     /// That of the most threads.
     widest: Partition,
     simd: Token,
-    sectors: Box<dyn Crewed>,
+    sectors: Box<dyn Threaded>,
     /// The count that `sectors` was made for.
     threads: usize,
     /// The seconds and the workers' totals since the last reading.
@@ -69,7 +69,7 @@ impl<P: Policy> Governed<P> {
     }
 }
 
-fn sectors(options: &EngineOptions, partition: Partition, simd: Token) -> Result<Box<dyn Crewed>, KernelError> {
+fn sectors(options: &EngineOptions, partition: Partition, simd: Token) -> Result<Box<dyn Threaded>, KernelError> {
     Ok(match partition.sectors() {
         1 => Box::new(Sectors::<false>::new(World::ALONE, options, partition, simd)?),
         _ => Box::new(Sectors::<true>::new(World::ALONE, options, partition, simd)?),

@@ -52,7 +52,7 @@ impl Reading {
 }
 
 /// Says how many threads a run should have.
-pub trait Policy {
+pub trait Policy: Send {
     fn threads(&self) -> usize;
 
     /// The seconds of running that the next reading should cover.

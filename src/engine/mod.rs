@@ -49,7 +49,7 @@ enum Halt {
 }
 
 /// What the engines have in common. Times here count from the clock's origin.
-trait Core {
+trait Core: Send {
     /// Starts afresh from a state, whose balls it may use up.
     fn load(&mut self, state: &mut State) -> Result<(), Halt>;
 

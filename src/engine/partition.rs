@@ -55,7 +55,7 @@ impl Partition {
                 Some(Split::Grid(asked)) if asked[2] > 1 && dynamics.domain.dim == 2 => {
                     "disks have only two axes".into()
                 }
-                _ => format!("none may be thinner than the largest ball, and the limit is {MAX_SECTORS}"),
+                _ => format!("none may be thinner than the largest diameter, and the limit is {MAX_SECTORS}"),
             };
             notes.push(format!("using {sectors} sectors, not {wanted}: {reason}"));
         }

@@ -6,7 +6,7 @@
 //! readings on all of them.
 
 use super::balance::{Balancer, balanced_borders, even_borders};
-use super::governed::Crewed;
+use super::governed::Threaded;
 use super::partition::Partition;
 use super::searching::Searching;
 use super::{Core, EngineOptions, Halt, Leg, Rollback, Search};
@@ -339,7 +339,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
     }
 }
 
-impl<const HISTORY: bool> Crewed for Sectors<HISTORY> {
+impl<const HISTORY: bool> Threaded for Sectors<HISTORY> {
     fn effort(&self) -> Effort {
         self.kernel.effort()
     }

@@ -11,6 +11,21 @@ pub(super) fn count(declared: u64) -> Parsed<usize> {
     })
 }
 
+impl Frame {
+    /// Holds a frame that a program has put together to what a file's would meet.
+    pub(crate) fn check(&self) -> crate::Result<()> {
+        let refuse = |why: &str| Err(crate::Error::Input(why.into()));
+        if !self.is_well_formed() {
+            return refuse("a frame needs a dim of 2 or 3, and one entry a ball in each of its columns");
+        }
+        let mut vectors = self.positions.iter().chain(self.velocities.iter().flatten());
+        if self.dim == 2 && vectors.any(|vector| vector[2] != 0.0) {
+            return refuse("a frame of disks needs 0 as the third component of every position and velocity");
+        }
+        frame(self).map_err(|fault| fault.in_file("the frame".as_ref()))
+    }
+}
+
 pub(super) fn frame(frame: &Frame) -> Parsed<()> {
     if let Some(lengths) = frame.lengths
         && !lengths[..frame.dim].iter().all(|side| side.is_finite() && *side > 0.0)

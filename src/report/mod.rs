@@ -13,6 +13,8 @@ pub(crate) use axis::Axis;
 pub(crate) use diagnosis::{Workload, diagnose};
 pub(crate) use heat_map::HeatMap;
 pub(crate) use page::Page;
+#[cfg(feature = "bodies")]
+pub(crate) use physics::add_body_physics;
 pub(crate) use physics::add_physics;
 pub(crate) use plot::{Plot, Series};
 pub(crate) use profile::add_profile;

@@ -32,6 +32,20 @@ pub(crate) fn add_physics(page: &mut Page, findings: &Findings, end: &State) {
     }
 }
 
+#[cfg(feature = "bodies")]
+pub(crate) fn add_body_physics(page: &mut Page, findings: &Findings) {
+    for blocks in findings.tables.iter().filter(|table| !table.is_empty()) {
+        let line = |name: &str, column: &str| Series::points(name, series(blocks, "time", column)).joined();
+        let over_time = |title: &str, y: &str| Plot::new(title, Axis::linear("time"), Axis::linear(y).including(0.0));
+        let pressure = over_time("Pressure", "force on the walls over their area").with(line("measured", "pressure"));
+        let kt = over_time("Temperature", "kT")
+            .with(line("translation", "translational_temperature"))
+            .with(line("rotation", "rotational_temperature"));
+        page.heading("Physics").plot(&pressure, "The blocks whose scatter gives the error bars.");
+        page.plot(&kt, "In equilibrium the two are equal. Smooth spheres are left out of the rotation.");
+    }
+}
+
 fn add_table(page: &mut Page, table: &Table, end: &State) {
     let plot = |title: &str, x: Axis, y: Axis, columns: [&str; 2]| measured(Plot::new(title, x, y), table, columns);
     let (linear, from_zero) = (Axis::linear, |label: &str| Axis::linear(label).including(0.0));

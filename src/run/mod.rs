@@ -1,47 +1,49 @@
-//! A whole run: its stops, outputs and checkpoints.
+//! A whole run, of balls or of rigid bodies: its stops, outputs and checkpoints.
 //!
-//! A run stops for two kinds of reason. *Scheduled* stops (a frame, a sample, a timed operation, the end) fall at times
-//! that the scenario fixes. *Deadline* stops fall wherever the wall clock says, and so nothing that the user gets may
-//! depend on them: they only hand over what has been committed, and may save a checkpoint.
+//! A run stops for two kinds of reason. *Scheduled* stops (a frame, a sample, an edit, the end) fall at times that the
+//! scenario fixes. *Deadline* stops fall wherever the wall clock says, and so nothing that the user gets may depend on
+//! them: they only hand over what has been committed, and may save a checkpoint.
 //!
 //! Across ranks all of them run this same loop, and agree on whatever the wall clock decides. Only the root has files.
 
+pub(crate) mod balls;
+#[cfg(feature = "bodies")]
+pub(crate) mod bodies;
 mod checkpoint;
-mod decide;
 mod digits;
 mod finish;
 mod open;
 mod output;
 mod pace;
 mod record;
+mod steer;
 mod summary;
+mod system;
 #[cfg(test)]
 mod tests;
 pub(crate) mod verify;
-mod watch;
 
 pub(crate) use checkpoint::is_checkpoint;
 pub(crate) use digits::{abridged, figure};
 pub(crate) use open::Opening;
-pub(crate) use output::{EventLog, EventMark, Row, files, format_of};
-pub(crate) use output::{Known, TextFile, TextMark, Whole, check_untouched, claim as claim_outputs, claim_checkpoint};
-pub(crate) use pace::next_frame;
-pub(crate) use record::Origin;
-pub use summary::Summary;
-pub(crate) use summary::{describe as describe_warp, describe_warmup, peak_memory_bytes};
+pub(crate) use output::{files, format_of};
+pub use summary::{BodySummary, Summary};
+pub(crate) use system::System;
 
-use crate::engine::Engine;
 use crate::files::Claims;
 use crate::formats::Frame;
-use crate::scenario::{Operations, Scenario};
-use crate::state::State;
+use crate::scenario::Scenario;
+use crate::state::{Event, Pose};
 use crate::world::World;
-use crate::{Error, Result, formats};
+use crate::{Error, Result};
 use output::{Job, Streams};
 use record::{Record, WorkDone};
 use std::time::{Duration, Instant};
+use system::Resting;
 
-/// A simulation in progress, with the outputs that its scenario asks for.
+type Observer = Box<dyn FnMut(&Event) + Send>;
+
+/// A simulation in progress, with the outputs that its scenario asks for. It can be moved to another thread.
 ///
 /// ```
 /// use warpball::{Run, Scenario};
@@ -60,11 +62,11 @@ use std::time::{Duration, Instant};
 pub struct Run {
     world: World,
     record: Record,
-    engine: Engine,
-    operations: Operations,
+    system: Box<dyn System>,
     streams: Streams,
+    observers: Vec<Observer>,
     notes: Vec<String>,
-    /// What the engines of earlier sittings did.
+    /// What the run's earlier engines did.
     earlier_work: WorkDone,
     /// Up to when `Record::run_seconds` has been counted.
     timed_to: Instant,
@@ -74,7 +76,7 @@ pub struct Run {
     wall_limit: Option<Instant>,
     /// A run that has failed may have lost output, so it must not go on and be saved as if it were whole.
     failed: bool,
-    /// Set when the wall limit has ended a leg.
+    /// Set when the wall limit has ended a step.
     out_of_time: bool,
     /// Last, so that it outlives the writing of the streams.
     claims: Claims,
@@ -86,11 +88,19 @@ impl Run {
         self.step_toward(f64::INFINITY, None)
     }
 
+    /// Like `step`, but no further than `goal` and no longer than to `deadline`.
+    pub(crate) fn step_toward(&mut self, goal: f64, deadline: Option<Instant>) -> Result<bool> {
+        let (end, own) = (self.end_time(), self.deadline());
+        self.guarded(|run| run.go_to_next_stop(goal.min(end), deadline.map_or(own, |deadline| deadline.min(own))))?;
+        self.out_of_time = self.wall_limit.is_some_and(|limit| self.has_passed(limit));
+        Ok(self.time() < end && !self.out_of_time)
+    }
+
     /// Runs to exactly `time`, or to the end time if that comes first. A time that has passed does nothing.
     pub fn advance_to(&mut self, time: f64) -> Result<()> {
         while self.time() < time && self.time() < self.end_time() {
             let (goal, deadline) = (time.min(self.end_time()), self.deadline());
-            self.guarded(|run| run.leg(goal, deadline))?;
+            self.guarded(|run| run.go_to_next_stop(goal, deadline))?;
         }
         Ok(())
     }
@@ -105,28 +115,37 @@ impl Run {
         self.record.scenario.end_time()
     }
 
-    /// The collisions of two balls so far.
+    /// The collisions of two balls, or two bodies, so far.
     pub fn collisions(&self) -> u64 {
         self.record.collisions
     }
 
-    /// The balls as they are now, in id order.
+    /// The balls as they are now, in id order. A rigid body is given as its bounding sphere.
     pub fn frame(&self) -> Frame {
-        output::frame_of(self.engine.state(), self.time(), &self.record.species)
+        self.system.frame(self.time())
+    }
+
+    /// The rigid bodies as they are now, in id order. A run of balls has none.
+    pub fn poses(&self) -> Vec<Pose> {
+        self.system.poses()
     }
 
     /// What the user should be told, such as that an input was repaired. Each note is given once.
     pub fn take_notes(&mut self) -> Vec<String> {
-        self.notes.extend(self.engine.take_notes());
+        self.notes.extend(self.system.take_notes());
         std::mem::take(&mut self.notes)
     }
 
-    /// The scenario with its defaults written out.
+    /// The scenario with its defaults written out, and with the decisions that were made while running.
     pub fn scenario(&self) -> &Scenario {
         &self.record.scenario
     }
 
-    fn guarded(&mut self, work: impl FnOnce(&mut Run) -> Result<()>) -> Result<()> {
+    pub(crate) fn system(&self) -> &dyn System {
+        &*self.system
+    }
+
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Run) -> Result<T>) -> Result<T> {
         if self.failed {
             return Err(Error::Failed("this run has failed already: resume its last checkpoint".into()));
         }
@@ -137,11 +156,15 @@ impl Run {
         self.world.any(Instant::now() >= moment)
     }
 
+    fn records_events(&self) -> bool {
+        self.scenario().output.events.is_some() || !self.observers.is_empty()
+    }
+
     fn deadline(&self) -> Instant {
-        let leg = pace::leg_deadline(self.record.balls / self.world.size(), self.scenario().output.events.is_some());
+        let usual = pace::deadline(self.system.count() / self.world.size(), self.records_events());
         let timers = [self.wall_limit.filter(|_| !self.out_of_time), self.checkpoint_due()];
         // Even a run whose set-up has used all its time gets somewhere, so that resubmitting it comes to an end.
-        timers.into_iter().flatten().fold(leg, Instant::min).max(Instant::now() + Duration::from_millis(5))
+        timers.into_iter().flatten().fold(usual, Instant::min).max(Instant::now() + Duration::from_millis(5))
     }
 
     fn checkpoint_due(&self) -> Option<Instant> {
@@ -150,73 +173,67 @@ impl Run {
     }
 
     /// Advances to the next scheduled stop and attends to it, unless `goal` or `deadline` comes first.
-    fn leg(&mut self, goal: f64, deadline: Instant) -> Result<()> {
-        let output = &self.scenario().output;
-        let every = output.every.filter(|_| output.trajectory.is_some());
-        let frame = every.map_or(f64::INFINITY, |every| pace::next_frame(every, self.time()));
-        let operation = self.operations.next_time(self.time());
-        let sample = self.record.measurements.next_stop();
-        let until = goal.min(frame).min(operation).min(sample);
+    fn go_to_next_stop(&mut self, goal: f64, deadline: Instant) -> Result<()> {
+        let frame = pace::frame_after(&self.scenario().output, self.time());
+        let edit = self.system.next_edit(self.scenario(), self.time());
+        let until = goal.min(frame).min(edit).min(self.system.next_sample());
 
-        let leg = self.engine.advance(until, Some(deadline))?;
-        self.record.count(&leg.tally);
-        // The engine's time is a rounded sum, which must not seem to have reached a stop that is still to come.
-        let reached = if leg.finished { until } else { self.engine.time().min(until.next_down()) };
-        self.record.time = self.time().max(reached);
-        if !leg.events.is_empty() {
-            self.streams.send(Job::Events(leg.events))?;
+        let committed = self.system.advance(until, deadline)?;
+        self.record.count(&committed);
+        for observer in &mut self.observers {
+            committed.events.iter().for_each(observer);
         }
-        self.observe()?;
+        if !committed.events.is_empty() {
+            self.streams.send(Job::Events(committed.events, committed.contacts))?;
+        }
+        self.take_samples()?;
         if self.time() == frame {
             self.write_frame()?;
         }
-        if self.time() == operation {
-            self.operate(operation)?;
+        if self.time() == edit {
+            self.system.edit(&self.record.scenario, edit)?;
+            self.take_samples()?;
         }
         if self.time() < self.end_time() && self.checkpoint_due().is_some_and(|due| self.has_passed(due)) {
             self.update_totals();
-            let state = self.copy_state()?;
-            self.save(&state)?;
+            self.wait_for_frame()?;
+            self.save(&*self.system.copy())?;
         }
         self.streams.check()
     }
 
-    /// Takes the samples that are due.
-    fn observe(&mut self) -> Result<()> {
-        while self.record.measurements.next_stop() <= self.time() {
-            if let Some(row) = self.record.measurements.observe(|| self.engine.state()) {
-                self.streams.send(Job::LogRows(row))?;
+    fn take_samples(&mut self) -> Result<()> {
+        while self.system.next_sample() <= self.time() {
+            if let Some(rows) = self.system.sample() {
+                self.streams.send(Job::LogRows(rows))?;
             }
         }
         Ok(())
     }
 
     fn write_frame(&mut self) -> Result<()> {
-        let takes_parts = |path| output::trajectory_format(path).is_ok_and(|format| formats::takes_parts(path, format));
-        let in_parts = self.scenario().output.trajectory.as_deref().is_some_and(takes_parts);
-        output::write_frame(self.copy_state()?, self.time(), &self.record.species, in_parts, &mut |parts| {
-            parts.map(Box::new).map(Job::Frame).try_for_each(|job| self.streams.send(job))
-        })
+        self.wait_for_frame()?;
+        let Record { scenario, time, .. } = &self.record;
+        scenario.output.trajectory.iter().try_for_each(|path| self.system.write_frame(path, *time, &mut self.streams))
     }
 
     /// Waits for the last frame to be written and freed, so that the balls are never held three times over.
-    fn copy_state(&mut self) -> Result<State> {
-        self.streams.send(Job::Wait)?;
-        Ok(self.engine.state())
+    fn wait_for_frame(&mut self) -> Result<()> {
+        self.streams.send(Job::Wait)
     }
 
     fn update_totals(&mut self) {
         let now = Instant::now();
-        self.record.work = self.earlier_work.plus(self.engine.work());
+        self.record.work = self.earlier_work.plus(self.system.work());
         self.record.run_seconds += (now - std::mem::replace(&mut self.timed_to, now)).as_secs_f64();
     }
 
     /// Writes the checkpoint, if there is one, after the outputs that it vouches for are on the disk.
-    fn save(&mut self, state: &State) -> Result<()> {
+    fn save(&mut self, state: &dyn Resting) -> Result<()> {
         let Some(path) = self.scenario().output.checkpoint.clone() else { return Ok(()) };
         self.world.agree(self.streams.sync().map(|marks| self.record.marks = marks))?;
         let began = Instant::now();
-        checkpoint::write(&path, &mut self.record, state)?;
+        self.record.save(&path, state)?;
         self.checkpoint_seconds = Some(began.elapsed().as_secs_f64());
         self.last_checkpoint = Instant::now();
         Ok(())

@@ -4,24 +4,30 @@
 //! every check has passed. Then a checkpoint that names the outputs is written before any of them is created, so the next attempt knows them
 //! for its own.
 
-use super::output::{self, Known, Marks, Streams, Target};
-use super::record::{Origin, Record, WorkDone};
-use super::{Run, checkpoint, figure, pace};
-use crate::engine::{Engine, EngineOptions};
+use super::output::{self, Known, Streams, Target};
+use super::record::{Origin, Record};
+use super::system::Resting;
+use super::{Run, balls, checkpoint, figure, pace};
 use crate::files::{Claims, is_stream, paths};
-use crate::measure::Measurements;
-use crate::physics::Rule;
-use crate::scenario::{self, CollisionKind, EngineName, Operations, Output, Prepared, Progress, Scenario};
-use crate::state::{Balls, State};
+use crate::formats::Frame;
+use crate::scenario::{CollisionKind, EngineName, Output, Progress, Scenario};
 use crate::world::World;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 impl Run {
-    /// Checks the scenario and its outputs, and places the balls.
+    /// Checks the scenario and its outputs, and places the balls or the rigid bodies.
     pub fn start(scenario: &Scenario) -> Result<Run> {
         Opening::new(&mut |_, _| Ok(())).start(scenario)
+    }
+
+    /// Starts from balls in memory, exactly as from a state file that holds `balls`: the scenario's keys come first, then
+    /// the frame's, then the defaults.
+    ///
+    /// The scenario of this run names the input `(in memory)`, so only a checkpoint or the same arrays repeat it.
+    pub fn start_from(scenario: &Scenario, balls: Frame) -> Result<Run> {
+        Run::start(&scenario.with_balls(balls)?)
     }
 
     /// Goes on from a checkpoint, with its outputs cut back to it.
@@ -67,31 +73,8 @@ impl<'a> Opening<'a> {
         } else {
             Origin::default()
         };
-        let Prepared { state, resolved, species, notes, warnings, operations } =
-            scenario::prepare_across(self.world, given, self.progress)?;
-        self.notes.extend(notes);
-        let plan = operations.plan(&resolved, &state.dynamics.domain);
-        let record = Record {
-            measurements: Measurements::new(&resolved.measure, plan, &state)?,
-            keeps_log: plan.log,
-            warnings,
-            scenario: resolved,
-            origin,
-            species,
-            balls: state.count(),
-            next_id: 0,
-            time: 0.0,
-            first_energy: state.kinetic_energy() + state.potential_energy(),
-            collisions: 0,
-            wall_hits: 0,
-            thermostat_hits: 0,
-            obstacle_hits: 0,
-            work: WorkDone::default(),
-            setup_seconds: 0.0,
-            run_seconds: 0.0,
-            marks: Marks::default(),
-            known: Known::default(),
-        };
+        let (record, state) = first(self.world, given, &mut self.notes, self.progress)?;
+        let record = Record { origin, ..record };
         self.launch(record, state, true)
     }
 
@@ -109,9 +92,9 @@ impl<'a> Opening<'a> {
         if changes.output.checkpoint.is_none() && checkpoint::is_checkpoint(path) {
             self.claim_checkpoint(path)?;
         }
-        let (record, state) = checkpoint::read(self.world, path)?;
+        let (record, state) = restore(self.world, path)?;
         let mut wanted = record.scenario.clone();
-        // These were about one sitting on one machine.
+        // These were about one job on one machine.
         (wanted.output.wall_limit, wanted.output.force) = (None, false);
         if wanted.engine.kind != Some(EngineName::Stepped) {
             wanted.engine = Default::default();
@@ -119,7 +102,7 @@ impl<'a> Opening<'a> {
         if changes.output.state.is_some() {
             wanted.output.format = None;
         }
-        if changes.engine.kind.is_some_and(|kind| kind != EngineName::Warp) {
+        if changes.engine.name() != EngineName::Warp {
             wanted.output.trace = None;
         }
         wanted.overlay(changes)?;
@@ -136,7 +119,7 @@ impl<'a> Opening<'a> {
         if !self.world.ask_root(|| path.exists()) {
             return self.start(given);
         }
-        let (record, state) = checkpoint::read(self.world, path)?;
+        let (record, state) = restore(self.world, path)?;
         let Some(difference) = self.world.ask_root(|| Origin::of(given).mismatch(&record.origin)) else {
             return self.carry_on(record, state, given);
         };
@@ -146,12 +129,11 @@ impl<'a> Opening<'a> {
     }
 
     /// Takes the end time, the engine, the outputs and the rule from `wanted`, and all else from the checkpoint.
-    fn carry_on(mut self, mut record: Record, mut state: State, wanted: &Scenario) -> Result<Run> {
+    fn carry_on(mut self, mut record: Record, state: Box<dyn Resting>, wanted: &Scenario) -> Result<Run> {
         let (own, old) = (output::files(&record.scenario), std::mem::take(&mut record.scenario.output));
         let scenario = &mut record.scenario;
         match (&wanted.rule, scenario.collision == Some(CollisionKind::Custom)) {
-            (Some(rule), true) => state.dynamics.rule = Rule::Custom(rule.0.clone()),
-            (None, false) => {}
+            (Some(_), true) | (None, false) => {}
             (None, true) => return Err(Error::Input(MISSING_RULE.into())),
             (Some(_), false) => return Err(Error::Input(UNWANTED_RULE.into())),
         }
@@ -165,9 +147,6 @@ impl<'a> Opening<'a> {
             return Err(Error::Input(format!(
                 "--time {end} is before the checkpoint, which is at time {now}. It is the new end, counted from 0"
             )));
-        }
-        if scenario.output.log.is_some() && !record.keeps_log {
-            return Err(Error::Input("--log cannot be added to a run that began without one: leave it out".into()));
         }
         self.claim_outputs(scenario, &own, &record.known)?;
         self.notes.push(if now < end {
@@ -207,6 +186,9 @@ impl<'a> Opening<'a> {
         if !self.world.is_root() {
             return Ok(());
         }
+        if scenario.has_bodies() {
+            scenario.check_settings()?;
+        }
         if !self.world.is_alone() {
             scenario.check_for_ranks()?;
         }
@@ -215,30 +197,25 @@ impl<'a> Opening<'a> {
         output::claim(&mut self.claims, scenario, own, known, &inputs)
     }
 
-    fn launch(mut self, mut record: Record, state: State, save_first: bool) -> Result<Run> {
+    fn launch(mut self, mut record: Record, mut state: Box<dyn Resting>, save_first: bool) -> Result<Run> {
         self.choose_frames(&mut record.scenario);
-        let output = record.scenario.output.clone();
-        if self.world.is_root() {
-            self.notes.extend(output::losses(&output, &state, &record.species)?);
+        state.admit(&record.scenario, &mut self.notes)?;
+        let (world, output) = (self.world, record.scenario.output.clone());
+        if world.is_root() {
             output::check_untouched(&self.claims, &record.scenario)?;
             record.known = Known::at_start(&record.scenario);
         }
-        let table = &record.scenario.engine;
-        let unused = table.time_warp_flag().filter(|_| table.name() != crate::scenario::EngineName::Warp);
-        self.notes.extend(unused.map(|flag| format!("{flag} is for Time Warp, and has no effect on this engine")));
         record.setup_seconds += self.began.elapsed().as_secs_f64();
 
-        let (timed_to, dim) = (Instant::now(), state.dynamics.domain.dim);
-        let virial_tensor = record.measurements.needs_virial_tensor();
-        let engine = Engine::new(state, EngineOptions { virial_tensor, ..record.scenario.engine_options() })?;
+        let (timed_to, system) = (Instant::now(), state.launch(&record.scenario, output.events.is_some())?);
         if let Some(path) = output.checkpoint.as_ref().filter(|_| save_first) {
-            checkpoint::write(path, &mut record, &engine.state())?;
+            record.save(path, &*system.copy())?;
         }
-        let world = self.world;
+        let streams = world.is_root().then(|| Streams::open(&record.scenario, &record.marks, system.dim()));
         let mut run = Run {
             world,
-            streams: if world.is_root() { Streams::open(&output, &record.marks, dim)? } else { Streams::default() },
-            operations: Operations::of(&record.scenario),
+            streams: streams.transpose()?.unwrap_or_default(),
+            observers: Vec::new(),
             earlier_work: record.work,
             notes: self.notes,
             timed_to,
@@ -248,17 +225,14 @@ impl<'a> Opening<'a> {
             wall_limit: output.wall_limit.map(|limit| self.began + Duration::from_secs_f64(limit.0)),
             failed: false,
             out_of_time: false,
-            engine,
+            system,
             record,
         };
-        let is_on_a_frame = |every| run.time() == 0.0 || pace::next_frame(every, run.time().next_down()) == run.time();
-        if output.trajectory.is_some()
-            && world.ask_root(|| run.record.marks.trajectory.is_none())
-            && output.every.is_some_and(is_on_a_frame)
-        {
+        let is_on_a_frame = run.time() == 0.0 || pace::frame_after(&output, run.time().next_down()) == run.time();
+        if output.trajectory.is_some() && world.ask_root(|| run.record.marks.trajectory.is_none()) && is_on_a_frame {
             run.write_frame()?;
         }
-        run.observe()?;
+        run.take_samples()?;
         Ok(run)
     }
 
@@ -274,6 +248,33 @@ impl<'a> Opening<'a> {
             _ => {}
         }
     }
+}
+
+/// The first state of a scenario, and its record.
+pub(super) fn first(
+    world: World,
+    given: &Scenario,
+    notes: &mut Vec<String>,
+    progress: Progress,
+) -> Result<(Record, Box<dyn Resting>)> {
+    #[cfg(feature = "bodies")]
+    if given.has_bodies() {
+        return super::bodies::first(given, notes, progress);
+    }
+    balls::first(world, given, notes, progress)
+}
+
+fn restore(world: World, path: &Path) -> Result<(Record, Box<dyn Resting>)> {
+    let (mut record, stored) = checkpoint::read(world, path).map_err(|refusal| refusal.explain(path))?;
+    let state = match &mut record {
+        #[cfg(feature = "bodies")]
+        record if record.scenario.has_bodies() => super::bodies::restore(record, stored),
+        record => {
+            record.scenario.check_bodies()?;
+            balls::restore(world, record, stored)
+        }
+    };
+    Ok((record, state.map_err(|refusal| refusal.explain(path))?))
 }
 
 const MISSING_RULE: &str = "this run has its own collision rule, which a checkpoint cannot hold. Resume it from the \

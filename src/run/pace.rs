@@ -1,18 +1,24 @@
 //! When a run comes up for air, and when frames fall.
 
+use crate::scenario::Output;
 use std::time::{Duration, Instant};
 
-/// When the leg that starts now should end, so that signals, timers and the progress line are attended to.
+/// When the next stop should come, so that signals, timers and the progress line are attended to.
 ///
 /// A stop drains the optimism window, which takes longer the more balls there are. Events pile up until the stop.
-pub fn leg_deadline(balls: usize, records_events: bool) -> Instant {
+pub fn deadline(balls: usize, records_events: bool) -> Instant {
     let seconds = (0.1 + 0.2e-6 * balls as f64).min(0.8);
     Instant::now() + Duration::from_secs_f64(if records_events { seconds / 5.0 } else { seconds })
 }
 
+/// The time of the trajectory's first frame after `time`.
+pub fn frame_after(output: &Output, time: f64) -> f64 {
+    output.every.filter(|_| output.trajectory.is_some()).map_or(f64::INFINITY, |every| next_frame(every, time))
+}
+
 /// The first multiple of `every` after `time`. It is rounded to 15 digits, so that the third tenth is the 0.3 that a
 /// user types as the end time.
-pub fn next_frame(every: f64, time: f64) -> f64 {
+fn next_frame(every: f64, time: f64) -> f64 {
     let rounded = |count: f64| format!("{:.14e}", count * every).parse().unwrap_or(f64::INFINITY);
     let count = (time / every).floor();
     [count, count + 1.0, count + 2.0].into_iter().map(rounded).find(|&frame| frame > time).unwrap_or(time.next_up())

@@ -1,44 +1,32 @@
-//! All that a run knows besides its state: what a checkpoint carries from one sitting to the next.
+//! What every run knows besides its system: what a checkpoint carries from one job to the next.
 
 use super::output::{Known, Marks};
-use crate::engine::Work;
-use crate::files::Fingerprint;
-use crate::measure::{Measurements, Tally};
+use super::system::{Committed, Resting};
+use crate::files::{Fingerprint, paths};
 use crate::scenario::Scenario;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
-/// Old checkpoints must stay readable: a field that is added here needs `#[serde(default)]`.
-#[derive(Debug, Serialize, Deserialize)]
+/// What an older checkpoint lacks takes its default.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Record {
-    /// Resolved, with this sitting's end time, engine and outputs.
+    /// Resolved, with this job's end time, engine and outputs.
     pub scenario: Scenario,
     pub origin: Origin,
-    pub species: Vec<String>,
-    pub balls: usize,
-    /// Above the id of every ball that a decision has removed, so that no id is used twice.
-    #[serde(default)]
-    pub next_id: u32,
     /// The time reached, as the schedule of stops names it. Every scheduled stop up to it has been attended to.
     pub time: f64,
-    /// Kinetic and potential, at time 0, with what decisions have brought or taken since.
-    pub first_energy: f64,
     pub collisions: u64,
     pub wall_hits: u64,
     pub thermostat_hits: u64,
-    #[serde(default)]
     pub obstacle_hits: u64,
     pub work: WorkDone,
     pub setup_seconds: f64,
     pub run_seconds: f64,
-    pub measurements: Measurements,
-    /// Whether the measurements make rows for a log, which is settled at the start.
-    pub keeps_log: bool,
     pub marks: Marks,
-    #[serde(default)]
     pub known: Known,
     /// What the first state does to the results.
-    #[serde(default)]
     pub warnings: Vec<String>,
 }
 
@@ -54,32 +42,43 @@ pub struct Origin {
     pub mesh_checksums: Vec<Option<u32>>,
 }
 
-/// Work that depends on the engine and its layout, over all sittings.
+/// Work that depends on the engine and its layout, over all jobs.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WorkDone {
     pub sector_crossings: u64,
     pub cell_crossings: u64,
     pub pair_tests: u64,
+    pub probes: u64,
 }
 
 impl WorkDone {
-    pub fn plus(self, work: Work) -> WorkDone {
+    pub fn plus(self, work: WorkDone) -> WorkDone {
         WorkDone {
             sector_crossings: self.sector_crossings + work.sector_crossings,
             cell_crossings: self.cell_crossings + work.cell_crossings,
             pair_tests: self.pair_tests + work.pair_tests,
+            probes: self.probes + work.probes,
         }
     }
 }
 
 impl Record {
-    pub fn count(&mut self, tally: &Tally) {
-        self.measurements.add(tally);
+    pub fn count(&mut self, Committed { time, tally, .. }: &Committed) {
+        self.time = self.time.max(*time);
         self.collisions += tally.collisions;
         self.wall_hits += tally.wall_hits;
         self.thermostat_hits += tally.thermostat_hits;
         self.obstacle_hits += tally.obstacle_hits;
+    }
+
+    /// Writes a checkpoint, which names the outputs as they are seen from its own folder. The record is left as it was.
+    pub fn save(&mut self, path: &Path, state: &dyn Resting) -> Result<()> {
+        let output = self.scenario.output.clone();
+        self.scenario.output.paths_mut().for_each(|file| *file = paths::seen_from(path, file));
+        let saved = state.save(path, self);
+        self.scenario.output = output;
+        saved
     }
 }
 
@@ -89,7 +88,16 @@ impl Origin {
         // The input is known by its content, since a job may be resubmitted from another folder.
         let input = given.input.as_ref().map(|_| "input".into());
         let (output, engine) = Default::default();
-        let mut settings = Scenario { version: None, input, time: None, output, engine, rule: None, ..given.clone() };
+        let mut settings = Scenario {
+            version: None,
+            input,
+            time: None,
+            output,
+            engine,
+            rule: None,
+            given_balls: None,
+            ..given.clone()
+        };
         let mesh_checksums = given.mesh_files().map(checksum).collect();
         settings.obstacle.iter_mut().for_each(|obstacle| obstacle.file.clear());
         settings.body.iter_mut().filter_map(|body| body.mesh.as_mut()).for_each(|file| file.clear());
@@ -97,7 +105,7 @@ impl Origin {
     }
 
     /// The refusal of another run's checkpoint, or with `force` the note that it is replaced.
-    pub fn supersede(path: &std::path::Path, difference: &str, force: bool) -> Result<String> {
+    pub fn supersede(path: &Path, difference: &str, force: bool) -> Result<String> {
         let other = format!("the checkpoint {} is of another run: {difference}", path.display());
         if !force {
             return Err(Error::Input(format!("{other}. Name another --checkpoint, or add --force to start again")));
@@ -122,6 +130,6 @@ impl Origin {
     }
 }
 
-fn checksum(path: &std::path::Path) -> Option<u32> {
+fn checksum(path: &Path) -> Option<u32> {
     Fingerprint::of(path).map(|Fingerprint(_, checksum)| checksum)
 }

@@ -1,22 +1,24 @@
 //! What a run reports at its end.
 
 use super::record::Record;
+use super::system::{Resting, Working};
 use super::{abridged, figure};
-use crate::engine::Simd;
-use crate::measure::{self, Estimates, Findings};
+use crate::measure::{Estimate, Estimates, Findings};
 use crate::scenario::{EngineName, Scenario};
-use crate::state::{Balls, Heat, State};
 use crate::warp::Profile;
 use serde::Serialize;
 
 /// The results of a run. It serialises to the object that `warpball run --json` prints.
 ///
-/// A quantity that cannot be estimated is `None`. Counts and times add up over all the sittings of a resumed run.
-#[derive(Clone, Debug, Serialize)]
+/// A quantity that cannot be estimated is `None`. Counts and times add up over all the jobs of a resumed run.
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The number of balls.
+    /// The number of balls, which is 0 in a run of rigid bodies.
     pub balls: usize,
+    /// What only a run of rigid bodies has. Its keys are at the top level of the JSON.
+    #[serde(flatten)]
+    pub bodies: Option<BodySummary>,
     /// 2 or 3.
     pub dim: usize,
     /// The sides of the box. The key is `box`.
@@ -85,7 +87,7 @@ pub struct Summary {
     /// How sectors were finding neighbours at the end.
     #[serde(skip)]
     pub(super) search: Option<&'static str>,
-    /// What Time Warp did in this sitting. The other engines have none.
+    /// What Time Warp did since the run was last started or resumed. The other engines have none.
     pub warp: Option<Profile>,
     /// What the user should be told and has not been, by [`Run::take_notes`](crate::Run::take_notes).
     #[serde(skip)]
@@ -94,18 +96,33 @@ pub struct Summary {
     pub scenario: Scenario,
 }
 
+/// The results that only rigid bodies have.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BodySummary {
+    /// Their number at the end. The key is `bodies`.
+    #[serde(rename = "bodies")]
+    pub count: usize,
+    /// Queries of the distance between two bodies, or a body and a wall.
+    pub probes: u64,
+    /// Twice the mean energy along each axis of the cage.
+    pub translational_temperature: [Option<Estimate>; 3],
+    /// Twice the mean energy about each principal axis, of the bodies that are not spheres.
+    pub rotational_temperature: [Option<Estimate>; 3],
+    /// The gap within which surfaces collide.
+    pub tolerance: f64,
+    /// The least distance at the end between two neighbours, or a body and a wall; negative if they overlap.
+    pub min_distance: Option<f64>,
+}
+
+pub(super) fn ratio(above: f64, below: f64) -> Option<f64> {
+    Some(above / below).filter(|ratio| ratio.is_finite())
+}
+
 impl Summary {
-    pub(super) fn of(record: &Record, state: &State, findings: &Findings, simd: Simd) -> Summary {
-        let (scenario, domain) = (&record.scenario, &state.dynamics.domain);
-        let (count, kinetic_energy) = (state.count() as f64, state.kinetic_energy());
-        let ratio = |a: f64, b: f64| Some(a / b).filter(|ratio| ratio.is_finite());
-        Summary {
-            balls: count as usize,
-            dim: domain.dim,
-            lengths: domain.size[..domain.dim].to_vec(),
-            packing_fraction: state.packing_fraction(),
-            free_volume: state.dynamics.free_volume(),
-            number_density: count / state.dynamics.free_volume(),
+    pub(super) fn of(record: &Record, state: &dyn Resting, working: Working) -> (Summary, Findings) {
+        let scenario = &record.scenario;
+        let mut summary = Summary {
             time: record.time,
             finished: record.time >= scenario.end_time(),
             seed: scenario.random_seed(),
@@ -119,35 +136,33 @@ impl Summary {
             sector_crossings: record.work.sector_crossings,
             cell_crossings: record.work.cell_crossings,
             pair_tests: record.work.pair_tests,
-            kinetic_energy,
-            energy_drift: ratio(
-                kinetic_energy + state.potential_energy() - record.first_energy,
-                record.first_energy.abs(),
-            ),
-            temperature: Some(Heat::of(state).temperature).filter(|temperature| temperature.is_finite()),
-            warmup: findings.warmup,
-            estimates: findings.estimates.clone(),
-            warnings: [&record.warnings[..], &findings.warnings].concat(),
-            min_gap: measure::min_gap(state),
             setup_seconds: record.setup_seconds,
             run_seconds: record.run_seconds,
             collisions_per_second: ratio(record.collisions as f64, record.run_seconds),
-            checkpoint_seconds: None,
-            peak_memory_bytes: None,
-            simd: simd.name(),
-            search: None,
-            warp: None,
-            notes: Vec::new(),
+            simd: working.simd,
+            search: working.search,
+            warp: working.warp,
             scenario: scenario.clone(),
-        }
+            ..Summary::default()
+        };
+        let findings = state.summarise(&mut summary);
+        summary.bodies.iter_mut().for_each(|bodies| bodies.probes = record.work.probes);
+        (summary.warmup, summary.estimates) = (findings.warmup, findings.estimates.clone());
+        summary.warnings = [&record.warnings[..], &findings.warnings].concat();
+        (summary, findings)
     }
 
     /// Labelled lines for people. Those that have nothing to say are left out.
     pub(super) fn rows(&self) -> Vec<(String, String)> {
-        let noun = if self.dim == 2 { "disks" } else { "spheres" };
+        let (bodies, noun) = (self.bodies.as_ref(), if self.dim == 2 { "disks" } else { "spheres" });
+        let packed = |what: String| format!("{what} at packing fraction {}", figure(self.packing_fraction));
+        let each = |axes: [Option<Estimate>; 3]| {
+            Some(axes.into_iter().map(|axis| Some(axis?.to_string())).collect::<Option<Vec<_>>>()?.join(", "))
+        };
         let sides: Vec<_> = self.lengths.iter().copied().map(figure).collect();
         let first = [
-            ("balls", Some(format!("{} {noun} at packing fraction {}", self.balls, figure(self.packing_fraction)))),
+            ("balls", bodies.is_none().then(|| packed(format!("{} {noun}", self.balls)))),
+            ("bodies", bodies.map(|bodies| packed(bodies.count.to_string()))),
             ("box", Some(sides.join(" x "))),
             ("time", Some(figure(self.time) + if self.finished { "" } else { " (stopped early)" })),
             ("collisions", Some(self.collisions.to_string())),
@@ -157,7 +172,12 @@ impl Summary {
             ("warm-up", Some(describe_warmup(self.warmup, &self.scenario))),
         ];
         let engine = format!("{:?}", self.engine).to_lowercase();
+        let distance =
+            |it: &BodySummary| Some(format!("{:.1e}, at tolerance {}", it.min_distance?, figure(it.tolerance)));
         let last = [
+            ("kT of translation", bodies.and_then(|bodies| each(bodies.translational_temperature))),
+            ("kT of rotation", bodies.and_then(|bodies| each(bodies.rotational_temperature))),
+            ("least distance", bodies.and_then(distance)),
             ("energy drift", self.energy_drift.map(|drift| format!("{drift:.1e}"))),
             ("least gap", self.min_gap.map(|gap| format!("{gap:.1e}"))),
             ("digest", Some(self.digest.clone())),
@@ -182,7 +202,7 @@ impl std::fmt::Display for Summary {
     }
 }
 
-pub fn describe_warmup(warmup: f64, scenario: &Scenario) -> String {
+fn describe_warmup(warmup: f64, scenario: &Scenario) -> String {
     match scenario.warmup {
         Some(_) => format!("{}, as given", figure(warmup)),
         None if warmup > 0.0 => format!("{}, found by the run and left out of the means", figure(warmup)),
@@ -190,7 +210,7 @@ pub fn describe_warmup(warmup: f64, scenario: &Scenario) -> String {
     }
 }
 
-pub fn describe(warp: &Profile) -> String {
+fn describe(warp: &Profile) -> String {
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let kept = warp.total.efficiency.map_or(String::new(), |share| format!(", {:.2}% of events kept", 100.0 * share));
     let ranks = if warp.ranks > 1 { format!(" in {} ranks", warp.ranks) } else { String::new() };

@@ -1,11 +1,13 @@
 //! Runs two engines in lock step and compares every event that they commit.
 
-use super::pace::leg_deadline;
-use crate::Result;
-use crate::engine::{Engine, EngineKind, EngineOptions, Split};
+use super::system::{Resting, System};
+use super::{open, pace};
 use crate::measure::Tally;
-use crate::scenario::{Operations, Prepared, Scenario};
-use crate::state::Event;
+use crate::scenario::{Engine, EngineName, Parts, Progress, Scenario};
+use crate::state::{Contact, Event};
+use crate::warp::{Profile, available_threads};
+use crate::world::World;
+use crate::{Error, Result};
 use std::collections::VecDeque;
 
 /// How the two runs disagree.
@@ -21,78 +23,90 @@ pub(crate) enum Difference {
 
 /// One of the two runs.
 struct Side {
-    engine: Engine,
-    /// Committed, and not yet compared: at most one leg's worth.
-    pending: VecDeque<Event>,
+    system: Box<dyn System>,
+    time: f64,
+    /// Committed, and not yet compared: at most one step's worth.
+    pending: VecDeque<(Event, Option<Contact>)>,
     at_stop: bool,
     tally: Tally,
-    next_id: u32,
 }
 
 pub(crate) struct Comparison {
+    pub scenario: Scenario,
     /// The reference, then the parallel run.
     sides: [Side; 2],
-    operations: Operations,
-    species: Vec<String>,
-    balls: usize,
     /// The latest stop that both have reached.
     stop: f64,
-    pub end: f64,
     pub agreed: u64,
     pub difference: Option<Difference>,
     /// The digest of both, once they have agreed to the end.
     pub digest: Option<u64>,
 }
 
-/// The options of the reference, and of a run that really is parallel even where one sector would be faster.
-pub(crate) fn options(scenario: &Scenario) -> [EngineOptions; 2] {
-    let given = EngineOptions { record_events: true, ..scenario.engine_options() };
-    let kind = if given.kind == EngineKind::Oracle { EngineKind::Oracle } else { EngineKind::Serial };
-    let threads = given.threads.unwrap_or_else(|| crate::warp::available_threads().max(2));
-    let sectors = given.sectors.or(Some(Split::Count(threads.max(2))));
-    [
-        EngineOptions { kind, cells: given.cells, record_events: true, ..EngineOptions::default() },
-        EngineOptions { kind: EngineKind::Warp, threads: Some(threads), sectors, cells: None, ..given },
-    ]
+/// The scenario of the reference, and of a run that really is parallel even where one sector would be faster.
+fn scenarios(scenario: &Scenario) -> [Scenario; 2] {
+    let given = &scenario.engine;
+    let reference = match given.kind {
+        Some(EngineName::Oracle) => Engine { kind: given.kind, ..Engine::default() },
+        _ => {
+            let (cells, adaptive, broad_phase) = (given.cells, given.adaptive.clone(), given.broad_phase);
+            Engine { kind: Some(EngineName::Serial), cells, adaptive, broad_phase, ..Engine::default() }
+        }
+    };
+    let threads = given.threads.unwrap_or_else(|| available_threads().max(2));
+    let sectors = given.sectors.or(Some(Parts::Count(threads.max(if scenario.has_bodies() { 8 } else { 2 }))));
+    let (kind, threads) = (Some(EngineName::Warp), Some(threads));
+    let parallel = Engine { kind, threads, sectors, cells: None, broad_phase: None, ..given.clone() };
+    [reference, parallel].map(|engine| Scenario { engine, ..scenario.clone() })
 }
 
 impl Comparison {
-    pub fn start(prepared: Prepared) -> Result<Comparison> {
-        let Prepared { state, resolved, operations, species, .. } = prepared;
-        let ([reference, parallel], balls) = (options(&resolved), state.balls.len());
-        let engines = [Engine::new(state.clone(), reference)?, Engine::new(state, parallel)?];
-        Ok(Comparison { species, ..Comparison::of(engines, balls, operations, resolved.end_time()) })
+    pub fn start(given: &Scenario, notes: &mut Vec<String>, progress: Progress) -> Result<Comparison> {
+        if given.engine.kind == Some(EngineName::Stepped) {
+            let why = "--engine stepped is inexact, so it would differ at the first event: verify an exact engine";
+            return Err(Error::Input(why.into()));
+        }
+        let given = Scenario { output: Default::default(), ..given.clone() };
+        let (record, state) = open::first(World::ALONE, &given, notes, progress)?;
+        Comparison::of(record.scenario, state, |reference| reference.copy())
     }
 
-    fn of(engines: [Engine; 2], balls: usize, operations: Operations, end: f64) -> Comparison {
+    /// `twin` gives the first state of the parallel run.
+    fn of(
+        scenario: Scenario,
+        state: Box<dyn Resting>,
+        twin: impl FnOnce(&dyn System) -> Box<dyn Resting>,
+    ) -> Result<Comparison> {
+        let [serial, parallel] = scenarios(&scenario);
+        let reference = state.launch(&serial, true)?;
+        let parallel = twin(&*reference).launch(&parallel, true)?;
         let side =
-            |engine| Side { engine, pending: VecDeque::new(), at_stop: false, tally: Tally::default(), next_id: 0 };
-        let (sides, species) = (engines.map(side), Vec::new());
-        Comparison { sides, operations, species, balls, stop: 0.0, end, agreed: 0, difference: None, digest: None }
+            |system| Side { system, time: 0.0, pending: VecDeque::new(), at_stop: false, tally: Tally::default() };
+        let sides = [reference, parallel].map(side);
+        Ok(Comparison { scenario, sides, stop: 0.0, agreed: 0, difference: None, digest: None })
     }
 
-    /// Advances the side that is behind by one leg. Returns false once there is a verdict.
+    /// Advances the side that is behind for a fraction of a second. Returns false once there is a verdict.
     pub fn step(&mut self) -> Result<bool> {
-        let operation = self.operations.next_time(self.stop);
-        let until = operation.min(self.end);
+        let (edit, end) = (self.sides[0].system.next_edit(&self.scenario, self.stop), self.scenario.end_time());
+        let until = edit.min(end);
         if let Some(side) = self.sides.iter_mut().find(|side| side.pending.is_empty() && !side.at_stop) {
-            let leg = side.engine.advance(until, Some(leg_deadline(self.balls, true)))?;
-            side.tally.merge(&leg.tally);
-            (side.pending, side.at_stop) = (leg.events.into(), leg.finished);
+            let committed = side.system.advance(until, pace::deadline(side.system.count(), true))?;
+            side.tally.merge(&committed.tally);
+            let mut contacts = committed.contacts.into_iter();
+            side.pending = committed.events.into_iter().map(|event| (event, contacts.next())).collect();
+            (side.time, side.at_stop) = (committed.time, committed.time == until);
         }
         self.difference = self.compare();
         if self.difference.is_none() && self.sides.iter().all(|side| side.at_stop) {
             self.stop = until;
             for side in &mut self.sides {
                 side.at_stop = false;
-                if until == operation {
-                    side.engine.edit(|state| {
-                        self.operations.apply(until, state);
-                        self.operations.decide(until, state, &self.species, &mut side.next_id);
-                    })?;
+                if until == edit {
+                    side.system.edit(&self.scenario, until)?;
                 }
             }
-            if until == self.end {
+            if until == end {
                 self.conclude();
             }
         }
@@ -105,14 +119,14 @@ impl Comparison {
             match self.sides.each_mut().map(|side| side.pending.pop_front()) {
                 [None, None] => break,
                 [a, b] if a == b => self.agreed += 1,
-                pair => return Some(Difference::Event(Box::new(pair))),
+                pair => return Some(Difference::Event(Box::new(pair.map(|next| next.map(|(event, _)| event))))),
             }
         }
         None
     }
 
     fn conclude(&mut self) {
-        let digests = self.sides.each_ref().map(|side| side.engine.state().digest());
+        let digests = self.sides.each_ref().map(|side| side.system.copy().digest());
         if digests[0] != digests[1] {
             self.difference = Some(Difference::Digests(digests));
         } else if self.sides[0].tally != self.sides[1].tally {
@@ -123,25 +137,28 @@ impl Comparison {
     }
 
     pub fn time(&self) -> f64 {
-        self.sides[0].engine.time().min(self.sides[1].engine.time())
+        self.sides[0].time.min(self.sides[1].time)
     }
 
     pub fn tally(&self) -> &Tally {
         &self.sides[0].tally
     }
 
-    pub fn parallel(&mut self) -> &mut Engine {
-        &mut self.sides[1].engine
+    /// Of the parallel run.
+    pub fn profile(&self) -> Option<Profile> {
+        self.sides[1].system.working().warp
+    }
+
+    pub fn take_notes(&mut self) -> Vec<String> {
+        self.sides[1].system.take_notes()
     }
 }
 
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
-    use crate::physics::Rule;
-    use crate::state::State;
     use crate::{Collision, CollisionRule};
-    use std::sync::Arc;
+    use std::time::{Duration, Instant};
 
     /// Leaves collisions elastic, but first nudges one ball whenever it is the lower id.
     struct Fault(Option<u32>);
@@ -154,47 +171,61 @@ pub(crate) mod tests {
         }
     }
 
-    /// Compares a sound serial run with a parallel one whose first state has been changed by `spoil`.
-    fn compared(spoil: impl FnOnce(&mut State)) -> (Comparison, Vec<Event>) {
-        let scenario = Scenario::from_toml("balls = 300\ndim = 2\ndensity = 0.4\ntime = 3").unwrap();
-        let mut sound = crate::scenario::prepare(&scenario, &mut |_, _| Ok(())).unwrap().state;
-        sound.dynamics.rule = Rule::Custom(Arc::new(Fault(None)));
-        let mut spoiled = sound.clone();
+    /// Compares a serial run of `sound` with a parallel run of a spoiled copy. Gives the true events as well.
+    fn compared(sound: &Scenario, spoil: impl FnOnce(&mut Scenario)) -> (Comparison, Vec<Event>) {
+        let first = |scenario| open::first(World::ALONE, scenario, &mut Vec::new(), &mut |_, _| Ok(())).unwrap();
+        let (mut spoiled, (record, state)) = (sound.clone(), first(sound));
         spoil(&mut spoiled);
-        let [serial, parallel] = options(&scenario);
-        let truth = Engine::new(sound.clone(), serial.clone()).unwrap().advance(3.0, None).unwrap().events;
-        let engines = [Engine::new(sound, serial).unwrap(), Engine::new(spoiled, parallel).unwrap()];
-        let mut comparison = Comparison::of(engines, 300, Operations::default(), 3.0);
+        let mut serial = first(sound).1.launch(&scenarios(sound)[0], true).unwrap();
+        let truth = serial.advance(sound.end_time(), Instant::now() + Duration::from_secs(3600)).unwrap().events;
+        let mut comparison = Comparison::of(record.scenario, state, |_| first(&spoiled).1).unwrap();
         while comparison.step().unwrap() {}
         (comparison, truth)
     }
 
+    fn disks() -> Scenario {
+        let mut scenario = Scenario::from_toml("balls = 300\ndim = 2\ndensity = 0.4\ntime = 3").unwrap();
+        scenario.set_collision_rule(Fault(None));
+        scenario
+    }
+
     /// A comparison in which ball 40's collisions go wrong on the parallel side, and the true events.
     pub fn with_fault() -> (Comparison, Vec<Event>) {
-        compared(|state| state.dynamics.rule = Rule::Custom(Arc::new(Fault(Some(40)))))
+        compared(&disks(), |scenario| scenario.set_collision_rule(Fault(Some(40))))
     }
 
     #[test]
     fn sound_engines_agree_on_every_event() {
-        let (comparison, truth) = compared(|_| {});
+        let (comparison, truth) = compared(&disks(), |_| {});
         assert!(comparison.difference.is_none() && comparison.digest.is_some());
         assert_eq!(comparison.agreed, truth.len() as u64);
     }
 
-    #[test]
-    fn an_injected_fault_is_found_at_the_first_event_that_it_touches() {
-        let (comparison, truth) = with_fault();
-        let first = truth.iter().position(|event| event.a.id == 40).unwrap();
+    fn assert_found_at_the_first_event_of(id: u32, (comparison, truth): (Comparison, Vec<Event>)) {
+        let first = truth.iter().position(|event| event.a.id == id).unwrap();
         let Some(Difference::Event(pair)) = comparison.difference else { panic!("the fault went unseen") };
         let [Some(serial), Some(parallel)] = *pair else { panic!("both sides have the event") };
-        assert_eq!((comparison.agreed, serial), (first as u64, truth[first]));
-        assert_eq!(parallel.key, serial.key);
-        assert_ne!(parallel.a.v, serial.a.v);
+        assert_eq!((comparison.agreed, serial, comparison.digest), (first as u64, truth[first], None));
+        assert_eq!(parallel.a.id, id);
+        assert_ne!(parallel.a.velocity, serial.a.velocity);
+    }
+
+    #[test]
+    fn an_injected_fault_is_found_at_the_first_event_that_it_touches() {
+        assert_found_at_the_first_event_of(40, with_fault());
+    }
+
+    #[test]
+    #[cfg(feature = "bodies")]
+    fn a_nudged_rigid_body_is_found_at_its_first_event() {
+        let text = "box = 7\ntime = 4\n[[body]]\nvelocity = [1, 0.5, 0.2]\n[[body]]\ncount = 25";
+        let nudge = |scenario: &mut Scenario| scenario.body[0].velocity = Some([1.0 + 1e-12, 0.5, 0.2]);
+        assert_found_at_the_first_event_of(0, compared(&Scenario::from_toml(text).unwrap(), nudge));
     }
 
     #[test]
     fn events_that_one_side_lacks_are_a_difference() {
-        let (comparison, truth) = compared(|state| state.balls.iter_mut().for_each(|ball| ball.v = [0.0; 3]));
+        let (comparison, truth) = compared(&disks(), |scenario| scenario.temperature = Some(0.0));
         let Some(Difference::Event(pair)) = comparison.difference else { panic!("the fault went unseen") };
         assert_eq!(*pair, [Some(truth[0]), None]);
     }

@@ -14,7 +14,7 @@ const MAX_KINDS: usize = 10_000;
 const HEEDED: &str = "version body decision tolerance dim mass density box aspect boundary start temperature seed \
     time warmup measure.every engine.kind engine.threads engine.sectors engine.window engine.history_memory engine.pin \
     engine.sync engine.broad_phase engine.hostile output.state output.format output.trajectory output.every output.events \
-    output.checkpoint output.checkpoint_every output.wall_limit output.report output.trace output.force";
+    output.checkpoint output.checkpoint_every output.wall_limit output.report output.tables output.trace output.force";
 
 table! {
     /// One kind of rigid body.
@@ -135,20 +135,17 @@ impl Scenario {
         obstacles.chain(self.body.iter().filter_map(|body| body.mesh.as_deref()))
     }
 
-    pub(super) fn check_bodies(&self) -> Result<()> {
+    pub(crate) fn check_bodies(&self) -> Result<()> {
         if !self.has_bodies() {
-            let any = |has: fn(&Decision) -> bool| self.decision.iter().any(has);
-            let given = [
-                ("`tolerance`", self.tolerance.is_some()),
-                ("--broad-phase", self.engine.broad_phase.is_some()),
-                ("a decision's `body`", any(|decision| decision.body.is_some())),
-                ("a decision's `shape`", any(|decision| decision.shape.is_some())),
-                ("a decision's `size`", any(|decision| decision.size.is_some())),
-            ];
+            let given =
+                [("`tolerance`", self.tolerance.is_some()), ("--broad-phase", self.engine.broad_phase.is_some())];
             return match given.into_iter().find(|&(_, is_given)| is_given) {
                 Some((key, _)) => refuse!("{key} is for rigid bodies, and there is no [[body]]: leave it out"),
                 None => Ok(()),
             };
+        }
+        if !cfg!(feature = "bodies") {
+            refuse!("[[body]] needs a warpball that was built with its feature `bodies`, as it is by default");
         }
         self.check_heeded()?;
         positive("tolerance", self.tolerance)?;
@@ -164,12 +161,7 @@ impl Scenario {
 
     pub(crate) fn check_body_decision(&self, decision: &Decision, key: &str) -> Result<()> {
         let Decision { shape, size, mass, species, position, velocity, .. } = decision;
-        if decision.ball.is_some() || decision.radius.is_some() {
-            refuse!("{key}: `ball` and `radius` do not work with rigid bodies: give `body` and `size`");
-        }
-        if let Err(error) = (Decision { ball: decision.body, ..decision.clone() }).check(key) {
-            refuse!("{}", error.to_string().replace("balls", "bodies").replace("ball", "body"));
-        }
+        decision.check(key, true)?;
         if [position, velocity].into_iter().flatten().any(|values| values.0.len() != 3) {
             refuse!("{key} has a position or a velocity that is not of three numbers: give x, y and z");
         }

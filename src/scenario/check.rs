@@ -67,7 +67,7 @@ impl Scenario {
         self.check_start()?;
         self.check_obstacles()?;
         self.check_rules()?;
-        self.decisions().filter(|_| !self.has_bodies()).try_for_each(|(key, decision)| decision.check(&key))?;
+        self.decisions().filter(|_| !self.has_bodies()).try_for_each(|(key, decision)| decision.check(&key, false))?;
         self.check_run()
     }
 

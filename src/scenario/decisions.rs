@@ -68,8 +68,15 @@ impl Decision {
         format!("{later:.9e}").parse().unwrap_or(f64::INFINITY)
     }
 
-    /// Checks all that can be checked without the balls. `key` names it in a message.
-    pub(crate) fn check(&self, key: &str) -> Result<()> {
+    /// Checks all that can be checked without the balls or the bodies. `key` names it in a message.
+    pub(crate) fn check(&self, key: &str, of_bodies: bool) -> Result<()> {
+        if of_bodies && (self.ball.is_some() || self.radius.is_some()) {
+            refuse!("{key}: `ball` and `radius` do not work with rigid bodies: give `body` and `size`");
+        }
+        if !of_bodies && (self.body.is_some() || self.shape.is_some() || self.size.is_some()) {
+            refuse!("{key}: `body`, `shape` and `size` are for rigid bodies, and there is no [[body]]: leave them out");
+        }
+        let (id, one, many) = if of_bodies { (self.body, "body", "bodies") } else { (self.ball, "ball", "balls") };
         let (Some(_), Some(action)) = (self.time, self.action) else {
             refuse!("{key} needs a `time` and an `action`, which is \"add\", \"remove\" or \"kick\"");
         };
@@ -85,7 +92,7 @@ impl Decision {
         }
         let adds = action == Action::Add;
         let misplaced = [
-            ("ball", adds && self.ball.is_some()),
+            (one, adds && id.is_some()),
             ("within", adds && self.within.is_some()),
             ("velocity", action == Action::Remove && self.velocity.is_some()),
             ("count", !adds && self.count.is_some()),
@@ -96,8 +103,8 @@ impl Decision {
         if let Some((name, _)) = misplaced.into_iter().find(|&(_, is_misplaced)| is_misplaced) {
             refuse!("{key}.{name} means nothing to its action: leave it out, or change the action");
         }
-        if !adds && (self.ball.is_some() == self.position.is_some() || (self.ball.is_some() && self.within.is_some())) {
-            refuse!("{key} must say which balls it means: give `ball`, or `position`, or `position` and `within`");
+        if !adds && (id.is_some() == self.position.is_some() || (id.is_some() && self.within.is_some())) {
+            refuse!("{key} must say which {many} it means: give `{one}`, or `position`, or `position` and `within`");
         }
         if action == Action::Kick && self.velocity.is_none() {
             refuse!("{key} is a kick: give the `velocity` that it adds");

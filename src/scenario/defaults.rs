@@ -27,7 +27,9 @@ impl Scenario {
             *file = std::path::absolute(&file).unwrap_or(file.clone());
         }
         full.collision.get_or_insert_default();
-        full.input = self.input.as_ref().map(|path| std::path::absolute(path).unwrap_or(path.clone()));
+        for path in full.input.iter_mut().filter(|_| self.given_balls.is_none()) {
+            *path = std::path::absolute(&path).unwrap_or(path.clone());
+        }
         if !self.input_places_balls() {
             full.default_balls();
         }

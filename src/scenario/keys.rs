@@ -5,7 +5,7 @@ use super::{
     WallTemperatures, table,
 };
 use crate::CollisionRule;
-use crate::formats::Format;
+use crate::formats::{Format, Frame};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -115,6 +115,9 @@ table! {
 
         #[serde(skip)]
         pub(crate) rule: Option<CustomRule>,
+        /// Balls in memory, which `input` then only names.
+        #[serde(skip)]
+        pub(crate) given_balls: Option<Arc<Frame>>,
     }
 }
 
@@ -137,6 +140,15 @@ impl Scenario {
     /// Makes `rule` decide every collision of two balls.
     pub fn set_collision_rule(&mut self, rule: impl CollisionRule + 'static) {
         (self.collision, self.rule) = (Some(CollisionKind::Custom), Some(CustomRule(Arc::new(rule))));
+    }
+
+    /// This scenario with a frame for its input.
+    pub(crate) fn with_balls(&self, balls: Frame) -> crate::Result<Scenario> {
+        if self.input.is_some() || self.has_bodies() {
+            super::refuse!("the balls are given as arrays: leave `input` and [[body]] out of the scenario");
+        }
+        balls.check()?;
+        Ok(Scenario { input: Some("(in memory)".into()), given_balls: Some(Arc::new(balls)), ..self.clone() })
     }
 
     pub(crate) fn end_time(&self) -> f64 {

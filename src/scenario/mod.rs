@@ -40,7 +40,9 @@ pub use values::{Boundary, Bytes, Cells, CollisionKind, Parts, PerAxis, Seconds,
 
 pub(crate) use file::{parse_toml, read_text};
 pub(crate) use operations::Operations;
-pub(crate) use prepare::{Prepared, Progress, prepare};
+#[cfg(test)]
+pub(crate) use prepare::prepare;
+pub(crate) use prepare::{Prepared, Progress};
 pub(crate) use ranks::prepare_across;
 
 /// Declares a table of the file: every key may be left out, an unknown key is an error, and only what was given is

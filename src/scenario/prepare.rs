@@ -1,7 +1,7 @@
 //! From a scenario to its first state.
 
 use super::obstacles::Site;
-use super::{Operations, Scenario, Species, Start, fit, input, laws, mixture, refuse, start, velocities};
+use super::{Scenario, Species, Start, fit, input, laws, mixture, refuse, start, velocities};
 use crate::Result;
 use crate::physics::{Ball, Domain};
 use crate::state::{Scales, State};
@@ -26,7 +26,6 @@ pub(crate) struct Prepared {
     pub notes: Vec<String>,
     /// What belongs beside the results as well.
     pub warnings: Vec<String>,
-    pub operations: Operations,
 }
 
 /// What every step of a set-up may consult or report to.
@@ -69,9 +68,6 @@ pub(super) fn prepare_in_place(world: World, scenario: &Scenario, progress: Prog
 }
 
 fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Result<Setup<'a>> {
-    if scenario.has_bodies() {
-        refuse!("[[body]] does not work here: give rigid bodies to `warpball run`, `verify` or `view`");
-    }
     let found = scenario.with_sizes_found();
     let scenario = found.as_ref().unwrap_or(scenario);
     scenario.check_settings()?;
@@ -109,7 +105,7 @@ fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepare
     }
     let species: Vec<_> = kinds.iter().enumerate().map(|(index, kind)| kind.name_at(index)).collect();
     resolved.decisions().try_for_each(|(key, decision)| decision.check_fit(&key, &state, &species))?;
-    Ok(Prepared { state, operations: Operations::of(&resolved), resolved, species, notes, warnings })
+    Ok(Prepared { state, resolved, species, notes, warnings })
 }
 
 /// Notes on the keys that every species overrules.

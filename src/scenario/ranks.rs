@@ -1,7 +1,7 @@
 //! A scenario across ranks: what cannot be spread, and the first state of what can.
 
 use super::prepare::{Prepared, Progress, prepare, prepare_in_place};
-use super::{EngineName, Operations, Scenario, refuse};
+use super::{EngineName, Scenario, refuse};
 use crate::physics::Dynamics;
 use crate::state::{Balls, State};
 use crate::world::World;
@@ -10,6 +10,9 @@ use crate::{Error, Result};
 impl Scenario {
     /// Refuses what runs in one process only.
     pub(crate) fn check_for_ranks(&self) -> Result<()> {
+        if self.has_bodies() {
+            refuse!("--mpi does not work with rigid bodies: run them on one machine's threads");
+        }
         let engine = &self.engine;
         let alone = match engine.name() {
             _ if engine.geometry().is_some() => "--cells",
@@ -34,7 +37,7 @@ pub(crate) fn prepare_across(world: World, scenario: &Scenario, progress: Progre
     }
     let (mut balls, mut told) = (Vec::new(), Vec::new());
     if world.is_root() {
-        let Prepared { state, resolved, species, notes, warnings, .. } = prepare(scenario, progress)?;
+        let Prepared { state, resolved, species, notes, warnings } = prepare(scenario, progress)?;
         told = rmp_serde::to_vec_named(&(state.dynamics, state.period, resolved, species, notes, warnings))
             .map_err(|error| Error::Input(format!("cannot tell the other ranks the scenario: {error}")))?;
         balls = state.balls;
@@ -45,7 +48,7 @@ pub(crate) fn prepare_across(world: World, scenario: &Scenario, progress: Progre
     let count = state.count() as u64;
     state.balls = world.deal(state.balls, |index, _| world.holder_of(index as u64, count));
     state.balls.sort_unstable_by_key(|ball| ball.id);
-    Ok(Prepared { state, operations: Operations::of(&resolved), resolved, species, notes, warnings })
+    Ok(Prepared { state, resolved, species, notes, warnings })
 }
 
 #[cfg(test)]

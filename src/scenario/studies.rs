@@ -1,6 +1,6 @@
 //! The settings of the serial studies: cells, and fixed steps.
 
-use super::{Cells, Engine, EngineName, Parts, refuse, table};
+use super::{BroadPhase, Cells, Engine, EngineName, Parts, refuse, table};
 use crate::Result;
 use crate::engine::{Geometry, MAX_CELLS, Split, Thresholds};
 use serde::{Deserialize, Serialize};
@@ -45,9 +45,10 @@ impl Parts {
 }
 
 impl Engine {
-    /// The engine that runs.
+    /// The engine that runs. The studies of searches are serial.
     pub(crate) fn name(&self) -> EngineName {
-        self.kind.unwrap_or(if self.geometry().is_some() { EngineName::Serial } else { EngineName::Warp })
+        let is_study = self.geometry().is_some() || self.broad_phase == Some(BroadPhase::Sweep);
+        self.kind.unwrap_or(if is_study { EngineName::Serial } else { EngineName::Warp })
     }
 
     pub(super) fn geometry(&self) -> Option<Geometry> {

@@ -57,5 +57,5 @@ impl Wire for Key {
     }
 }
 
-wire_fields!(Party { id, x, v });
+wire_fields!(Party { id, position, velocity });
 wire_fields!(Event { time, key, a, b, impulse, sector });

@@ -4,6 +4,7 @@ mod bytes;
 mod event;
 mod halo;
 mod heat;
+mod pose;
 mod scales;
 mod selection;
 mod share;
@@ -12,8 +13,9 @@ mod stream;
 mod sum;
 
 pub use bytes::{BALL_BYTES, decode_ball, encode_ball};
-pub use event::{Event, Party};
+pub use event::{Contact, Event, EventKind, Party};
 pub use heat::Heat;
+pub use pose::Pose;
 pub use scales::Scales;
 pub use share::{Balls, Share};
 pub use snapshot::State;

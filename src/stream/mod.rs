@@ -6,6 +6,7 @@
 //! observer can work out by itself (`reckoning`) and could see (`relevance`).
 
 mod balls;
+#[cfg(feature = "bodies")]
 mod bodies;
 mod dis;
 mod field;
@@ -15,6 +16,7 @@ mod observer;
 mod reckoning;
 mod relevance;
 mod replay;
+mod run;
 mod server;
 mod session;
 mod source;

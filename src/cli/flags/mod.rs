@@ -207,9 +207,7 @@ impl ScenarioFlags {
     /// The input's scenario under these flags and `output`, and then under each `--set`.
     pub fn scenario(self, output: Output) -> Result<Scenario> {
         let ScenarioFlags { input, time, seed, set, balls, file, laws, measure, engine } = self;
-        if let Some(name) =
-            input.as_deref().filter(|path| is_checkpoint(path) || crate::cage::is_checkpoint(path)).map(shell_word)
-        {
+        if let Some(name) = input.as_deref().filter(|path| is_checkpoint(path)).map(shell_word) {
             return Err(Error::Input(format!(
                 "{name} is a checkpoint: go on with `warpball resume {name}`, whose --output gives a state file"
             )));

@@ -39,7 +39,7 @@ pub enum Geometry {
 /// Cells of some shape. Balls are known by their indices, and positions are inside the box.
 ///
 /// Two balls that each stay in their cell can touch only if `around` gives one for the other.
-pub(super) trait Search: Default {
+pub(super) trait Search: Default + Send {
     /// Puts the ball in the cell that holds `x`. True if it was in another.
     fn file(&mut self, ball: u32, x: Vector) -> bool;
 
@@ -111,7 +111,7 @@ struct Partner {
 }
 
 struct Celled<S> {
-    build: Box<dyn Fn(&State) -> S>,
+    build: Box<dyn Fn(&State) -> S + Send>,
     search: S,
     dynamics: Dynamics,
     balls: Vec<Filed>,
@@ -121,7 +121,7 @@ struct Celled<S> {
 }
 
 impl<S: Search + 'static> Celled<S> {
-    fn boxed(state: &State, options: &EngineOptions, build: impl Fn(&State) -> S + 'static) -> Box<dyn Core> {
+    fn boxed(state: &State, options: &EngineOptions, build: impl Fn(&State) -> S + Send + 'static) -> Box<dyn Core> {
         Box::new(Celled {
             build: Box::new(build),
             search: S::default(),

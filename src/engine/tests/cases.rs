@@ -67,7 +67,7 @@ fn contact_error(outcome: &Outcome) -> f64 {
     let errors = outcome
         .events
         .iter()
-        .filter_map(|event| Some(square(domain.nearest_separation(event.a.x, event.b?.x)).sqrt() - 1.0));
+        .filter_map(|event| Some(square(domain.nearest_separation(event.a.position, event.b?.position)).sqrt() - 1.0));
     errors.map(f64::abs).fold(0.0, f64::max)
 }
 
@@ -104,7 +104,7 @@ fn a_ball_aimed_at_a_corner_comes_back_along_its_path() {
 fn a_ball_touching_a_wall_reflects_at_once_or_slides_along_it() {
     let end = everywhere(&table([10.0, 10.0], [disk([0.5, 5.0], [-1.0, 0.0]), disk([2.0, 0.5], [1.0, 0.0])]), 6.0);
     assert_eq!(end.events.len(), 1);
-    assert!(end.events[0].a.id == 0 && end.events[0].time < 1e-300 && end.events[0].a.v[0] == 1.0);
+    assert!(end.events[0].a.id == 0 && end.events[0].time < 1e-300 && end.events[0].a.velocity[0] == 1.0);
 }
 
 #[test]
@@ -127,7 +127,10 @@ fn two_balls_in_a_narrow_periodic_box_collide_through_every_image() {
             state_of(dim, [side; 3], true, [ball(0.1, [1.0, 0.37, -0.6]), ball(0.1 + side / 2.0, [-0.2, 0.9, 0.3])]);
         let end = everywhere(&start, 300.0);
         let through = |d: usize| {
-            end.events.iter().filter(|event| (event.a.x[d] - event.b.unwrap().x[d]).abs() > side / 2.0).count()
+            end.events
+                .iter()
+                .filter(|event| (event.a.position[d] - event.b.unwrap().position[d]).abs() > side / 2.0)
+                .count()
         };
         assert!((0..dim).all(|d| through(d) > 0) && contact_error(&end) < 1e-12);
         for frame in 1..200 {
@@ -143,7 +146,8 @@ fn each_ball_in_a_slit_turns_at_its_own_radius() {
     let balls = [disk([2.0, 0.6], [0.4, 1.0]), Ball { radius: 0.215, ..disk([6.0, 0.6], [-0.7, 1.0]) }];
     let end = everywhere(&table([8.0, 1.2], balls), 60.0);
     let hits = end.events.iter().filter(|event| matches!(event.key.kind(), Kind::Wall(wall) if wall.axis() == 1));
-    let errors: Vec<_> = hits.map(|hit| hit.a.x[1].min(1.2 - hit.a.x[1]) - balls[hit.a.id as usize].radius).collect();
+    let errors: Vec<_> =
+        hits.map(|hit| hit.a.position[1].min(1.2 - hit.a.position[1]) - balls[hit.a.id as usize].radius).collect();
     assert!(end.tally.collisions > 0 && errors.len() > 100 && errors.iter().all(|error| error.abs() < 1e-13));
 }
 
@@ -277,7 +281,7 @@ fn the_swap_keeps_speeds_and_every_event_is_where_it_should_be() {
     assert!(contact_error(&end) < 1e-13);
     for event in &end.events {
         if let Kind::Wall(wall) = event.key.kind() {
-            assert!((event.a.x[wall.axis()] - (5.0 + 4.5 * wall.outward())).abs() < 1e-13);
+            assert!((event.a.position[wall.axis()] - (5.0 + 4.5 * wall.outward())).abs() < 1e-13);
         }
     }
     // The sector that reports an event is the one that holds the ball, to within a look's overshoot.
@@ -287,7 +291,8 @@ fn the_swap_keeps_speeds_and_every_event_is_where_it_should_be() {
         halves
             .events
             .iter()
-            .all(|event| event.sector == u32::from(event.a.x[0] > 5.0) || (event.a.x[0] - 5.0).abs() < 1e-4)
+            .all(|event| event.sector == u32::from(event.a.position[0] > 5.0)
+                || (event.a.position[0] - 5.0).abs() < 1e-4)
     );
 }
 

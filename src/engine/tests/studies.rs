@@ -65,7 +65,7 @@ fn a_stepped_point_turns_at_the_first_step_beyond_the_wall() {
     let point = Ball::new(0, [4.0, 5.0, 0.0], [2.5, 0.0, 0.0], 0.0, 1.0);
     let state = State::new(Dynamics::new(Domain::new(2, [16.0; 3], [false; 3]), 1), vec![point]);
     let end = run(&state, stepped(0.5), 8.0).unwrap();
-    assert_eq!((end.events.len(), end.events[0].time, end.events[0].a.x[0]), (1, 5.0, 16.5));
+    assert_eq!((end.events.len(), end.events[0].time, end.events[0].a.position[0]), (1, 5.0, 16.5));
     assert_eq!(end.state.present(&end.state.balls[0]).x[0], 9.0);
 }
 

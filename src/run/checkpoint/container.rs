@@ -6,6 +6,8 @@ use std::io::{self, Read, Write};
 
 /// The line ending and the end-of-file mark show up a transfer in text mode.
 pub const MAGIC: [u8; 16] = *b"WARPBALL-CKPT\r\n\x1a";
+/// Version 0.1.0 kept rigid bodies in a file of their own: this, a version, the header, and the CRC-32 of all that.
+pub const CAGE_MAGIC: [u8; 16] = *b"WARPBALL-CAGE\r\n\x1a";
 /// Raised only when an older reader would go wrong. Added fields alone do not raise it.
 pub const VERSION: u32 = 1;
 
@@ -31,12 +33,12 @@ impl From<io::Error> for Refusal {
     }
 }
 
-pub fn write(out: &mut dyn Write, header: &[u8], balls: &mut InOrder) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, header: &[u8], mut balls: Option<&mut InOrder>) -> io::Result<()> {
     let mut buffer = MAGIC.to_vec();
     buffer.extend(VERSION.to_le_bytes());
     buffer.extend((RECORD_BYTES as u32).to_le_bytes());
     buffer.extend((header.len() as u64).to_le_bytes());
-    buffer.extend((balls.count() as u64).to_le_bytes());
+    buffer.extend((balls.as_ref().map_or(0, |balls| balls.count()) as u64).to_le_bytes());
     buffer.extend(crc32fast::hash(&buffer).to_le_bytes());
 
     let mut checksum = crc32fast::Hasher::new();
@@ -46,7 +48,7 @@ pub fn write(out: &mut dyn Write, header: &[u8], balls: &mut InOrder) -> io::Res
     };
     emit(&buffer)?;
     emit(header)?;
-    while let Some(balls) = balls.more() {
+    while let Some(balls) = balls.as_mut().and_then(|balls| balls.more()) {
         for chunk in balls.chunks(CHUNK_BYTES / RECORD_BYTES) {
             buffer.clear();
             chunk.iter().for_each(|ball| buffer.extend_from_slice(&encode_ball(ball)));
@@ -86,6 +88,13 @@ pub fn read(input: &mut dyn Read, bytes: u64, mut take: impl FnMut(Ball, usize, 
         return Err(Refusal::Corrupt("its checksum does not match".into()));
     }
     Ok(header)
+}
+
+/// The header of a file that begins with `CAGE_MAGIC`.
+pub fn read_cage(bytes: &[u8]) -> Result<Vec<u8>, Refusal> {
+    let whole = bytes.split_last_chunk().filter(|(summed, sum)| crc32fast::hash(summed) == u32::from_le_bytes(**sum));
+    let header = whole.and_then(|(summed, _)| summed.get(CAGE_MAGIC.len() + 4..));
+    header.map(<[u8]>::to_vec).ok_or_else(|| Refusal::Corrupt("it is truncated, or its checksum does not match".into()))
 }
 
 struct Layout {
@@ -147,7 +156,9 @@ mod tests {
         let mut bytes = Vec::new();
         let dynamics = Dynamics::new(Domain::new(3, [9.0; 3], [true; 3]), 1);
         let failed = |error| crate::Error::write("memory".as_ref(), error);
-        State::new(dynamics, balls()).in_order(|balls| write(&mut bytes, b"header", balls).map_err(failed)).unwrap();
+        State::new(dynamics, balls())
+            .in_order(|balls| write(&mut bytes, b"header", Some(balls)).map_err(failed))
+            .unwrap();
         bytes
     }
 

@@ -3,8 +3,7 @@
 #[cfg(feature = "parquet")]
 use super::parquet::ParquetFile;
 use super::text::{TextFile, TextMark};
-use crate::physics::Kind;
-use crate::state::{Event, Party};
+use crate::state::{Contact, Event, EventKind, Party};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -75,9 +74,14 @@ fn no_parquet(path: &Path) -> Error {
     Error::Input(format!("--events {}: this warpball was built without Parquet; {remedy}", path.display()))
 }
 
+fn columns(vectors: &[&str], dim: usize) -> String {
+    let axes = |of| ["x", "y", "z"][..dim].iter().map(move |axis| format!("{of}{axis}"));
+    vectors.iter().flat_map(axes).collect::<Vec<_>>().join(",")
+}
+
 impl EventLog {
     /// `columns` names the `Row::numbers`, between commas. Only Parquet has those in `more`.
-    pub fn open(path: &Path, mark: Option<&EventMark>, columns: &str, more: &[&str]) -> Result<EventLog> {
+    fn open(path: &Path, mark: Option<&EventMark>, columns: &str, more: &[&str]) -> Result<EventLog> {
         let file = |start: &str| match mark {
             Some(mark) => TextFile::reopen(path, mark.end),
             None => TextFile::create(path, start),
@@ -98,9 +102,11 @@ impl EventLog {
     }
 
     pub fn of_balls(path: &Path, mark: Option<&EventMark>, dim: usize) -> Result<EventLog> {
-        let axes = |of| ["x", "y", "z"][..dim].iter().map(move |axis| format!("{of}{axis}"));
-        let columns: Vec<_> = ["a", "b", "av", "bv"].into_iter().flat_map(axes).collect();
-        EventLog::open(path, mark, &columns.join(","), &["impulse"])
+        EventLog::open(path, mark, &columns(&["a", "b", "av", "bv"], dim), &["impulse"])
+    }
+
+    pub fn of_bodies(path: &Path, mark: Option<&EventMark>) -> Result<EventLog> {
+        EventLog::open(path, mark, &(columns(&["a", "b", "av", "bv", "aw", "bw", "p", "n"], 3) + ",impulse"), &[])
     }
 
     pub fn append(&mut self, rows: impl Iterator<Item = Row>) -> Result<()> {
@@ -141,19 +147,23 @@ impl EventLog {
 }
 
 impl Row {
-    pub fn of_balls(event: &Event, dim: usize) -> Row {
-        let other = match event.key.kind() {
-            Kind::Wall(wall) => Some(u32::from(wall.0)),
-            Kind::Obstacle(obstacle) => Some(u32::from(obstacle)),
+    pub fn of(event: &Event, contact: Option<&Contact>, dim: usize) -> Row {
+        const EMPTY: [f64; 3] = [f64::NAN; 3];
+        let other = match event.kind() {
+            EventKind::Wall(index) | EventKind::Obstacle(index) => Some(index),
             _ => event.b.map(|b| b.id),
         };
-        let b = |part: fn(Party) -> [f64; 3]| event.b.map_or([f64::NAN; 3], part);
+        let b = |part: fn(Party) -> [f64; 3]| event.b.map_or(EMPTY, part);
         let mut numbers = SmallVec::new();
-        for vector in [event.a.x, b(|b| b.x), event.a.v, b(|b| b.v)] {
+        for vector in [event.a.position, b(|b| b.position), event.a.velocity, b(|b| b.velocity)] {
             numbers.extend_from_slice(&vector[..dim]);
         }
+        if let Some(&Contact { spins: (a, b), point, normal }) = contact {
+            numbers.extend_from_slice([a, b.unwrap_or(EMPTY), point, normal].as_flattened());
+        }
         numbers.push(event.impulse);
-        Row { time: event.time, kind: event.kind_name(), a: event.a.id, b: other, numbers }
+        let kind = event.kind_name(if contact.is_some() { "body" } else { "ball" });
+        Row { time: event.time, kind, a: event.a.id, b: other, numbers }
     }
 
     /// Numbers have the fewest digits that read back to the same bits.

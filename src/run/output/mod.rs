@@ -4,14 +4,14 @@ mod events;
 mod frame;
 #[cfg(feature = "parquet")]
 mod parquet;
+pub mod poses;
 mod streams;
 mod text;
 mod whole;
 
-pub use events::{EventLog, EventMark, Row};
 pub use frame::{frame_of, write_frame};
+pub use poses::Poses;
 pub use streams::{Job, Marks, Streams};
-pub use text::{TextFile, TextMark};
 pub use whole::{Known, Whole};
 
 use crate::files::{Claim, Claims, Existing, is_stream, paths};
@@ -46,12 +46,12 @@ pub fn table_path(folder: &Path, name: &str) -> PathBuf {
     folder.join(name).with_extension("csv")
 }
 
-/// Whether an output is written whole at the end of a sitting.
+/// Whether an output is written whole at the end of a job.
 fn is_whole(flag: &str) -> bool {
     matches!(flag, "--output" | "--report" | "--trace" | TABLES)
 }
 
-/// Claims a run's files, and refuses a run that could not write them. Those in `own` are its own, from an earlier sitting.
+/// Claims a run's files, and refuses a run that could not write them. Those in `own` are its own, from an earlier job.
 pub fn claim(claims: &mut Claims, scenario: &Scenario, own: &[Target], known: &Known, inputs: &[&Path]) -> Result<()> {
     let output = &scenario.output;
     let claim = |target: Target| {
@@ -64,7 +64,7 @@ pub fn claim(claims: &mut Claims, scenario: &Scenario, own: &[Target], known: &K
     };
     claims.take(&files(scenario).into_iter().map(claim).collect::<Vec<_>>(), inputs)?;
     check_options(scenario)?;
-    state_formats(output).map(drop)
+    if scenario.has_bodies() { poses::check(output) } else { state_formats(output).map(drop) }
 }
 
 /// Claims a checkpoint before it is read, or its last writer could still be changing it.

@@ -1,11 +1,12 @@
 //! The files that grow during a run, written by a thread of their own behind a short queue.
 
 use super::events::{EventLog, EventMark, Row};
+use super::poses;
 use super::text::{TextFile, TextMark};
 use crate::formats::{Frame, Mark, TrajectoryWriter};
 use crate::measure::LOG_HEADER;
-use crate::scenario::Output;
-use crate::state::Event;
+use crate::scenario::Scenario;
+use crate::state::{Contact, Event};
 use crate::{Error, Result};
 use crossbeam::channel::{Sender, bounded};
 use serde::{Deserialize, Serialize};
@@ -16,14 +17,28 @@ use std::thread::JoinHandle;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Marks {
-    pub trajectory: Option<Mark>,
+    pub trajectory: Option<TrajectoryMark>,
     pub events: Option<EventMark>,
     pub log: Option<TextMark>,
 }
 
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum TrajectoryMark {
+    Balls(Mark),
+    Bodies(TextMark),
+}
+
+enum Trajectory {
+    Balls(TrajectoryWriter),
+    Bodies(TextFile),
+}
+
 pub enum Job {
     Frame(Box<Frame>),
-    Events(Vec<Event>),
+    /// A frame of rigid bodies, as text.
+    Poses(String),
+    Events(Vec<Event>, Vec<Contact>),
     LogRows(String),
     /// Makes all that came before durable, and answers.
     Sync(Sender<Marks>),
@@ -39,25 +54,28 @@ pub struct Streams {
 }
 
 impl Streams {
-    pub fn open(output: &Output, marks: &Marks, dim: usize) -> Result<Streams> {
+    pub fn open(scenario: &Scenario, marks: &Marks, dim: usize) -> Result<Streams> {
+        let (output, has_bodies) = (&scenario.output, scenario.has_bodies());
         let text = |path: &Path, mark: Option<TextMark>, header: &str| match mark {
             Some(mark) => TextFile::reopen(path, mark),
             None => TextFile::create(path, header),
         };
-        let trajectory = |path: &Path| {
-            let format = super::trajectory_format(path)?;
-            match marks.trajectory {
-                Some(mark) => TrajectoryWriter::reopen(path, format, mark),
-                None => TrajectoryWriter::create(path, format),
+        let trajectory = |path: &Path| match marks.trajectory {
+            Some(TrajectoryMark::Bodies(mark)) => TextFile::reopen(path, mark).map(Trajectory::Bodies),
+            Some(TrajectoryMark::Balls(mark)) => {
+                TrajectoryWriter::reopen(path, super::trajectory_format(path)?, mark).map(Trajectory::Balls)
             }
+            None if has_bodies => {
+                TextFile::create(path, poses::header(poses::trajectory_format(path)?)).map(Trajectory::Bodies)
+            }
+            None => TrajectoryWriter::create(path, super::trajectory_format(path)?).map(Trajectory::Balls),
         };
+        let mark = marks.events.as_ref();
+        let events =
+            |path| if has_bodies { EventLog::of_bodies(path, mark) } else { EventLog::of_balls(path, mark, dim) };
         let mut files = Files {
             trajectory: output.trajectory.as_deref().map(trajectory).transpose()?,
-            events: output
-                .events
-                .as_deref()
-                .map(|path| EventLog::of_balls(path, marks.events.as_ref(), dim))
-                .transpose()?,
+            events: output.events.as_deref().map(events).transpose()?,
             log: output.log.as_deref().map(|path| text(path, marks.log, LOG_HEADER)).transpose()?,
             dim,
         };
@@ -107,7 +125,7 @@ impl Drop for Streams {
 }
 
 struct Files {
-    trajectory: Option<TrajectoryWriter>,
+    trajectory: Option<Trajectory>,
     events: Option<EventLog>,
     log: Option<TextFile>,
     dim: usize,
@@ -115,18 +133,17 @@ struct Files {
 
 impl Files {
     fn work(&mut self, job: Job) -> Result<()> {
-        match job {
-            Job::Frame(frame) => self.trajectory.as_mut().map_or(Ok(()), |file| file.append(&frame)),
-            Job::Events(events) => self.write_events(&events),
-            Job::LogRows(rows) => self.log.as_mut().map_or(Ok(()), |file| file.append(&rows)),
-            Job::Sync(reply) => self.sync().map(|marks| drop(reply.send(marks))),
-            Job::Wait => Ok(()),
+        match (job, &mut self.trajectory) {
+            (Job::Frame(frame), Some(Trajectory::Balls(file))) => file.append(&frame),
+            (Job::Poses(text), Some(Trajectory::Bodies(file))) => file.append(text),
+            (Job::Events(events, contacts), _) => {
+                let rows = events.iter().enumerate().map(|(row, event)| Row::of(event, contacts.get(row), self.dim));
+                self.events.as_mut().map_or(Ok(()), |log| log.append(rows))
+            }
+            (Job::LogRows(rows), _) => self.log.as_mut().map_or(Ok(()), |file| file.append(&rows)),
+            (Job::Sync(reply), _) => self.sync().map(|marks| drop(reply.send(marks))),
+            (Job::Frame(_) | Job::Poses(_) | Job::Wait, _) => Ok(()),
         }
-    }
-
-    fn write_events(&mut self, events: &[Event]) -> Result<()> {
-        let rows = events.iter().map(|event| Row::of_balls(event, self.dim));
-        self.events.as_mut().map_or(Ok(()), |log| log.append(rows))
     }
 
     fn close(self) -> Result<()> {
@@ -134,8 +151,12 @@ impl Files {
     }
 
     fn sync(&mut self) -> Result<Marks> {
+        let sync = |trajectory: &mut Trajectory| match trajectory {
+            Trajectory::Balls(file) => file.sync().map(TrajectoryMark::Balls),
+            Trajectory::Bodies(file) => file.sync().map(TrajectoryMark::Bodies),
+        };
         Ok(Marks {
-            trajectory: self.trajectory.as_mut().map(TrajectoryWriter::sync).transpose()?,
+            trajectory: self.trajectory.as_mut().map(sync).transpose()?,
             events: self.events.as_mut().map(EventLog::sync).transpose()?,
             log: self.log.as_mut().map(TextFile::sync).transpose()?,
         })

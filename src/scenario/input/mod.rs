@@ -19,11 +19,11 @@ use rayon::prelude::*;
 use std::path::Path;
 
 pub(super) fn admit(setup: &mut Setup, path: &Path) -> Result<Placed> {
-    let frame = formats::read_named(path, setup.scenario.read_options(), &setup.scenario.columns)?;
-    admit_frame(setup, frame).map_err(|error| match error {
-        Error::Input(message) => Error::Input(format!("{}: {message}", path.display())),
-        other => other,
-    })
+    let frame = match setup.scenario.given_balls.take() {
+        Some(given) => Frame::clone(&given),
+        None => formats::read_named(path, setup.scenario.read_options(), &setup.scenario.columns)?,
+    };
+    admit_frame(setup, frame).map_err(|error| Error::Input(format!("{}: {error}", path.display())))
 }
 
 fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {

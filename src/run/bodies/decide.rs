@@ -1,41 +1,22 @@
 //! Adding, removing and kicking bodies at a stop. Only the bodies concerned get new segments.
 
-use super::place::Room;
-use super::{Record, Run, kinds, setup};
+use super::Books;
 use crate::bodies::{Body, Solid, State, Vector};
-use crate::scenario::{self, Action, Decision, PerAxis};
+use crate::cage::place::Room;
+use crate::cage::{self as setup, kinds};
+use crate::scenario::{self, Action, Decision, PerAxis, Scenario};
 use crate::{Error, Result};
 use std::sync::Arc;
 
-impl Run {
-    /// Adds a decision to the scenario. One with a later time waits for it. Any other is made now, and if it cannot
-    /// be, changes nothing.
-    pub fn decide(&mut self, decision: Decision) -> Result<()> {
-        self.guarded(|_| Ok(()))?;
-        let (now, record) = (self.time(), &mut self.record);
-        let decision = Decision { time: Some(decision.time.map_or(now, |time| time.max(now))), ..decision };
-        record.scenario.check_body_decision(&decision, "decision")?;
-        let place = record.scenario.decision.partition_point(|other| other.time <= decision.time);
-        if decision.time > Some(now) {
-            record.scenario.decision.insert(place, decision);
-            return Ok(());
-        }
-        let state = record.apply(&decision, self.engine.state())?;
-        record.scenario.decision.insert(place, decision);
-        record.decided += 1;
-        self.guarded(|run| run.engine.load(&state))
-    }
-}
-
-impl Record {
-    pub(super) fn next_decision(&self) -> f64 {
-        self.scenario.decision.get(self.decided).and_then(|decision| decision.time).unwrap_or(f64::INFINITY)
+impl Books {
+    pub(super) fn next_decision(&self, scenario: &Scenario) -> f64 {
+        scenario.decision.get(self.decided).and_then(|decision| decision.time).unwrap_or(f64::INFINITY)
     }
 
     /// One that cannot be made is no reason to lose a run, and gets a note.
-    pub(super) fn make_due_decisions(&mut self, state: &mut State, notes: &mut Vec<String>) {
-        while self.next_decision() <= state.time {
-            match self.apply(&self.scenario.decision[self.decided].clone(), state.clone()) {
+    pub(super) fn make_due_decisions(&mut self, scenario: &Scenario, state: &mut State, notes: &mut Vec<String>) {
+        while self.next_decision(scenario) <= state.time {
+            match self.apply(scenario, &scenario.decision[self.decided], state.clone()) {
                 Ok(next) => *state = next,
                 Err(error) => notes.push(format!("the decision at time {} is skipped, since {error}", state.time)),
             }
@@ -43,12 +24,12 @@ impl Record {
         }
     }
 
-    /// The record changes only if this succeeds.
-    fn apply(&mut self, decision: &Decision, mut state: State) -> Result<State> {
+    /// The books change only if this succeeds.
+    pub(super) fn apply(&mut self, scenario: &Scenario, decision: &Decision, mut state: State) -> Result<State> {
         let (energy, count) = (state.energy(), state.bodies.len());
         let mut name = String::new();
         match (decision.action, vector(&decision.velocity)) {
-            (Some(Action::Add), _) => name = self.add(decision, &mut state)?,
+            (Some(Action::Add), _) => name = self.add(scenario, decision, &mut state)?,
             (_, Some(change)) => {
                 for row in chosen(decision, &state)? {
                     let now = state.present(&state.bodies[row]);
@@ -60,7 +41,7 @@ impl Record {
                 state.bodies.retain(|_| rows.next().is_some_and(|row| doomed.binary_search(&row).is_err()));
             }
         }
-        setup::check_clock(&state, self.scenario.end_time())?;
+        setup::check_clock(&state, scenario.end_time())?;
         self.names.resize(state.cage.solids.len(), name);
         self.next_id += state.bodies.len().saturating_sub(count) as u32;
         self.energy += state.energy() - energy;
@@ -68,8 +49,8 @@ impl Record {
     }
 
     /// Gives the name of the bodies' kind, which may be new.
-    fn add(&self, decision: &Decision, state: &mut State) -> Result<String> {
-        let (solid, name) = self.solid(decision, state)?;
+    fn add(&self, scenario: &Scenario, decision: &Decision, state: &mut State) -> Result<String> {
+        let (solid, name) = self.solid(scenario, decision, state)?;
         let solids = &mut state.cage.solids;
         let is_same =
             |(known, its): (&Arc<Solid>, &String)| (&known.form, known.mass, its) == (&solid.form, solid.mass, &name);
@@ -82,11 +63,11 @@ impl Record {
         let mut room = Room::new(&state.cage, &[&state.bodies[..], &added].concat());
         state.bodies.iter().for_each(|body| room.occupy(&state.present(body)));
         let [position, velocity] = [&decision.position, &decision.velocity].map(vector);
-        let own = self.scenario.body.get(kind).filter(|_| decision.shape.is_none()).cloned().unwrap_or_default();
+        let own = scenario.body.get(kind).filter(|_| decision.shape.is_none()).cloned().unwrap_or_default();
         // A table's place is for its own body, unless it has none.
         let position = position.or(own.position.filter(|_| own.count == Some(0) && added.len() == 1));
         let table = scenario::Body { position, velocity: velocity.or(own.velocity), ..own };
-        let (seed, temperature) = (self.scenario.random_seed(), self.scenario.temperature.unwrap_or(1.0));
+        let (seed, temperature) = (scenario.random_seed(), scenario.temperature.unwrap_or(1.0));
         for body in &mut added {
             room.scatter(body, &table, seed).map_err(|met| Error::Input(met.explain("the new body")))?;
             kinds::set_moving(body, &table, &state.cage.solids[kind], seed, temperature);
@@ -96,13 +77,13 @@ impl Record {
     }
 
     /// What is added: one of the scenario's kinds, or else a shape that is by default as large and heavy as the first.
-    fn solid(&self, decision: &Decision, state: &State) -> Result<(Arc<Solid>, String)> {
+    fn solid(&self, scenario: &Scenario, decision: &Decision, state: &State) -> Result<(Arc<Solid>, String)> {
         let Decision { shape, size, mass, species, .. } = decision.clone();
         if shape.is_none() {
             let kind = self.names.iter().position(|name| Some(name) == species.as_ref()).unwrap_or(0);
             return Ok((state.cage.solids[kind].clone(), self.names[kind].clone()));
         }
-        let (mut table, first) = (scenario::Body { shape, size, mass, ..Default::default() }, &self.scenario.body[0]);
+        let (mut table, first) = (scenario::Body { shape, size, mass, ..Default::default() }, &scenario.body[0]);
         let solid = kinds::resolve(&mut table, kinds::size_of(first), state.cage.solids[0].mass, &mut Vec::new())?;
         setup::check_tolerance(&state.cage, kinds::size_of(&table), "the new body")?;
         Ok((Arc::new(solid), table.label()))

@@ -1,7 +1,7 @@
 //! Means over time, from samples at even times after the warm-up: the pressure, and kT in each degree of freedom.
 
 use crate::bodies::{Harvest, State, Vector};
-use crate::measure::{Blocks, Estimate, longest_transient};
+use crate::measure::{Blocks, Estimate, Estimates, Findings, Table, longest_transient};
 use crate::scenario::Scenario;
 use crate::state::Sum;
 use serde::{Deserialize, Serialize};
@@ -15,8 +15,8 @@ const TRANSLATION: usize = 4;
 const ROTATION: usize = 7;
 const COLUMNS: usize = 10;
 
-#[derive(Serialize, Deserialize)]
-pub struct Meter {
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Averages {
     warmup: f64,
     every: f64,
     /// The stops so far, of which the first is the end of the warm-up.
@@ -26,28 +26,13 @@ pub struct Meter {
     blocks: Blocks,
 }
 
-/// A quantity that cannot be estimated is `None`.
-#[derive(Clone, Debug, Serialize)]
-pub struct Means {
-    /// The time at which they begin.
-    pub warmup: f64,
-    /// The force on the walls, over their area.
-    pub pressure: Option<Estimate>,
-    /// PV / NkT, with the kT of translation.
-    pub compressibility: Option<Estimate>,
-    /// Twice the mean energy along each axis of the cage.
-    pub translational_temperature: [Option<Estimate>; 3],
-    /// Twice the mean energy about each principal axis, of the bodies that are not spheres.
-    pub rotational_temperature: [Option<Estimate>; 3],
-}
-
-impl Meter {
-    pub fn new(scenario: &Scenario, state: &State) -> Meter {
+impl Averages {
+    pub fn new(scenario: &Scenario, state: &State) -> Averages {
         // A power of two, so that the usual end times fall on a sample.
         let apart = Some(libm::exp2(libm::ceil(libm::log2(2.0 * state.free_time())))).filter(|time| time.is_normal());
         let (warmup, every) = (scenario.warmup_time(), scenario.measure.every.or(apart).unwrap_or(1.0));
         let stops = u64::from(warmup == 0.0);
-        Meter { warmup, every, stops, wall_impulse: Sum::default(), blocks: Blocks::new(COLUMNS) }
+        Averages { warmup, every, stops, wall_impulse: Sum::default(), blocks: Blocks::new(COLUMNS) }
     }
 
     pub fn next_stop(&self) -> f64 {
@@ -81,7 +66,8 @@ impl Meter {
         self.blocks.sample(1.0, [first, translation.into(), rotation.into()].concat());
     }
 
-    pub fn means(&self, volume: f64, finds_warmup: bool) -> Means {
+    /// With the kT along each axis, and then about each.
+    pub fn findings(&self, volume: f64, finds_warmup: bool) -> (Findings, [[Option<Estimate>; 3]; 2]) {
         let watched = [PRESSURE].into_iter().chain(TRANSLATION..COLUMNS).filter(|_| finds_warmup);
         let (transient, mut blocks) =
             (longest_transient(watched.map(|column| self.blocks.mean(|row| row[column]))), self.blocks.clone());
@@ -90,12 +76,26 @@ impl Meter {
             [0, 1, 2].map(|axis| blocks.ratio(|row| row[first + axis], |row| row[count]).estimate())
         };
         let ideal = |row: &[f64]| row[TRANSLATION..ROTATION].iter().sum::<f64>() / 3.0;
-        Means {
-            warmup: self.warmup + transient * self.every,
+        let estimates = Estimates {
             pressure: blocks.mean(|row| row[PRESSURE]).estimate(),
             compressibility: blocks.ratio(|row| row[PRESSURE] * volume, ideal).estimate(),
-            translational_temperature: each(TRANSLATION, BODIES),
-            rotational_temperature: each(ROTATION, ROTORS),
+            ..Estimates::default()
+        };
+        let warmup = self.warmup + transient * self.every;
+        let findings = Findings { warmup, estimates, warnings: Vec::new(), tables: vec![self.table()] };
+        (findings, [each(TRANSLATION, BODIES), each(ROTATION, ROTORS)])
+    }
+
+    /// The means of each block, at the time of its middle.
+    fn table(&self) -> Table {
+        let columns = ["time", "pressure", "translational_temperature", "rotational_temperature"];
+        let (mut table, mut begins) = (Table::new("blocks", &columns), self.warmup);
+        for row in self.blocks.full() {
+            let (length, kt) = (row[0] * self.every, |first: usize| row[first..first + 3].iter().sum::<f64>() / 3.0);
+            let means = [row[PRESSURE] / row[0], kt(TRANSLATION) / row[BODIES], kt(ROTATION) / row[ROTORS]];
+            table.push([begins + length / 2.0].into_iter().chain(means));
+            begins += length;
         }
+        table
     }
 }

@@ -11,14 +11,8 @@ use crate::{Error, Result};
 /// With fewer bodies than this for each, a thread costs more in ghosts and waiting than it brings.
 const BODIES_A_THREAD: usize = 250;
 
-/// Sweep-and-prune is serial, and so chooses that engine unless another is named.
-pub fn engine_name(scenario: &Scenario) -> EngineName {
-    let sweeps = scenario.engine.broad_phase == Some(BroadPhase::Sweep);
-    scenario.engine.kind.unwrap_or(if sweeps { EngineName::Serial } else { EngineName::Warp })
-}
-
-pub fn options(scenario: &Scenario, state: &State, notes: &mut Vec<String>) -> Result<Options> {
-    let (table, name, given) = (&scenario.engine, engine_name(scenario), scenario.engine_options());
+pub fn options(scenario: &Scenario, state: &State, records_events: bool, notes: &mut Vec<String>) -> Result<Options> {
+    let (table, name, given) = (&scenario.engine, scenario.engine.name(), scenario.engine_options());
     let refuse = |why: String| Err(Error::Input(why));
     let threads = table.threads.is_some_and(|threads| threads > 1).then_some("--threads");
     let parallel = threads.or(table.time_warp_flag()).or(given.trace.then_some("--trace"));
@@ -52,11 +46,11 @@ pub fn options(scenario: &Scenario, state: &State, notes: &mut Vec<String>) -> R
             let wanted = EngineOptions { threads: Some(threads), ..given };
             let partition = Partition::choose(World::ALONE, &wanted, &dynamics, count, diameter, &mut told);
             if table.threads.is_some() || table.sectors.is_some() {
-                notes.extend(told.iter().map(|note| note.replace("largest ball", "largest body")));
+                notes.extend(told);
             }
             kernel.threads = partition.threads;
             Method::Warp(partition.shape)
         }
     };
-    Ok(Options { method, kernel, records_events: scenario.output.events.is_some() })
+    Ok(Options { method, kernel, records_events })
 }

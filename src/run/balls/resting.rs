@@ -1,0 +1,152 @@
+//! Balls with no engine: where they come from, and what is kept and reported of them.
+
+use super::{BallSystem, Books, energy};
+use crate::engine::{Engine, EngineOptions};
+use crate::files::Staged;
+use crate::measure::{self, Findings, Measurements};
+use crate::physics::{Ball, Dynamics, Rule};
+use crate::report::{Page, add_physics};
+use crate::run::checkpoint::{self, Refusal, Stored};
+use crate::run::output;
+use crate::run::record::Record;
+use crate::run::summary::{Summary, ratio};
+use crate::run::system::{Resting, System};
+use crate::scenario::{self, EngineName, Operations, Prepared, Progress, Scenario};
+use crate::state::{Balls, Heat, State};
+use crate::world::World;
+use crate::{Error, Result, formats};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+pub struct RestingBalls {
+    pub(super) books: Books,
+    pub(super) state: State,
+}
+
+/// The state less its balls, as a checkpoint holds it.
+#[derive(Serialize, Deserialize)]
+struct Head {
+    dynamics: Dynamics,
+    origin: f64,
+    clock: f64,
+    period: f64,
+}
+
+pub fn first(
+    world: World,
+    given: &Scenario,
+    notes: &mut Vec<String>,
+    progress: Progress,
+) -> Result<(Record, Box<dyn Resting>)> {
+    let Prepared { state, resolved, species, notes: told, warnings } =
+        scenario::prepare_across(world, given, progress)?;
+    notes.extend(told);
+    let plan = Operations::of(&resolved).plan(&resolved, &state.dynamics.domain);
+    let measurements = Measurements::new(&resolved.measure, plan, &state)?;
+    let (balls, first_energy) = (state.count(), energy(&state));
+    let books = Books { species, balls, next_id: 0, first_energy, measurements, keeps_log: plan.log };
+    Ok((Record { scenario: resolved, warnings, ..Record::default() }, Box::new(RestingBalls { books, state })))
+}
+
+pub fn restore(world: World, record: &Record, stored: Stored) -> Result<Box<dyn Resting>, Refusal> {
+    let (Head { dynamics, origin, clock, period }, mut books): (_, Books) = stored.parts()?;
+    let state = State { dynamics, origin, clock, period, balls: stored.balls, world };
+    if state.count() != books.balls || !is_sound(&books, &state) {
+        return Err(Refusal::impossible());
+    }
+    books.measurements.upgrade(record.scenario.warmup.is_none(), &state);
+    Ok(Box::new(RestingBalls { books, state }))
+}
+
+/// What the engines take for granted. The checksum guards against accidents; this, against another program's mistakes.
+fn is_sound(books: &Books, state: &State) -> bool {
+    let domain = &state.dynamics.domain;
+    let is_ball = |ball: &Ball| {
+        [ball.t0, ball.radius, ball.mass].iter().all(|x| x.is_finite() && *x >= 0.0)
+            && ball.x.iter().chain(&ball.v).all(|x| x.is_finite())
+            && ball.id < crate::physics::MAX_BALLS
+            && usize::from(ball.species) < books.species.len()
+    };
+    (2..=3).contains(&domain.dim)
+        && domain.size.iter().all(|side| side.is_finite() && *side > 0.0)
+        && [state.origin, state.clock].iter().all(|time| time.is_finite() && *time >= 0.0)
+        && state.period > 0.0
+        && state.dynamics.obstacles.iter().all(|all| all.surfaces.is_sound(all.restitution.len()))
+        && state.balls.iter().all(is_ball)
+}
+
+impl Resting for RestingBalls {
+    fn admit(&mut self, scenario: &Scenario, notes: &mut Vec<String>) -> Result<()> {
+        if let Some(rule) = &scenario.rule {
+            self.state.dynamics.rule = Rule::Custom(rule.0.clone());
+        }
+        if scenario.output.log.is_some() && !self.books.keeps_log {
+            return Err(Error::Input("--log cannot be added to a run that began without one: leave it out".into()));
+        }
+        if self.state.world.is_root() {
+            notes.extend(output::losses(&scenario.output, &self.state, &self.books.species)?);
+        }
+        let unused = scenario.engine.time_warp_flag().filter(|_| scenario.engine.name() != EngineName::Warp);
+        notes.extend(unused.map(|flag| format!("{flag} is for Time Warp, and has no effect on this engine")));
+        Ok(())
+    }
+
+    fn launch(self: Box<Self>, scenario: &Scenario, record_events: bool) -> Result<Box<dyn System>> {
+        let RestingBalls { books, state } = *self;
+        let (virial_tensor, dim) = (books.measurements.needs_virial_tensor(), state.dynamics.domain.dim);
+        let engine = Engine::new(state, EngineOptions { virial_tensor, record_events, ..scenario.engine_options() })?;
+        Ok(Box::new(BallSystem { books, engine, operations: Operations::of(scenario), dim, notes: Vec::new() }))
+    }
+
+    fn digest(&self) -> u64 {
+        self.state.digest()
+    }
+
+    fn save(&self, path: &Path, record: &Record) -> Result<()> {
+        let State { origin, clock, period, .. } = self.state;
+        let mut head = Head { dynamics: self.state.dynamics.clone(), origin, clock, period };
+        if let Rule::Custom(_) = head.dynamics.rule {
+            // Code cannot be stored. The scenario says that a rule must be given again.
+            head.dynamics.rule = Rule::Elastic;
+        }
+        self.state.in_order(|balls| checkpoint::write(path, record, &head, &self.books, Some(balls)))
+    }
+
+    fn summarise(&self, summary: &mut Summary) -> Findings {
+        let RestingBalls { books, state } = self;
+        let domain = &state.dynamics.domain;
+        (summary.balls, summary.dim, summary.lengths) = (state.count(), domain.dim, domain.size[..domain.dim].to_vec());
+        (summary.packing_fraction, summary.free_volume) = (state.packing_fraction(), state.dynamics.free_volume());
+        summary.number_density = summary.balls as f64 / summary.free_volume;
+        summary.kinetic_energy = state.kinetic_energy();
+        let energy = summary.kinetic_energy + state.potential_energy();
+        summary.energy_drift = ratio(energy - books.first_energy, books.first_energy.abs());
+        summary.temperature = Some(Heat::of(state).temperature).filter(|temperature| temperature.is_finite());
+        summary.min_gap = measure::min_gap(state);
+        books.measurements.findings(state)
+    }
+
+    fn plot(&self, page: &mut Page, findings: &Findings) {
+        add_physics(page, findings, &self.state);
+    }
+
+    fn stage(
+        &mut self,
+        path: &Path,
+        record: &Record,
+        is_last_use: bool,
+        notes: &mut Vec<String>,
+    ) -> Option<Result<Staged>> {
+        let balls = if is_last_use { std::mem::take(&mut self.state.balls) } else { self.state.balls.clone() };
+        let state = State { balls, dynamics: self.state.dynamics.clone(), ..self.state };
+        let format = || output::format_of(path, record.scenario.output.format);
+        let images = state.balls.iter().map(|ball| state.present(ball).images);
+        let lost = format().ok().and_then(|format| formats::lost_images(format, images));
+        notes.extend(state.world.reduce(lost, Option::or));
+        let (in_parts, mut staged) = (format().is_ok_and(|format| formats::takes_parts(path, format)), None);
+        let written = output::write_frame(state, record.time, &self.books.species, in_parts, &mut |parts| {
+            formats::stage_parts(path, format()?, parts).map(|file| staged = Some(file))
+        });
+        written.map(|()| staged).transpose()
+    }
+}
