@@ -13,31 +13,32 @@
 
 #[doc(hidden)]
 pub mod cli;
-#[doc(hidden)]
-pub mod contacts;
 pub mod formats;
 pub mod measure;
 pub mod scenario;
 pub mod warp;
 
+mod balls;
+#[doc(hidden)] // For bench/contacts.
+mod baselines;
 #[cfg(feature = "bodies")]
 mod bodies;
-#[cfg(feature = "bodies")]
-mod cage;
-mod engine;
+mod digits;
 mod error;
 mod files;
+mod live;
 mod physics;
+mod ranks;
 mod report;
 mod run;
-mod sector;
+mod setup;
 #[doc(hidden)] // `contacts` passes on some of its items.
 mod space;
 mod state;
-mod stream;
-mod study;
-mod world;
+mod sweep;
 
+#[doc(hidden)]
+pub use baselines::contacts;
 pub use error::{Error, Result};
 pub use physics::{Collider, Collision, CollisionRule, Random};
 pub use run::{BodySummary, Run, Summary};

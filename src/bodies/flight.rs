@@ -118,7 +118,7 @@ impl Flight {
 
     /// The key of the renewal, which follows every contact of the same time.
     pub fn renewal(&self) -> Key {
-        Key::solo(self.expiry, self.body.id, Kind::Look)
+        Key::solo(self.expiry, self.body.id, Kind::Rescan)
     }
 
     #[inline]

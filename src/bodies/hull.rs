@@ -1,6 +1,6 @@
 //! A convex polyhedron whose furthest corner is found in nearly constant time, however many it has.
 
-use super::wrap::wrap;
+use super::quickhull::wrap;
 use super::{Rotation, Vector};
 use parry3d_f64::mass_properties::MassProperties;
 

@@ -15,13 +15,13 @@ mod flight;
 mod hull;
 mod impulse;
 mod oracle;
+mod quickhull;
 mod sector;
 mod solid;
 mod state;
 #[cfg(test)]
 mod tests;
 mod turning;
-mod wrap;
 
 pub use broad::{Bounds, Grid};
 pub use distance::Placed;

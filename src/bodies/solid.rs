@@ -117,7 +117,7 @@ impl Solid {
                     let (across, (sin, cos)) = ((1.0 - z * z).sqrt(), libm::sincos(angle));
                     Vector::new(across * cos, across * sin, z)
                 };
-                let (corners, faces) = super::wrap::wrap(&Vec::from_iter((0..162).map(point))).unwrap_or_default();
+                let (corners, faces) = super::quickhull::wrap(&Vec::from_iter((0..162).map(point))).unwrap_or_default();
                 (corners.into_iter().map(|corner| corner * self.rounding).collect(), faces)
             }
             Core::Box(half) => parry3d_f64::shape::Cuboid::new(*half).to_trimesh(),

@@ -1,7 +1,7 @@
 //! `--mpi`, and telling from the environment that a launcher has started several copies of the program.
 
 use super::progress::mute;
-use crate::world::World;
+use crate::ranks::World;
 use crate::{Error, Result};
 use std::time::Duration;
 

@@ -16,7 +16,7 @@ mod verify;
 mod view;
 mod watch;
 
-use crate::world::World;
+use crate::ranks::World;
 use crate::{Error, Result};
 use clap::{Parser, Subcommand};
 use launcher::Launch;

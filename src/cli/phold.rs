@@ -2,12 +2,12 @@
 
 use super::launcher::MpiFlag;
 use super::{Status, print, values};
+use crate::digits::{abridged, figure};
 use crate::files::{Claim, Claims, paths};
+use crate::ranks::World;
 use crate::report::{Page, Workload, add_profile, diagnose};
-use crate::run::{abridged, figure};
 use crate::scenario::{Bytes, Sync};
 use crate::warp::{Phold, Profile, Settings, Synchronisation, own_cores, simulate_across, simulate_serial};
-use crate::world::World;
 use crate::{Error, Result};
 use serde::Serialize;
 use std::path::PathBuf;

@@ -98,6 +98,6 @@ fn span(seconds: f64) -> String {
         seconds @ ..60 => format!("{seconds}s"),
         seconds @ ..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         seconds @ ..172_800 => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
-        _ => format!("{} days", crate::run::figure((seconds / 86400.0).round())),
+        _ => format!("{} days", crate::digits::figure((seconds / 86400.0).round())),
     }
 }

@@ -1,4 +1,4 @@
-//! Turns a batch system's or a user's request to stop into a flag that is read between legs.
+//! Turns a batch system's or a user's request to stop into a flag that is read between steps.
 //!
 //! A set-up has nothing to save and may not look at a flag for minutes, so a thread ends the process in its place.
 

@@ -3,7 +3,7 @@
 use super::progress::{Console, say};
 use super::signals::Signals;
 use super::{Status, print};
-use crate::study::{self, Case, Sitting, Status as Run, Store, Study, Table};
+use crate::sweep::{self, Batch, Case, Status as Run, Store, Study, Table};
 use crate::{Error, Result};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
@@ -107,7 +107,7 @@ fn run_missing(args: &Args, study: &Study, store: &Store, cases: &[Case]) -> Res
     }
     let (stopped, jobs) = (|| signals.received().is_some(), args.jobs.map(usize::from));
     let (mut told, mut refresh) = (FxHashSet::default(), Instant::now());
-    study::run(&Sitting { study, store, cases: missing, jobs, stopped: &stopped }, |case, notes, error| {
+    sweep::run(&Batch { study, store, cases: missing, jobs, stopped: &stopped }, |case, notes, error| {
         let fresh = notes.into_iter().filter(|note| told.insert(note.clone()));
         console.notes(fresh.map(|note| format!("row {}: {note}", case.row)));
         if let Some(error) = error {

@@ -4,7 +4,7 @@ use super::flags::{PrintFlags, ScenarioFlags};
 use super::progress::Console;
 use super::{Status, print};
 use crate::Result;
-use crate::run::figure;
+use crate::digits::figure;
 use crate::run::verify::{Comparison, Difference};
 use crate::scenario::{EngineName, Output};
 use crate::state::{Event, EventKind, Party};

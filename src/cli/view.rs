@@ -7,10 +7,10 @@ use super::watch::Watch;
 use super::{Status, run};
 use crate::files::paths::same_file;
 use crate::files::{Claim, Claims};
+use crate::live::{Options, Replay};
+use crate::ranks::World;
 use crate::run::files;
 use crate::scenario::Start;
-use crate::stream::{Options, Replay};
-use crate::world::World;
 use crate::{Error, Result, Scenario};
 use std::path::{Path, PathBuf};
 

@@ -2,8 +2,8 @@
 
 use super::flags::ServeFlags;
 use super::progress::{Console, say};
-use crate::stream::{Options, Session, Source};
-use crate::world::World;
+use crate::live::{Options, Session, Source};
+use crate::ranks::World;
 use crate::{Error, Result};
 use std::process::{Command, Stdio};
 

@@ -26,7 +26,7 @@ pub struct Claim {
 /// What may be there already.
 pub enum Existing {
     Nothing,
-    /// A file with one of these contents, which an earlier sitting left.
+    /// A file with one of these contents, which an earlier job left.
     Own(Vec<Fingerprint>),
     Anything,
 }

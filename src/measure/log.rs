@@ -3,8 +3,8 @@
 use super::blocks::storable;
 use super::clock::{Clock, Tempo, round_down};
 use super::table::csv_line;
-use super::{Quantity, Settings, Spacing, Tally, order};
-use crate::state::{Balls, Heat, State};
+use super::{Quantity, Settings, Spacing, order};
+use crate::state::{Balls, Heat, State, Tally};
 use serde::{Deserialize, Serialize};
 
 /// The first line of the log, with its line feed.

@@ -7,10 +7,10 @@ use super::samples::Samples;
 use super::steadiness::{energy_wander, melting_warning};
 use super::table::Table;
 use super::thermo::Thermo;
-use super::{Estimates, Quantity, Settings, Tally};
+use super::{Estimates, Quantity, Settings};
 use crate::Result;
 use crate::physics::Vector;
-use crate::state::{Balls, Heat, State};
+use crate::state::{Balls, Heat, State, Tally};
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
 
@@ -41,8 +41,8 @@ pub struct Findings {
     pub tables: Vec<Table>,
 }
 
-/// The run gives every leg's tally to `add`, never lets a leg pass `next_stop`, and calls `observe` on reaching it. Legs
-/// may also end anywhere else, and this may be stored and restored there, without changing a bit of the findings.
+/// The run gives every tally to `add`, never runs past `next_stop`, and calls `observe` on reaching it. It
+/// may also stop anywhere else, and this may be stored and restored there, without changing a bit of the findings.
 ///
 /// Each part keeps its own clock, so that switching one on changes no other's results, unless it shows a longer transient.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

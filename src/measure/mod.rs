@@ -24,7 +24,6 @@ mod speeds;
 mod steadiness;
 mod structure;
 mod table;
-mod tally;
 #[cfg(test)]
 mod tests;
 mod theory;
@@ -40,7 +39,6 @@ pub(crate) use series::longest_transient;
 pub(crate) use settings::MAX_STOPS;
 pub use settings::{Axis, Quantity, Settings, Spacing};
 pub(crate) use table::Table;
-pub(crate) use tally::Tally;
 pub(crate) use theory::Fluid;
 
 fn add_counts(mut counts: Vec<u64>, more: Vec<u64>) -> Vec<u64> {

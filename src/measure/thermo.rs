@@ -7,10 +7,10 @@ use super::estimates::{Estimates, Tensor, Walls};
 use super::series::{ENOUGH_BLOCKS, Ratio, longest_transient};
 use super::steadiness::Settling;
 use super::table::Table;
-use super::{Plan, Quantity, Settings, Tally};
+use super::{Plan, Quantity, Settings};
 use crate::physics::vector::square;
 use crate::physics::{Domain, Dynamics, Wall};
-use crate::state::{Balls, Heat, State, Sum};
+use crate::state::{Balls, Heat, State, Sum, Tally};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 
@@ -50,7 +50,7 @@ pub struct Thermo {
     clock: Clock,
     /// The columns from `KINETIC` on, at the last tick.
     reading: Vec<f64>,
-    /// Events stay in exact sums until their block ends, so that it does not matter where legs end.
+    /// Events stay in exact sums until their block ends, so that it does not matter where stops fall.
     open: Tally,
     blocks: Blocks,
     /// Version 0.1.0 took all kinetic energy for heat.

@@ -7,7 +7,7 @@ const RESERVED: u32 = u32::MAX - 255;
 const THERMOSTAT: u32 = RESERVED + 6;
 const FIRST_OBSTACLE: u32 = RESERVED + 32;
 /// Bookkeeping sorts after every physical event of the same ball and time.
-const LOOK: u32 = u32::MAX - 1;
+const RESCAN: u32 = u32::MAX - 1;
 
 /// Every ball's id is below this.
 pub const MAX_BALLS: u32 = RESERVED;
@@ -28,7 +28,7 @@ pub enum Kind {
     /// A hit on the obstacle of this number.
     Obstacle(u8),
     /// Bookkeeping: the ball has left the region that its last prediction covered.
-    Look,
+    Rescan,
 }
 
 impl Key {
@@ -68,7 +68,7 @@ impl Key {
             Kind::Wall(wall) => RESERVED + u32::from(wall.0),
             Kind::Thermostat => THERMOSTAT,
             Kind::Obstacle(obstacle) => FIRST_OBSTACLE + u32::from(obstacle),
-            Kind::Look => LOOK,
+            Kind::Rescan => RESCAN,
             Kind::Collision => unreachable!("a collision has two balls"),
         };
         Key::new(time, ball, high)
@@ -109,7 +109,7 @@ impl Key {
         match self.high() {
             ..RESERVED => Kind::Collision,
             THERMOSTAT => Kind::Thermostat,
-            LOOK => Kind::Look,
+            RESCAN => Kind::Rescan,
             obstacle @ FIRST_OBSTACLE.. => Kind::Obstacle((obstacle - FIRST_OBSTACLE) as u8),
             wall => Kind::Wall(Wall((wall - RESERVED) as u8)),
         }

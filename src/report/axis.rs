@@ -1,6 +1,6 @@
 //! An axis of a plot: its range, its ticks, and where a value falls on it.
 
-use super::text::significant;
+use crate::digits::significant;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Axis {

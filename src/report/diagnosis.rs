@@ -1,7 +1,6 @@
 //! What a profile means: the main loss of a run, and the flag to try.
 
-use super::number;
-use super::text::significant;
+use crate::digits::{number, significant};
 use crate::warp::{Profile, Synchronisation};
 
 /// A loss below this share of the workers' time is not worth a change of flags.

@@ -1,7 +1,8 @@
 //! A table of values shown as shades.
 
 use super::plot::{BOTTOM, LEFT, RIGHT, TOP, framed, key, legend, x_tick, y_tick};
-use super::text::{escape, number};
+use super::text::escape;
+use crate::digits::number;
 
 /// The most labels along one side.
 const MOST_LABELS: usize = 10;

@@ -18,4 +18,3 @@ pub(crate) use physics::add_body_physics;
 pub(crate) use physics::add_physics;
 pub(crate) use plot::{Plot, Series};
 pub(crate) use profile::add_profile;
-pub(crate) use text::number;

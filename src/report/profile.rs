@@ -1,7 +1,8 @@
 //! The part of a page that shows where a Time Warp run's time went.
 
 use super::diagnosis::{Workload, diagnose, percent};
-use super::{Axis, HeatMap, Page, Plot, Series, number};
+use super::{Axis, HeatMap, Page, Plot, Series};
+use crate::digits::number;
 use crate::warp::{Distribution, Profile, Sample, TimeSplit, WorkerProfile};
 
 /// The most workers drawn in one plot.

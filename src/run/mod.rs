@@ -10,7 +10,6 @@ pub(crate) mod balls;
 #[cfg(feature = "bodies")]
 pub(crate) mod bodies;
 mod checkpoint;
-mod digits;
 mod finish;
 mod open;
 mod output;
@@ -24,7 +23,6 @@ mod tests;
 pub(crate) mod verify;
 
 pub(crate) use checkpoint::is_checkpoint;
-pub(crate) use digits::{abridged, figure};
 pub(crate) use open::Opening;
 pub(crate) use output::{files, format_of};
 pub use summary::{BodySummary, Summary};
@@ -32,9 +30,9 @@ pub(crate) use system::System;
 
 use crate::files::Claims;
 use crate::formats::Frame;
+use crate::ranks::World;
 use crate::scenario::Scenario;
 use crate::state::{Event, Pose};
-use crate::world::World;
 use crate::{Error, Result};
 use output::{Job, Streams};
 use record::{Record, WorkDone};

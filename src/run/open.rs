@@ -7,11 +7,13 @@
 use super::output::{self, Known, Streams, Target};
 use super::record::{Origin, Record};
 use super::system::Resting;
-use super::{Run, balls, checkpoint, figure, pace};
+use super::{Run, balls, checkpoint, pace};
+use crate::digits::figure;
 use crate::files::{Claims, is_stream, paths};
 use crate::formats::Frame;
-use crate::scenario::{CollisionKind, EngineName, Output, Progress, Scenario};
-use crate::world::World;
+use crate::ranks::World;
+use crate::scenario::{CollisionKind, EngineName, Output, Scenario};
+use crate::setup::Progress;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

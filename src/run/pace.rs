@@ -19,7 +19,7 @@ pub fn frame_after(output: &Output, time: f64) -> f64 {
 /// The first multiple of `every` after `time`. It is rounded to 15 digits, so that the third tenth is the 0.3 that a
 /// user types as the end time.
 fn next_frame(every: f64, time: f64) -> f64 {
-    let rounded = |count: f64| format!("{:.14e}", count * every).parse().unwrap_or(f64::INFINITY);
+    let rounded = |count: f64| crate::digits::significant(count * every, 15);
     let count = (time / every).floor();
     [count, count + 1.0, count + 2.0].into_iter().map(rounded).find(|&frame| frame > time).unwrap_or(time.next_up())
 }

@@ -50,6 +50,10 @@ impl Run {
         let (earlier, time) = (self.notes.len(), self.decide(Decision { time: None, ..decision })?);
         self.notes.extend(self.system.take_notes());
         let time = if time == f64::MIN_POSITIVE { 0.0 } else { time };
-        Ok(self.notes.get(earlier).cloned().unwrap_or_else(|| format!("recorded at time {}", super::figure(time))))
+        Ok(self
+            .notes
+            .get(earlier)
+            .cloned()
+            .unwrap_or_else(|| format!("recorded at time {}", crate::digits::figure(time))))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::record::Record;
 use super::system::{Resting, Working};
-use super::{abridged, figure};
+use crate::digits::{abridged, figure};
 use crate::measure::{Estimate, Estimates, Findings};
 use crate::scenario::{EngineName, Scenario};
 use crate::warp::Profile;

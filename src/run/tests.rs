@@ -1,8 +1,8 @@
 //! Whole runs across ranks against the serial engine. The ranks are threads; `scripts/check_mpi.py` uses real ones.
 
 use super::{Opening, Run, Summary};
-use crate::world::World;
-use crate::world::threads::on_ranks;
+use crate::ranks::World;
+use crate::ranks::threads::on_ranks;
 use crate::{Result, Scenario};
 use std::collections::BTreeMap;
 use std::path::Path;

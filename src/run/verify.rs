@@ -2,11 +2,11 @@
 
 use super::system::{Resting, System};
 use super::{open, pace};
-use crate::measure::Tally;
-use crate::scenario::{Engine, EngineName, Parts, Progress, Scenario};
-use crate::state::{Contact, Event};
+use crate::ranks::World;
+use crate::scenario::{Engine, EngineName, Parts, Scenario};
+use crate::setup::Progress;
+use crate::state::{Contact, Event, Tally};
 use crate::warp::{Profile, available_threads};
-use crate::world::World;
 use crate::{Error, Result};
 use std::collections::VecDeque;
 

@@ -1,7 +1,7 @@
 //! Refuses settings that are out of range or at odds, before any ball is made.
 
 use super::file::check_version;
-use super::{CollisionKind, Distribution, PerAxis, Scenario, Species, Start, ThermostatKind, refuse};
+use super::{CollisionKind, Distribution, EngineName, PerAxis, Scenario, Species, Start, ThermostatKind, refuse};
 use crate::Result;
 use crate::formats::MAX_NAME;
 use crate::measure::MAX_STOPS;
@@ -9,13 +9,13 @@ use crate::warp::MAX_THREADS;
 
 /// A contact time multiplies the squares of a length and a speed, and a kT over a mass is such a square. Between these
 /// limits, which hold atoms and stars in SI units, no product overflows or underflows.
-pub(super) const LEAST: f64 = 1e-40;
-pub(super) const MOST: f64 = 1e40;
+pub(crate) const LEAST: f64 = 1e-40;
+pub(crate) const MOST: f64 = 1e40;
 
 const MAX_SPECIES: usize = 1000;
 const MAX_CLUSTERS: u32 = 1000;
 
-pub(super) fn within(key: &str, value: Option<f64>, least: f64, most: f64) -> Result<()> {
+pub(crate) fn within(key: &str, value: Option<f64>, least: f64, most: f64) -> Result<()> {
     match value {
         Some(value) if !(least..=most).contains(&value) => {
             refuse!("{key} is {value:?}: it must be a number from {least:?} to {most:?}")
@@ -24,7 +24,7 @@ pub(super) fn within(key: &str, value: Option<f64>, least: f64, most: f64) -> Re
     }
 }
 
-pub(super) fn positive(key: &str, value: Option<f64>) -> Result<()> {
+pub(crate) fn positive(key: &str, value: Option<f64>) -> Result<()> {
     match value {
         Some(value) if value <= 0.0 || value.is_nan() => refuse!("{key} is {value:?}: it must be a number above 0"),
         Some(value) if !(LEAST..=MOST).contains(&value) => {
@@ -34,18 +34,18 @@ pub(super) fn positive(key: &str, value: Option<f64>) -> Result<()> {
     }
 }
 
-pub(super) fn not_negative(key: &str, value: Option<f64>) -> Result<()> {
+pub(crate) fn not_negative(key: &str, value: Option<f64>) -> Result<()> {
     match value {
         Some(value) if value < 0.0 || value.is_nan() => refuse!("{key} is {value:?}: it must be a number, 0 or more"),
         _ => positive(key, value.filter(|&value| value != 0.0)),
     }
 }
 
-pub(super) fn signed(key: &str, value: Option<f64>) -> Result<()> {
+pub(crate) fn signed(key: &str, value: Option<f64>) -> Result<()> {
     not_negative(key, value.map(f64::abs))
 }
 
-pub(super) fn each_axis(
+pub(crate) fn each_axis(
     key: &str,
     values: Option<&PerAxis<f64>>,
     check: fn(&str, Option<f64>) -> Result<()>,
@@ -72,7 +72,7 @@ impl Scenario {
     }
 
     /// The keys that have a value for each axis, and how many values.
-    pub(super) fn axis_keys(&self) -> [(&'static str, Option<usize>); 7] {
+    pub(crate) fn axis_keys(&self) -> [(&'static str, Option<usize>); 7] {
         let count = |values: Option<&PerAxis<f64>>| values.map(|values| values.0.len());
         [
             ("--box", count(self.lengths.as_ref())),
@@ -86,7 +86,7 @@ impl Scenario {
     }
 
     /// Checks what depends on the number of dimensions, which an input file may decide.
-    pub(super) fn check_dimensions(&self, dim: usize) -> Result<()> {
+    pub(crate) fn check_dimensions(&self, dim: usize) -> Result<()> {
         for (key, count) in self.axis_keys() {
             if let Some(count) = count.filter(|&count| count != 1 && count != dim) {
                 refuse!(
@@ -220,7 +220,7 @@ impl Scenario {
         Ok(())
     }
 
-    pub(super) fn check_interval(&self, key: &str, interval: Option<f64>) -> Result<()> {
+    pub(crate) fn check_interval(&self, key: &str, interval: Option<f64>) -> Result<()> {
         positive(key, interval)?;
         match interval {
             Some(interval) if self.end_time() / interval > MAX_STOPS && self.end_time().is_finite() => {
@@ -228,6 +228,24 @@ impl Scenario {
             }
             _ => Ok(()),
         }
+    }
+}
+
+impl Scenario {
+    /// Refuses what runs in one process only.
+    pub(crate) fn check_for_ranks(&self) -> Result<()> {
+        if self.has_bodies() {
+            refuse!("--mpi does not work with rigid bodies: run them on one machine's threads");
+        }
+        let engine = &self.engine;
+        let alone = match engine.name() {
+            _ if engine.studies_cells() => "--cells",
+            _ if engine.replay.is_some() => "engine.replay",
+            _ if engine.hostile.is_some() => "engine.hostile",
+            EngineName::Warp => return Ok(()),
+            other => &format!("--engine {other:?}").to_lowercase(),
+        };
+        refuse!("{alone} runs in one process, and --mpi spreads a run over several: leave one of them out")
     }
 }
 

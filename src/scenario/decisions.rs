@@ -1,11 +1,9 @@
 //! An operator's decisions, as a scenario scripts them: add, remove or kick balls at a given time.
 
 use super::check::{LEAST, not_negative, positive, signed};
-use super::fit::{self, AXES};
 use super::{PerAxis, Scenario, refuse, table};
 use crate::Result;
-use crate::physics::{Rule, Vector};
-use crate::state::State;
+use crate::physics::Vector;
 use serde::{Deserialize, Serialize};
 
 /// The most balls that one decision adds.
@@ -65,7 +63,7 @@ impl Decision {
     /// A time of ten digits that is due just after `now`.
     pub(crate) fn time_after(now: f64) -> f64 {
         let later = if now > 0.0 { now.max(LEAST) * (1.0 + 2e-9) } else { 0.0 };
-        format!("{later:.9e}").parse().unwrap_or(f64::INFINITY)
+        crate::digits::significant(later, 10)
     }
 
     /// Checks all that can be checked without the balls or the bodies. `key` names it in a message.
@@ -112,41 +110,14 @@ impl Decision {
         Ok(())
     }
 
-    /// Checks it against a run's box, laws and species.
-    pub(crate) fn check_fit(&self, key: &str, state: &State, species: &[String]) -> Result<()> {
-        let domain = &state.dynamics.domain;
-        if let Some((name, values)) = self.vectors().find(|(_, values)| values.len() != domain.dim) {
-            refuse!("{key}.{name} has {} values: give one for each of the {} dimensions", values.len(), domain.dim);
-        }
-        let position = vector(&self.position).unwrap_or_default();
-        if let Some(axis) = (0..domain.dim).find(|&d| !(0.0..=domain.size[d]).contains(&position[d])) {
-            refuse!("{key}.position lies outside the box of {} along {}: move it in", fit::sides(domain), AXES[axis]);
-        }
-        if let Some(name) = self.species.as_ref().filter(|name| !species.contains(name)) {
-            refuse!("{key}.species is `{name}`, and the run has only {}: name one of them", species.join(", "));
-        }
-        if let Some(radius) = self.radius {
-            let ball = vec![crate::physics::Ball::new(0, position, [0.0; 3], radius, 1.0)];
-            if let Err(error) = fit::check_width(domain, &ball).and(fit::check_magnitudes(domain, &ball)) {
-                refuse!("{key}.radius does not suit the box: {error}");
-            }
-            super::obstacles::check_radius(domain, state.dynamics.obstacles.as_ref(), radius)?;
-        }
-        let other_mass = self.mass.zip(state.balls.first()).is_some_and(|(mass, ball)| mass != ball.mass);
-        if other_mass && matches!(state.dynamics.rule, Rule::Swap) {
-            refuse!("--collision swap needs equal masses: leave out {key}.mass");
-        }
-        Ok(())
-    }
-
-    fn vectors(&self) -> impl Iterator<Item = (&'static str, &[f64])> {
+    pub(crate) fn vectors(&self) -> impl Iterator<Item = (&'static str, &[f64])> {
         let each = [("position", &self.position), ("velocity", &self.velocity)];
         each.into_iter().filter_map(|(name, values)| Some((name, &values.as_ref()?.0[..])))
     }
 }
 
 /// A checked position or velocity, whose third component is 0 in two dimensions.
-pub(super) fn vector(values: &Option<PerAxis<f64>>) -> Option<Vector> {
+pub(crate) fn vector(values: &Option<PerAxis<f64>>) -> Option<Vector> {
     values.as_ref().map(|values| std::array::from_fn(|d| values.0.get(d).copied().unwrap_or(0.0)))
 }
 
@@ -162,7 +133,7 @@ impl Scenario {
     }
 
     /// Each decision, with the key that names it.
-    pub(super) fn decisions(&self) -> impl Iterator<Item = (String, &Decision)> {
+    pub(crate) fn decisions(&self) -> impl Iterator<Item = (String, &Decision)> {
         self.decision.iter().enumerate().map(|(index, decision)| (format!("decision.{index}"), decision))
     }
 }

@@ -6,8 +6,8 @@ use super::{
 };
 use crate::physics::Domain;
 
-pub(super) const BALLS: u64 = 10_000;
-pub(super) const RADIUS: f64 = 0.5;
+pub(crate) const BALLS: u64 = 10_000;
+pub(crate) const RADIUS: f64 = 0.5;
 
 /// The packing fraction inside the cloud of an uneven start.
 const CLOUD_PACKING: f64 = 0.2;
@@ -15,7 +15,7 @@ const CLOUD_PACKING: f64 = 0.2;
 impl Scenario {
     /// The same scenario with its defaults written out. What is derived from other keys stays out, so that the result
     /// can be changed by flags as the original could.
-    pub(super) fn with_defaults(&self) -> Scenario {
+    pub(crate) fn with_defaults(&self) -> Scenario {
         // Every summary says how its balls were placed. A scenario that leaves that open has no digest to keep.
         let is_placed = self.start.is_some() || self.input.is_some() || self.region.is_some();
         let version = self.version.filter(|_| is_placed).or(Some(VERSION));
@@ -37,22 +37,22 @@ impl Scenario {
     }
 
     /// The dimensions that the settings state, or imply by a value for each axis.
-    pub(super) fn stated_dim(&self) -> Option<usize> {
+    pub(crate) fn stated_dim(&self) -> Option<usize> {
         self.dim.or(self.axis_keys().into_iter().find_map(|(_, count)| count.filter(|count| (2..=3).contains(count))))
     }
 
     /// The number of balls, if the settings state it.
-    pub(super) fn stated_count(&self) -> Option<u64> {
+    pub(crate) fn stated_count(&self) -> Option<u64> {
         let total = || self.species.iter().try_fold(0u64, |total, species| Some(total.saturating_add(species.count?)));
         self.balls.or(if self.species.is_empty() { None } else { total() })
     }
 
-    pub(super) fn states_radius(&self) -> bool {
+    pub(crate) fn states_radius(&self) -> bool {
         self.sizes_only || self.radius.is_some() || self.species.iter().any(|species| species.radius.is_some())
     }
 
     /// Periodic, except where gravity or a thermal wall needs a wall.
-    pub(super) fn default_boundary(&self, dim: usize) -> PerAxis<Boundary> {
+    pub(crate) fn default_boundary(&self, dim: usize) -> PerAxis<Boundary> {
         let thermal = self.wall_temperature.by_wall();
         let all = self.start == Some(Start::Corner) || self.wall_temperature.all.is_some();
         let falls = self.gravity.is_some_and(|gravity| gravity != 0.0);
@@ -65,7 +65,7 @@ impl Scenario {
     }
 
     /// How many components of the total momentum its laws will keep: see `Dynamics::keeps_momentum`.
-    pub(super) fn kept_momenta(&self, domain: &Domain) -> usize {
+    pub(crate) fn kept_momenta(&self, domain: &Domain) -> usize {
         let has_bath = self.thermostat.as_ref().is_some_and(|table| table.chosen_kind() == ThermostatKind::Andersen)
             || self.wall_temperature != WallTemperatures::default();
         let is_closed = !has_bath && self.obstacle.is_empty() && self.collision != Some(CollisionKind::Random);
@@ -123,27 +123,27 @@ impl Scenario {
 }
 
 impl Start {
-    pub(super) fn has_cloud(self) -> bool {
+    pub(crate) fn has_cloud(self) -> bool {
         matches!(self, Start::Clusters | Start::Blast | Start::Corner | Start::Drift)
     }
 }
 
 impl Species {
-    pub(super) fn name_at(&self, index: usize) -> String {
+    pub(crate) fn name_at(&self, index: usize) -> String {
         let letter = ('A'..='Z').nth(index).map_or_else(|| format!("S{index}"), String::from);
         self.name.clone().unwrap_or(letter)
     }
 }
 
 impl Thermostat {
-    pub(super) fn chosen_kind(&self) -> ThermostatKind {
+    pub(crate) fn chosen_kind(&self) -> ThermostatKind {
         self.kind.unwrap_or(if self.every.is_some() { ThermostatKind::Rescale } else { ThermostatKind::Andersen })
     }
 }
 
 impl WallTemperatures {
     /// Each wall's own key and value, by `Wall::index`.
-    pub(super) fn by_wall(&self) -> [(&'static str, Option<f64>); 6] {
+    pub(crate) fn by_wall(&self) -> [(&'static str, Option<f64>); 6] {
         let WallTemperatures { x_low, x_high, y_low, y_high, z_low, z_high, .. } = *self;
         [
             ("x_low", x_low),
@@ -158,13 +158,13 @@ impl WallTemperatures {
 
 impl<T: Copy> PerAxis<T> {
     /// In two dimensions the third value means nothing.
-    pub(super) fn spread(&self) -> [T; 3] {
+    pub(crate) fn spread(&self) -> [T; 3] {
         std::array::from_fn(|d| self.0[d % self.0.len()])
     }
 }
 
 impl PerAxis<Boundary> {
-    pub(super) fn periodic(&self) -> [bool; 3] {
+    pub(crate) fn periodic(&self) -> [bool; 3] {
         self.spread().map(|boundary| boundary == Boundary::Periodic)
     }
 }

@@ -147,7 +147,7 @@ pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T
     toml::from_str(text).map_err(placed)
 }
 
-pub(super) fn check_version(version: Option<i64>) -> Result<()> {
+pub(crate) fn check_version(version: Option<i64>) -> Result<()> {
     match version {
         Some(version) if !(1..=i64::from(VERSION)).contains(&version) => refuse!(
             "the scenario has version {version}, and this warpball reads up to version {VERSION}: \

@@ -157,7 +157,7 @@ impl Scenario {
 
     /// Version 1 differs in three things that decide a digest, so that a stored summary still gives its own: drawn sizes
     /// meet `density` only on average, `add` looks for room afresh for each ball, and a rescaling takes a flow for heat.
-    pub(super) fn is_version_one(&self) -> bool {
+    pub(crate) fn is_version_one(&self) -> bool {
         self.version == Some(1)
     }
 

@@ -1,30 +1,15 @@
-//! What to simulate: the settings, their validation, and the first state.
+//! What to simulate: the keys of a scenario, and their checks.
 
 mod bodies;
-mod check;
-mod decisions;
-mod defaults;
-mod dissipation;
+pub(crate) mod check;
+pub(crate) mod decisions;
+pub(crate) mod defaults;
 mod file;
-mod fit;
-mod growth;
-mod input;
 mod keys;
-mod laws;
-mod memory;
-mod mixture;
-mod newcomers;
 mod obstacles;
-mod operations;
-mod operator;
-mod prepare;
-mod ranks;
-mod start;
 mod studies;
 mod tables;
-mod thermostat;
 mod values;
-mod velocities;
 
 pub use crate::measure::Settings as Measure;
 pub use bodies::{Body, BodyShape, BroadPhase};
@@ -39,11 +24,6 @@ pub use tables::{
 pub use values::{Boundary, Bytes, Cells, CollisionKind, Parts, PerAxis, Seconds, Start};
 
 pub(crate) use file::{parse_toml, read_text};
-pub(crate) use operations::Operations;
-#[cfg(test)]
-pub(crate) use prepare::prepare;
-pub(crate) use prepare::{Prepared, Progress};
-pub(crate) use ranks::prepare_across;
 
 /// Declares a table of the file: every key may be left out, an unknown key is an error, and only what was given is
 /// written.
@@ -70,19 +50,4 @@ macro_rules! refuse {
         return Err($crate::Error::Input(format!($($message)*)))
     };
 }
-use refuse;
-
-/// Balls worth handing to another thread.
-const GRAIN: usize = 1 << 13;
-
-/// Changes every ball, on all cores if there are many.
-fn each(balls: &mut [crate::physics::Ball], change: impl Fn(&mut crate::physics::Ball) + std::marker::Sync + Send) {
-    use rayon::prelude::*;
-    balls.par_iter_mut().with_min_len(GRAIN).for_each(change);
-}
-
-/// Four significant digits, for a message.
-fn rounded(value: f64) -> String {
-    let value: f64 = format!("{value:.3e}").parse().unwrap_or(value);
-    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
-}
+pub(crate) use refuse;

@@ -2,7 +2,7 @@
 
 use super::{BroadPhase, Cells, Engine, EngineName, Parts, refuse, table};
 use crate::Result;
-use crate::engine::{Geometry, MAX_CELLS, Split, Thresholds};
+use crate::baselines::MAX_CELLS;
 use serde::{Deserialize, Serialize};
 
 table! {
@@ -29,13 +29,6 @@ pub enum Load {
 }
 
 impl Parts {
-    pub(super) fn split(self) -> Split {
-        match self {
-            Parts::Count(count) => Split::Count(count),
-            Parts::Grid(grid) => Split::Grid(grid),
-        }
-    }
-
     fn total(self) -> usize {
         match self {
             Parts::Count(count) => count,
@@ -47,19 +40,12 @@ impl Parts {
 impl Engine {
     /// The engine that runs. The studies of searches are serial.
     pub(crate) fn name(&self) -> EngineName {
-        let is_study = self.geometry().is_some() || self.broad_phase == Some(BroadPhase::Sweep);
+        let is_study = self.studies_cells() || self.broad_phase == Some(BroadPhase::Sweep);
         self.kind.unwrap_or(if is_study { EngineName::Serial } else { EngineName::Warp })
     }
 
-    pub(super) fn geometry(&self) -> Option<Geometry> {
-        let Adaptive { by, split, merge } = self.adaptive;
-        Some(match self.cells? {
-            Cells::Auto => return None,
-            Cells::None => Geometry::Fixed(Split::Count(1)),
-            Cells::Fixed(parts) => Geometry::Fixed(parts.split()),
-            Cells::Adaptive => Geometry::Adaptive(Thresholds { by_density: by == Some(Load::Density), split, merge }),
-            Cells::Shells => Geometry::Shells,
-        })
+    pub(crate) fn studies_cells(&self) -> bool {
+        self.cells.is_some_and(|cells| cells != Cells::Auto)
     }
 
     /// The first flag given that means nothing to a serial engine.
@@ -74,7 +60,7 @@ impl Engine {
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
     }
 
-    pub(super) fn check_studies(&self) -> Result<()> {
+    pub(crate) fn check_studies(&self) -> Result<()> {
         match (self.dt, self.kind == Some(EngineName::Stepped)) {
             (Some(_), false) => {
                 refuse!("--dt is the step of --engine stepped, and the exact engines have none: leave it out")
@@ -84,11 +70,11 @@ impl Engine {
             (None, false) => {}
         }
         if self.search.is_some()
-            && (self.geometry().is_some() || !matches!(self.name(), EngineName::Warp | EngineName::Serial))
+            && (self.studies_cells() || !matches!(self.name(), EngineName::Warp | EngineName::Serial))
         {
             refuse!("--search is for --engine warp or serial, with no --cells: leave one of them out");
         }
-        if self.geometry().is_some() {
+        if self.studies_cells() {
             if self.name() != EngineName::Serial {
                 let name = format!("{:?}", self.name()).to_lowercase();
                 refuse!("--cells is a study on the serial engine, and --engine is {name}: leave one of them out");

@@ -1,7 +1,6 @@
 //! The tables of a scenario file.
 
-use super::{Adaptive, Bytes, Cells, Parts, PerAxis, Scenario, Seconds, table};
-use crate::engine::{self, EngineKind, EngineOptions};
+use super::{Adaptive, Bytes, Cells, Parts, PerAxis, Seconds, table};
 use crate::formats::Format;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -277,44 +276,4 @@ pub enum Simd {
     Avx2,
     /// Sixteen balls at a time
     Avx512,
-}
-
-impl Scenario {
-    pub(crate) fn engine_options(&self) -> EngineOptions {
-        let table = &self.engine;
-        EngineOptions {
-            kind: match table.kind.unwrap_or_default() {
-                EngineName::Warp => EngineKind::Warp,
-                EngineName::Serial | EngineName::Stepped => EngineKind::Serial,
-                EngineName::Oracle => EngineKind::Oracle,
-            },
-            threads: table.threads,
-            sectors: table.sectors.map(Parts::split),
-            cells: table.geometry(),
-            dt: table.dt,
-            window: table.window,
-            history_bytes: table.history_memory.map(|bytes| usize::try_from(bytes.0).unwrap_or(usize::MAX)),
-            pin: table.pin,
-            replay: table.replay,
-            hostile: table.hostile,
-            fixed_borders: table.balance == Some(false),
-            rollback: match table.rollback {
-                Some(Rollback::Sector) => engine::Rollback::Sector,
-                Some(Rollback::Ball) | None => engine::Rollback::Ball,
-            },
-            conservative: table.sync == Some(Sync::Conservative),
-            search: table.search.map(|search| match search {
-                Search::Lists => engine::Search::Lists,
-                Search::Cells => engine::Search::Cells,
-            }),
-            simd: table.simd.map(|simd| match simd {
-                Simd::Portable => engine::Simd::Portable,
-                Simd::Avx2 => engine::Simd::Avx2,
-                Simd::Avx512 => engine::Simd::Avx512,
-            }),
-            trace: self.output.trace.is_some(),
-            record_events: self.output.events.is_some(),
-            ..EngineOptions::default()
-        }
-    }
 }

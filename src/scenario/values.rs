@@ -261,7 +261,7 @@ macro_rules! deserialize_from_text {
 deserialize_from_text!(Parts, Cells, Seconds, Bytes);
 
 /// Reads a boolean that may be written as its flag is.
-pub(super) fn switch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
+pub(crate) fn switch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
     match Text::deserialize(deserializer)?.0.as_str() {
         "on" | "true" => Ok(Some(true)),
         "off" | "false" => Ok(Some(false)),
@@ -270,13 +270,13 @@ pub(super) fn switch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Optio
 }
 
 /// Reads a count that may be written as `1e6`.
-pub(super) fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+pub(crate) fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
     let Text(text) = Text::deserialize(deserializer)?;
     text.parse().map(Some).map_err(|_| de::Error::custom(format!("`{text}` is not a whole number, 0 or more")))
 }
 
 /// An integer that goes in a string if tools that read JSON as floats would round it.
-pub(super) mod wide_integer {
+pub(crate) mod wide_integer {
     use serde::{Deserializer, Serialize, Serializer};
 
     pub fn serialize<S: Serializer>(value: &Option<u64>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -292,7 +292,7 @@ pub(super) mod wide_integer {
 }
 
 /// A list of names, or one string with commas between them.
-pub(super) fn names<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<String>, D::Error> {
+pub(crate) fn names<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<String>, D::Error> {
     #[derive(serde::Deserialize)]
     #[serde(untagged, expecting = "give names, such as \"x,y,z,radius\"")]
     enum Names {

@@ -1,7 +1,7 @@
 //! The choice of cells: one grid for each class of size, each cell holding about one vector's worth of balls.
 
 use crate::physics::{Ball, Domain, Dynamics, Vector};
-use crate::world::World;
+use crate::ranks::World;
 use std::array::from_fn;
 
 /// The balls that one vector instruction tests.

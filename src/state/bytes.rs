@@ -2,7 +2,7 @@
 
 use super::{Event, Party};
 use crate::physics::{Ball, Key};
-use crate::world::{Wire, take_bytes, wire_fields};
+use crate::ranks::{Wire, take_bytes, wire_fields};
 use std::array::from_fn;
 
 pub const BALL_BYTES: usize = 108;

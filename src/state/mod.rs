@@ -1,4 +1,4 @@
-//! Plain data: the balls at a stop, committed events, the digest, and the exact sum that all totals use.
+//! Plain data: the balls at a stop, committed events and their tally, the digest, and the exact sum that all totals use.
 
 mod bytes;
 mod event;
@@ -11,6 +11,7 @@ mod share;
 mod snapshot;
 mod stream;
 mod sum;
+mod tally;
 
 pub use bytes::{BALL_BYTES, decode_ball, encode_ball};
 pub use event::{Contact, Event, EventKind, Party};
@@ -21,3 +22,4 @@ pub use share::{Balls, Share};
 pub use snapshot::State;
 pub use stream::InOrder;
 pub use sum::Sum;
+pub use tally::Tally;

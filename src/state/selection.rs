@@ -2,7 +2,7 @@
 
 use super::{Balls, State};
 use crate::physics::{Ball, BallId};
-use crate::world::World;
+use crate::ranks::World;
 
 impl State {
     /// The ids at some rising places in the id order of all balls.

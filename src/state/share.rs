@@ -2,7 +2,7 @@
 
 use super::{State, Sum};
 use crate::physics::Ball;
-use crate::world::World;
+use crate::ranks::World;
 use rayon::prelude::*;
 
 /// Some balls, of which this rank may hold only a share. The totals are over all ranks, and are collective.

@@ -3,7 +3,7 @@
 use super::{Balls, Scales};
 use crate::physics::vector::square;
 use crate::physics::{Ball, Dynamics, mix};
-use crate::world::World;
+use crate::ranks::World;
 use rayon::prelude::*;
 
 /// Balls worth handing to another thread.

@@ -3,7 +3,7 @@
 use super::State;
 use crate::Result;
 use crate::physics::Ball;
-use crate::world::{Wire, pack, unpack};
+use crate::ranks::{Wire, pack, unpack};
 use std::collections::VecDeque;
 
 /// The balls that the root holds of other ranks, if there are at most 64.

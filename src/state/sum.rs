@@ -1,6 +1,6 @@
 //! A sum of floats that is exact, so that neither order nor grouping changes its bits.
 
-use crate::world::World;
+use crate::ranks::World;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

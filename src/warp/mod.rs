@@ -5,13 +5,13 @@
 //! limits optimism and history, and keeps a [`Profile`] of where the time went.
 
 mod agenda;
-mod crew;
 mod error;
 mod gvt;
 mod hostile;
 mod kernel;
 mod lead;
 mod phold;
+mod pool;
 mod process;
 mod replay;
 mod saving;
@@ -24,11 +24,11 @@ mod throttle;
 mod transport;
 mod worker;
 
-pub use crew::available_threads;
-pub(crate) use crew::own_cores;
 pub use error::KernelError;
 pub use kernel::{Kernel, Outcome};
 pub(crate) use phold::Phold;
+pub use pool::available_threads;
+pub(crate) use pool::own_cores;
 pub use process::{Counters, Envelope, Outbox, Process, ProcessId};
 pub use replay::{Costs, Projection};
 pub(crate) use saving::simulate_across;

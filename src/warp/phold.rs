@@ -2,7 +2,7 @@
 //! a fixed population of events hops among entities and does next to no work.
 
 use super::{Context, Model};
-use crate::world::World;
+use crate::ranks::World;
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 

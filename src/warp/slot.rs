@@ -1,13 +1,13 @@
 //! A process as a scheduler holds it: with its waiting mail, its last known state and its statistics.
 
 use super::lead::Lead;
-use super::statistics::Record;
+use super::statistics::WorkerRecord;
 use super::{Counters, Envelope, KernelError, Outbox, Process, ProcessId};
 
 pub(super) struct Slot<P: Process> {
     pub id: ProcessId,
     pub process: P,
-    pub record: Record,
+    pub record: WorkerRecord,
     /// Mail waits here for the process's turn, when its state is about to be in cache anyway.
     queue: Vec<Envelope<P::Message>>,
     least_queued: f64,
@@ -24,7 +24,7 @@ pub(super) struct Slot<P: Process> {
 }
 
 impl<P: Process> Slot<P> {
-    pub fn new(id: ProcessId, process: P, record: Record) -> Self {
+    pub fn new(id: ProcessId, process: P, record: WorkerRecord) -> Self {
         Slot {
             id,
             counters: process.counters(),

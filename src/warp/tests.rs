@@ -2,8 +2,8 @@
 
 use super::saving::Host;
 use super::*;
-use crate::world::World;
-use crate::world::threads::on_ranks;
+use crate::ranks::World;
+use crate::ranks::threads::on_ranks;
 use std::time::{Duration, Instant};
 
 /// A small PHOLD. Some seeds have no lookahead, and some have nothing but ties.

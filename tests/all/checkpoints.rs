@@ -60,7 +60,7 @@ fn resuming_an_older_checkpoint_cuts_the_files_back_to_it() {
     let older = folder.bytes("c");
     folder.json("resume c --time 3");
     folder.write("c", older);
-    // It knows nothing of the final state that the later sitting wrote.
+    // It knows nothing of the final state that the later job wrote.
     folder.run("resume c --time 2").ends(2, &["o.csv", "--force"]);
     assert_unbroken(&folder, &folder.json("resume c --time 2 --force"), &format!("{STUDY} --time 2"));
 }

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::engine::{EngineKind, EngineOptions, Search, Simd, Split};
+use crate::balls::{EngineKind, EngineOptions, Search, Simd, Split};
 use crate::start::Fluid;
 use std::path::PathBuf;
 use std::str::FromStr;

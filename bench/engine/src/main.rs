@@ -3,32 +3,28 @@
 // The rest of the product is what uses much of these, and exports the rest.
 #![allow(dead_code, unused_imports, clippy::enum_variant_names, clippy::wrong_self_convention)]
 
-#[path = "../../../src/engine/mod.rs"]
-mod engine;
+#[path = "../../../src/balls/mod.rs"]
+mod balls;
+#[cfg(test)]
+#[path = "../../../src/baselines/mod.rs"]
+mod baselines;
 #[path = "../../../src/error.rs"]
 mod error;
 #[path = "../../../src/physics/mod.rs"]
 mod physics;
-#[path = "../../../src/sector/mod.rs"]
-mod sector;
+#[path = "../../../src/ranks/mod.rs"]
+mod ranks;
 #[path = "../../../src/space/mod.rs"]
 mod space;
 #[path = "../../../src/state/mod.rs"]
 mod state;
-#[path = "../../../src/measure/tally.rs"]
-mod tally;
 #[path = "../../../src/warp/mod.rs"]
 mod warp;
-#[path = "../../../src/world/mod.rs"]
-mod world;
-mod measure {
-    pub use crate::tally::Tally;
-}
 
 mod flags;
 mod start;
 
-use engine::Engine;
+use balls::Engine;
 use error::{Error, Result};
 use flags::Flags;
 use std::process::ExitCode;
@@ -40,15 +36,15 @@ fn run() -> Result<serde_json::Value> {
     let began = Instant::now();
     let mut engine = Engine::new(state, flags.engine)?;
     let setup_seconds = began.elapsed().as_secs_f64();
-    let leg = engine.advance(flags.time, None)?;
+    let harvest = engine.advance(flags.time, None)?;
     let run_seconds = began.elapsed().as_secs_f64() - setup_seconds;
     let profile = engine.profile();
     let total = profile.as_ref().map(|profile| &profile.total);
     Ok(serde_json::json!({
-        "collisions": leg.tally.collisions,
+        "collisions": harvest.tally.collisions,
         "run_seconds": run_seconds,
         "setup_seconds": setup_seconds,
-        "collisions_per_second": leg.tally.collisions as f64 / run_seconds,
+        "collisions_per_second": harvest.tally.collisions as f64 / run_seconds,
         "digest": format!("{:016x}", engine.state().digest()),
         "steps": total.map(|total| total.steps),
         "messages": total.map(|total| total.messages),

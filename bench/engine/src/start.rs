@@ -1,9 +1,9 @@
 //! A melted fluid, made without the scenario code.
 
-use crate::engine::{Engine, EngineKind, EngineOptions};
+use crate::balls::{Engine, EngineKind, EngineOptions};
 use crate::physics::{Ball, Domain, Dynamics, Growth, Random, Stream};
 use crate::state::{Scales, State, decode_ball, encode_ball};
-use crate::world::World;
+use crate::ranks::World;
 use crate::{Error, Result};
 use std::array::from_fn;
 use std::path::Path;

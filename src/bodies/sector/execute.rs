@@ -74,7 +74,7 @@ impl Sector {
         if let Some(over) = is_over(first).then_some(a).or(is_over(second).then_some(b)) {
             return self.segments[over.slot as usize].parked.push(probe);
         }
-        if key.kind() == Kind::Look {
+        if key.kind() == Kind::Rescan {
             let renewed = first.flight.restarted(key.time());
             return self.execute(probe, [Some(renewed), None], None, out);
         }

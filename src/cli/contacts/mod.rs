@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use self::outcome::{AtPose, Outcome, Searched, Shape};
 use super::progress::Console;
 use super::{print, values};
-use crate::contacts::{Budget, Exact, Pair, Pose, Sample, SwarmSettings, TreeKind, Variant};
+use crate::baselines::contacts::{Budget, Exact, Pair, Pose, Sample, SwarmSettings, TreeKind, Variant};
 use crate::files::{Claim, Claims, paths};
 use crate::scenario::Seconds;
 use crate::{Error, Result, formats};
@@ -113,8 +113,8 @@ impl Args {
         let between = |ends: &[Placing], step: u64| {
             std::array::from_fn(|i| ends[0][i] + (ends[1][i] - ends[0][i]) * step as f64 / steps as f64)
         };
-        let legs = self.pose.windows(2).flat_map(|ends| (0..steps).map(move |step| between(ends, step)));
-        Ok(legs.chain([self.pose.last().copied().unwrap_or_default()]).collect())
+        let stages = self.pose.windows(2).flat_map(|ends| (0..steps).map(move |step| between(ends, step)));
+        Ok(stages.chain([self.pose.last().copied().unwrap_or_default()]).collect())
     }
 
     fn swarm(&self, method: Method) -> Result<Option<SwarmSettings>> {

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::{Method, Placing};
-use crate::contacts::{Cost, Found, Mesh, Pair, Sample};
-use crate::run::figure;
+use crate::baselines::contacts::{Cost, Found, Mesh, Pair, Sample};
+use crate::digits::figure;
 
 /// The most pairs that the text lists.
 const SHOWN: usize = 10;

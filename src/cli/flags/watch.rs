@@ -1,7 +1,7 @@
 //! The flags that let others watch a run.
 
+use crate::live::{Dis, Options};
 use crate::scenario::PerAxis;
-use crate::stream::{Dis, Options};
 use crate::{Error, Result};
 use clap::Args;
 

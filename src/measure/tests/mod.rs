@@ -5,8 +5,9 @@ mod published;
 mod same_bits;
 
 use super::{Estimate, Findings, Measurements, Plan, Table};
-use crate::engine::{Engine, EngineOptions};
-use crate::scenario::{Scenario, prepare};
+use crate::balls::{Engine, EngineOptions};
+use crate::scenario::Scenario;
+use crate::setup::prepare;
 use crate::state::State;
 
 /// A run with no files.

@@ -1,7 +1,7 @@
 //! How a run is carried out changes no result.
 
 use super::{Trial, scenario};
-use crate::engine::{EngineKind, EngineOptions, Split};
+use crate::balls::{EngineKind, EngineOptions, Split};
 use crate::measure::Measurements;
 use crate::physics::{Random, Stream};
 

@@ -7,10 +7,11 @@ pub(super) use resting::{first, restore};
 use super::output::{self, Job, Streams};
 use super::record::WorkDone;
 use super::system::{Committed, Resting, System, Working};
-use crate::engine::{Engine, Work};
+use crate::balls::{Engine, Work};
 use crate::formats::{self, Frame};
 use crate::measure::Measurements;
-use crate::scenario::{Decision, Operations, Scenario};
+use crate::scenario::{Decision, Scenario};
+use crate::setup::Operations;
 use crate::state::{Balls, State};
 use crate::{Error, Result};
 use resting::RestingBalls;
@@ -57,11 +58,11 @@ impl BallSystem {
 
 impl System for BallSystem {
     fn advance(&mut self, until: f64, deadline: Instant) -> Result<Committed> {
-        let leg = self.engine.advance(until, Some(deadline))?;
-        self.books.measurements.add(&leg.tally);
+        let harvest = self.engine.advance(until, Some(deadline))?;
+        self.books.measurements.add(&harvest.tally);
         // The engine's time is a rounded sum, which must not seem to have reached a stop that is still to come.
-        let time = if leg.finished { until } else { self.engine.time().min(until.next_down()) };
-        Ok(Committed { time, tally: leg.tally, events: leg.events, contacts: Vec::new() })
+        let time = if harvest.finished { until } else { self.engine.time().min(until.next_down()) };
+        Ok(Committed { time, tally: harvest.tally, events: harvest.events, contacts: Vec::new() })
     }
 
     fn next_sample(&self) -> f64 {

@@ -1,19 +1,20 @@
 //! Balls with no engine: where they come from, and what is kept and reported of them.
 
 use super::{BallSystem, Books, energy};
-use crate::engine::{Engine, EngineOptions};
+use crate::balls::{Engine, EngineOptions};
 use crate::files::Staged;
 use crate::measure::{self, Findings, Measurements};
 use crate::physics::{Ball, Dynamics, Rule};
+use crate::ranks::World;
 use crate::report::{Page, add_physics};
 use crate::run::checkpoint::{self, Refusal, Stored};
 use crate::run::output;
 use crate::run::record::Record;
 use crate::run::summary::{Summary, ratio};
 use crate::run::system::{Resting, System};
-use crate::scenario::{self, EngineName, Operations, Prepared, Progress, Scenario};
+use crate::scenario::{EngineName, Scenario};
+use crate::setup::{Operations, Prepared, Progress};
 use crate::state::{Balls, Heat, State};
-use crate::world::World;
 use crate::{Error, Result, formats};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -39,7 +40,7 @@ pub fn first(
     progress: Progress,
 ) -> Result<(Record, Box<dyn Resting>)> {
     let Prepared { state, resolved, species, notes: told, warnings } =
-        scenario::prepare_across(world, given, progress)?;
+        crate::setup::prepare_across(world, given, progress)?;
     notes.extend(told);
     let plan = Operations::of(&resolved).plan(&resolved, &state.dynamics.domain);
     let measurements = Measurements::new(&resolved.measure, plan, &state)?;

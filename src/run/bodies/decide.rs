@@ -2,9 +2,9 @@
 
 use super::Books;
 use crate::bodies::{Body, Solid, State, Vector};
-use crate::cage::place::Room;
-use crate::cage::{self as setup, kinds};
 use crate::scenario::{self, Action, Decision, PerAxis, Scenario};
+use crate::setup::bodies::place::Room;
+use crate::setup::bodies::{self as setup, kinds};
 use crate::{Error, Result};
 use std::sync::Arc;
 

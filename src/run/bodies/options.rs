@@ -1,11 +1,11 @@
 //! Which engine a scenario gets, and with how many threads and sectors.
 
+use crate::balls::{EngineOptions, Partition};
 use crate::bodies::{Method, Options, State};
-use crate::engine::{EngineOptions, Partition};
 use crate::physics::{Domain, Dynamics};
+use crate::ranks::World;
 use crate::scenario::{BroadPhase, EngineName, Scenario};
 use crate::warp::{Settings, Synchronisation, available_threads};
-use crate::world::World;
 use crate::{Error, Result};
 
 /// With fewer bodies than this for each, a thread costs more in ghosts and waiting than it brings.

@@ -1,4 +1,4 @@
-//! The files that are written whole at the end of a sitting, and how the next sitting knows them for its own.
+//! The files that are written whole at the end of a job, and how the next job knows them for its own.
 //!
 //! They are staged, then the checkpoint takes their fingerprints, and only then are they renamed. So after a kill at any
 //! moment the checkpoint knows whichever version is in place.

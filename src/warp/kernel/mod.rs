@@ -2,14 +2,14 @@
 
 mod run;
 
-use super::crew::{Crew, own_cores};
 use super::hostile::Hostile;
+use super::pool::{Pool, own_cores};
 use super::slot::Slot;
-use super::statistics::{Archive, Effort, Legacy, Log, Record};
+use super::statistics::{Archive, Effort, Legacy, Log, WorkerRecord};
 use super::transport::{Exchange, Gateway};
 use super::worker::{Place, Worker};
 use super::{KernelError, Outbox, Process, ProcessId, Profile, Settings};
-use crate::world::{Wire, World};
+use crate::ranks::{Wire, World};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -33,7 +33,7 @@ pub struct Kernel<P: Process> {
     #[expect(clippy::vec_box)]
     workers: Vec<Box<Worker<P>>>,
     places: Arc<[Place]>,
-    crew: Crew,
+    pool: Pool,
     exchange: Exchange<P::Message>,
     world: World,
     /// The way to the other ranks, if there are any.
@@ -82,10 +82,10 @@ impl<P: Process> Kernel<P> {
         let mut kernel = Kernel {
             workers: Vec::new(),
             places: Arc::new([]),
-            crew: if settings.replay.is_some() {
-                Crew::new(1, false, 0)?
+            pool: if settings.replay.is_some() {
+                Pool::new(1, false, 0)?
             } else {
-                Crew::new(settings.threads, settings.pin, world.site().earlier_rivals * settings.threads)?
+                Pool::new(settings.threads, settings.pin, world.site().earlier_rivals * settings.threads)?
             },
             exchange: Exchange::new(settings.threads, own_cores(world)),
             world,
@@ -114,12 +114,12 @@ impl<P: Process> Kernel<P> {
         let (threads, first) = (self.settings.threads, self.first_worker());
         let places = place(count, threads * self.world.size(), owners.filter(|_| self.hostile.is_none()))?;
         let (logs, records) = self.dismantle(self.own(&places).count())?;
-        let mut shares: Vec<Vec<(ProcessId, Record)>> = (0..threads).map(|_| Vec::new()).collect();
+        let mut shares: Vec<Vec<(ProcessId, WorkerRecord)>> = (0..threads).map(|_| Vec::new()).collect();
         for ((id, worker, _), record) in self.own(&places).zip(records) {
             shares[worker].push((id, record));
         }
         let settings = &self.settings;
-        let built = self.crew.each(logs.into_iter().zip(shares).enumerate(), |(index, (log, share))| {
+        let built = self.pool.each(logs.into_iter().zip(shares).enumerate(), |(index, (log, share))| {
             let slots = share.into_iter().map(|(id, record)| Slot::new(id, make(id), record)).collect();
             Ok(Box::new(Worker::new(first + index, slots, places.clone(), settings, log)))
         });
@@ -158,14 +158,14 @@ impl<P: Process> Kernel<P> {
     }
 
     /// Drops the processes on their own threads. Gives the workers' logs, and a record for each of `count` successors.
-    fn dismantle(&mut self, count: usize) -> Result<(Vec<Log>, Vec<Record>), KernelError> {
+    fn dismantle(&mut self, count: usize) -> Result<(Vec<Log>, Vec<WorkerRecord>), KernelError> {
         let (workers, mut logs, mut records) = (std::mem::take(&mut self.workers), Vec::new(), Vec::new());
         self.places = Arc::new([]);
         self.exchange = Exchange::new(self.settings.threads, own_cores(self.world));
         if !workers.is_empty() {
             let keep = |slot: Slot<P>| (slot.id, slot.record);
             let parts = self
-                .crew
+                .pool
                 .each(workers, |worker| Ok((worker.log, worker.slots.into_iter().map(keep).collect::<Vec<_>>())));
             for (log, kept) in parts.inspect_err(|error| self.failure = Some(error.clone()))? {
                 logs.push(log);
@@ -221,7 +221,7 @@ impl<P: Process> Kernel<P> {
     /// dropped, so `rebuild` must come before the next run. This is the way to a stop that takes a bounded time.
     pub(crate) fn retreat(&mut self, undo: impl Fn(&mut P, &mut Outbox<P::Message>) + Sync) -> Result<(), KernelError> {
         let gvt = self.gvt;
-        self.crew.each(&mut self.workers, |worker| worker.retreat(gvt, &undo)).map(drop)
+        self.pool.each(&mut self.workers, |worker| worker.retreat(gvt, &undo)).map(drop)
     }
 
     /// Global virtual time: nothing before it will be undone.
@@ -273,7 +273,7 @@ impl<P: Process> Kernel<P> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
-        let shares = self.crew.each(&mut self.workers, |worker| {
+        let shares = self.pool.each(&mut self.workers, |worker| {
             Ok(worker.slots.iter_mut().map(|slot| task(slot.id, &mut slot.process)).collect::<Vec<_>>())
         });
         let shares = shares.inspect_err(|error| self.failure = Some(error.clone()))?;

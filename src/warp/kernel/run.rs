@@ -1,7 +1,7 @@
 //! The ways of getting to the end of one run: replayed, on one worker, or on many.
 
 use super::{Kernel, Outcome};
-use crate::warp::crew::guarded;
+use crate::warp::pool::guarded;
 use crate::warp::statistics::{Phase, thread_seconds};
 use crate::warp::transport::{Exchange, Link, RankLink, ThreadLink};
 use crate::warp::worker::{Step, Worker};
@@ -18,7 +18,7 @@ impl<P: Process> Kernel<P> {
     pub(super) fn run_alone(&mut self, until: f64, deadline: Option<Instant>) -> Result<Outcome, KernelError> {
         let settings = &self.settings;
         let everything = [(&mut self.workers[0], &mut self.hostile, &mut self.gvt)];
-        let outcomes = self.crew.each(everything, |(worker, hostile, gvt)| {
+        let outcomes = self.pool.each(everything, |(worker, hostile, gvt)| {
             worker.begin(*gvt, until)?;
             if let Some(hostile) = hostile {
                 return hostile.run(worker, settings, gvt, until, deadline);
@@ -40,7 +40,7 @@ impl<P: Process> Kernel<P> {
         self.exchange.restart(self.gvt);
         self.gateway.iter_mut().for_each(|gateway| gateway.restart(self.gvt, until));
         let (exchange, gateway, gvt) = (&self.exchange, &self.gateway, self.gvt);
-        let outcomes = self.crew.each(self.workers.iter_mut().enumerate(), |(index, worker)| {
+        let outcomes = self.pool.each(self.workers.iter_mut().enumerate(), |(index, worker)| {
             let before = thread_seconds();
             let outcome = guarded(|| {
                 worker.begin(gvt, until)?;

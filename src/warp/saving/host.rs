@@ -2,8 +2,8 @@
 
 use super::letter::{Label, Letter};
 use super::{Context, Model};
+use crate::ranks::Wire;
 use crate::warp::{Counters, Envelope, Outbox, Process, ProcessId};
-use crate::world::Wire;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::collections::{BinaryHeap, VecDeque};

@@ -1,6 +1,6 @@
 //! An event on its way to an entity, and the total order of events.
 
-use crate::world::wire_fields;
+use crate::ranks::wire_fields;
 use std::cmp::Ordering;
 
 /// All that an anti-message needs to name an event.

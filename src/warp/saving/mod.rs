@@ -4,9 +4,9 @@
 mod host;
 mod letter;
 
-use super::crew::guarded;
+use super::pool::guarded;
 use super::{Kernel, KernelError, Profile, Settings};
-use crate::world::{Wire, World};
+use crate::ranks::{Wire, World};
 pub(super) use host::Host;
 use letter::Letter;
 use std::collections::BinaryHeap;

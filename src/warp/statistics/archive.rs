@@ -3,9 +3,9 @@
 use super::effort::divide;
 use super::log::{Log, Phase};
 use super::trace::Trace;
-use super::{Profile, Record, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
+use super::{Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile, WorkerRecord};
+use crate::ranks::World;
 use crate::warp::{Projection, Settings, own_cores};
-use crate::world::World;
 use std::collections::VecDeque;
 use std::time::Instant;
 
@@ -17,7 +17,7 @@ pub(in crate::warp) struct Archive {
     /// The least lateness that is told from none.
     time_unit: f64,
     /// The sum of the records that have no successor.
-    retired: Record,
+    retired: WorkerRecord,
     /// The start of the first run and the end of the last.
     span: Option<(Instant, Instant)>,
     /// Under the present kernel.
@@ -49,7 +49,7 @@ impl From<Legacy> for Archive {
 impl Archive {
     pub fn new(settings: &Settings, world: World) -> Archive {
         let time_unit = time_unit(settings.widest_window);
-        let retired = Record::new(time_unit);
+        let retired = WorkerRecord::new(time_unit);
         Archive {
             origin: 0.0,
             projection: Projection::default(),
@@ -67,7 +67,7 @@ impl Archive {
     pub fn rescale(&mut self, widest_window: f64) {
         if self.span.is_none() {
             self.time_unit = time_unit(widest_window);
-            self.retired = Record::new(self.time_unit);
+            self.retired = WorkerRecord::new(self.time_unit);
         }
     }
 
@@ -94,12 +94,12 @@ impl Archive {
     }
 
     /// Records for `count` new processes. Each goes on from its predecessor's, if there are as many as before.
-    pub fn carry_over(&mut self, records: Vec<Record>, count: usize) -> Vec<Record> {
+    pub fn carry_over(&mut self, records: Vec<WorkerRecord>, count: usize) -> Vec<WorkerRecord> {
         if records.len() == count {
             return records;
         }
         records.iter().for_each(|record| self.retired.merge(record));
-        vec![Record::new(self.time_unit); count]
+        vec![WorkerRecord::new(self.time_unit); count]
     }
 
     /// Notes a run that has just ended.
@@ -110,8 +110,8 @@ impl Archive {
     }
 
     /// `records` has each process's record and worker. The root's profile covers all ranks, and the others' are empty.
-    pub fn profile(&self, settings: &Settings, logs: Vec<&Log>, records: Vec<(&Record, usize)>) -> Profile {
-        type Part = (Vec<Log>, Vec<(Record, usize)>, Record);
+    pub fn profile(&self, settings: &Settings, logs: Vec<&Log>, records: Vec<(&WorkerRecord, usize)>) -> Profile {
+        type Part = (Vec<Log>, Vec<(WorkerRecord, usize)>, WorkerRecord);
         let others: Vec<Part> = self.world.tell_root(&(&logs, &records, &self.retired));
         let cores = self.world.sum(own_cores(self.world) as u64) as usize;
         if !self.world.is_root() {
@@ -126,7 +126,13 @@ impl Archive {
         Profile { cores, ..self.summed(settings, &logs, &records, retired) }
     }
 
-    fn summed(&self, settings: &Settings, logs: &[&Log], records: &[(&Record, usize)], mut total: Record) -> Profile {
+    fn summed(
+        &self,
+        settings: &Settings,
+        logs: &[&Log],
+        records: &[(&WorkerRecord, usize)],
+        mut total: WorkerRecord,
+    ) -> Profile {
         let splits: Vec<_> = logs.iter().map(|log| self.time_split(log)).collect();
         let logs: Vec<_> = logs.iter().copied().chain(&self.earlier.resting).collect();
         let present = |index: usize| splits.get(index).copied().unwrap_or_default();
@@ -222,7 +228,7 @@ fn window_profile(settings: &Settings, logs: &[&Log]) -> WindowProfile {
     WindowProfile { tuned: fixed.is_none(), mean, widest }
 }
 
-fn sector_profile(record: &Record, worker: usize) -> SectorProfile {
+fn sector_profile(record: &WorkerRecord, worker: usize) -> SectorProfile {
     let mut stragglers_from: Vec<_> = record.senders.iter().map(|(&sender, &count)| (sender, count)).collect();
     stragglers_from.sort_unstable();
     SectorProfile { worker, activity: record.activity(), stragglers_from }

@@ -17,4 +17,4 @@ pub use histogram::Distribution;
 pub(crate) use log::Sample;
 pub(super) use log::{Log, Phase};
 pub use profile::{Activity, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
-pub(super) use record::Record;
+pub(super) use record::WorkerRecord;

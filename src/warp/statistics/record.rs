@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(in crate::warp) struct Record {
+pub(in crate::warp) struct WorkerRecord {
     pub counters: Counters,
     pub peak_history_bytes: usize,
     messages: u64,
@@ -19,9 +19,9 @@ pub(in crate::warp) struct Record {
     pub(super) senders: FxHashMap<ProcessId, u64>,
 }
 
-impl Record {
-    pub(super) fn new(time_unit: f64) -> Record {
-        Record {
+impl WorkerRecord {
+    pub(super) fn new(time_unit: f64) -> WorkerRecord {
+        WorkerRecord {
             counters: Counters::default(),
             peak_history_bytes: 0,
             messages: 0,
@@ -54,7 +54,7 @@ impl Record {
     }
 
     /// Adds what can be summed over processes.
-    pub(super) fn merge(&mut self, other: &Record) {
+    pub(super) fn merge(&mut self, other: &WorkerRecord) {
         self.counters.add(&other.counters);
         self.messages += other.messages;
         self.anti_messages += other.anti_messages;

@@ -2,7 +2,7 @@
 //! down one, so a wave takes a time logarithmic in the number of workers and no thread is in charge of it.
 
 use super::super::gvt::{Bulletin, Report};
-use super::bell::Bell;
+use super::parker::Parker;
 use super::sync::{AtomicI64, AtomicU64, AtomicUsize, CachePadded, Ordering};
 
 /// Times are never negative, so their bits are in the same order as they are.
@@ -44,7 +44,7 @@ pub(super) struct Board {
     /// From the leaves to the root.
     levels: Vec<Vec<CachePadded<Node>>>,
     notice: CachePadded<Notice>,
-    bells: Vec<CachePadded<Bell>>,
+    parkers: Vec<CachePadded<Parker>>,
 }
 
 impl Board {
@@ -57,7 +57,7 @@ impl Board {
             width = width.div_ceil(fan);
         }
         let notice = CachePadded::new(Notice { wave_and_colour: AtomicU64::new(0), gvt: AtomicU64::new(0) });
-        Board { fan, levels, notice, bells: (0..workers).map(|_| CachePadded::new(Bell::new())).collect() }
+        Board { fan, levels, notice, parkers: (0..workers).map(|_| CachePadded::new(Parker::new())).collect() }
     }
 
     /// Forgets any unfinished wave and opens the first. No worker may be running.
@@ -95,15 +95,15 @@ impl Board {
         }
     }
 
-    pub fn bell(&self, worker: usize) -> &Bell {
-        &self.bells[worker]
+    pub fn parker(&self, worker: usize) -> &Parker {
+        &self.parkers[worker]
     }
 
     pub fn ring_all(&self) {
-        self.bells.iter().for_each(|bell| bell.ring());
+        self.parkers.iter().for_each(|parker| parker.unpark());
     }
 
     fn ring_from(&self, first: usize) {
-        self.bells.iter().skip(first).take(self.fan).for_each(|bell| bell.ring());
+        self.parkers.iter().skip(first).take(self.fan).for_each(|parker| parker.unpark());
     }
 }

@@ -1,7 +1,7 @@
 //! How workers reach each other: batches of mail, and the waves that compute GVT.
 
-mod bell;
 mod board;
+mod parker;
 mod post;
 mod ranks;
 mod threads;
@@ -13,7 +13,7 @@ pub(super) use threads::{Exchange, ThreadLink};
 use super::Envelope;
 use super::gvt::{Bulletin, Report};
 
-/// What the protocols in `bell` and `board` are built from. The model checker puts its own in their place.
+/// What the protocols in `parker` and `board` are built from. The model checker puts its own in their place.
 mod sync {
     pub use crossbeam::utils::CachePadded;
     pub use parking_lot::{Condvar, Mutex};

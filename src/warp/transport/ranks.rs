@@ -8,9 +8,9 @@
 
 use super::threads::ThreadLink;
 use super::{Batch, Exchange, Link};
+use crate::ranks::{Lane, Patience, Reduction, Wire, World};
 use crate::warp::Envelope;
 use crate::warp::gvt::{Bulletin, Report};
-use crate::world::{Lane, Patience, Reduction, Wire, World};
 use parking_lot::Mutex;
 
 /// How a run ended on all ranks.
@@ -59,7 +59,7 @@ fn pack<M: Wire>(worker: usize, batch: &Batch<M>) -> Vec<u8> {
 fn unpack<M: Wire>(mut bytes: &[u8]) -> (usize, Batch<M>) {
     let (worker, colour) = (u32::take(&mut bytes), bool::take(&mut bytes));
     let mut mail = Vec::with_capacity(bytes.len() / size_of::<Envelope<M>>() * 5 / 4);
-    mail.extend(crate::world::unpack::<Envelope<M>>(bytes));
+    mail.extend(crate::ranks::unpack::<Envelope<M>>(bytes));
     (worker as usize, Batch { colour, mail })
 }
 
@@ -143,7 +143,7 @@ impl<M> Gateway<M> {
         }
         // A reduction would wait for this rank's batches to leave, and a long one leaves only once it is being received.
         for rank in (0..self.world.size()).filter(|&rank| rank != self.world.rank()) {
-            self.world.send(rank, crate::world::pack(&[traffic.sent[rank]]));
+            self.world.send(rank, crate::ranks::pack(&[traffic.sent[rank]]));
         }
         let from = |rank: usize| u64::take(&mut &self.world.receive(rank)[..]);
         let due: u64 = (0..self.world.size()).filter(|&rank| rank != self.world.rank()).map(from).sum();

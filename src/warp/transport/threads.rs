@@ -50,7 +50,7 @@ impl<M> Exchange<M> {
         self.channels[worker].0.send(batch).expect("the exchange holds the receiver");
         // In a crowd this would cost two context switches a batch. The next wave wakes the receiver anyway.
         if !self.crowded {
-            self.board.bell(worker).ring();
+            self.board.parker(worker).unpark();
         }
     }
 
@@ -110,7 +110,7 @@ impl<M> ThreadLink<'_, M> {
             // Another program may have the core of the worker that we are waiting for.
             self.spin = (self.spin / 2).max(SHORTEST_SPIN);
         }
-        self.exchange.board.bell(self.worker).sleep_unless(|| self.has_news());
+        self.exchange.board.parker(self.worker).sleep_unless(|| self.has_news());
     }
 }
 

@@ -1,5 +1,5 @@
-#[path = "../../../../src/warp/transport/bell.rs"]
-mod bell;
+#[path = "../../../../src/warp/transport/parker.rs"]
+mod parker;
 #[path = "../../../../src/warp/transport/board.rs"]
 mod board;
 mod models;

@@ -1,6 +1,6 @@
 //! loom fails a model that deadlocks, so a lost wake-up is a failure too.
 
-use super::bell::Bell;
+use super::parker::Parker;
 use super::board::Board;
 use super::sync::{AtomicBool, AtomicUsize, Ordering};
 use crate::gvt::{Bulletin, Ledger, Report};
@@ -36,24 +36,24 @@ fn take_part(board: &Board, worker: usize, known: &mut Bulletin, report: Report)
         board.publish(known.next(total));
     }
     while board.wave() == known.wave {
-        board.bell(worker).sleep_unless(|| board.wave() != known.wave);
+        board.parker(worker).sleep_unless(|| board.wave() != known.wave);
     }
     board.read(worker, known);
 }
 
 #[test]
 fn a_sleeper_never_misses_its_news() {
-    let work = |(bell, news): &(Bell, AtomicUsize), thread| {
+    let work = |(parker, news): &(Parker, AtomicUsize), thread| {
         if thread == 0 {
             while news.load(Ordering::Relaxed) < 2 {
-                bell.sleep_unless(|| news.load(Ordering::Relaxed) == 2);
+                parker.sleep_unless(|| news.load(Ordering::Relaxed) == 2);
             }
         } else {
             news.fetch_add(1, Ordering::Relaxed);
-            bell.ring();
+            parker.unpark();
         }
     };
-    check(3, 4, || (Bell::new(), AtomicUsize::new(0)), work);
+    check(3, 4, || (Parker::new(), AtomicUsize::new(0)), work);
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_halt_wakes_those_who_wait_for_a_wave_that_will_never_end() {
         }
         assert_eq!(board.report(worker, Report { least: 1.0, in_flight: 0 }), None);
         while !halted.load(Ordering::Relaxed) {
-            board.bell(worker).sleep_unless(|| halted.load(Ordering::Relaxed));
+            board.parker(worker).sleep_unless(|| halted.load(Ordering::Relaxed));
         }
     };
     check(3, 3, || (board(3), AtomicBool::new(false)), work);

@@ -1,0 +1,105 @@
+//! Undoing, ball by ball.
+//!
+//! Invariant: a ball's scheduled key is above the keys of all its states. Speculative states may be impossible (overlaps, a
+//! ball owned twice or by nobody); they are undone before GVT reaches them.
+
+use super::border::fingerprint;
+use super::history::{BallRecord, Cause, Entry};
+use super::{Core, Mailer, Message, Slot};
+use crate::physics::Key;
+use crate::warp::ProcessId;
+use smallvec::{SmallVec, smallvec};
+
+impl<const HISTORY: bool> Core<HISTORY> {
+    /// Removes the ball's states from `key` on, and all that collisions made of them.
+    #[cold]
+    pub(super) fn roll_back(&mut self, slot: Slot, key: Key, secondary: bool, out: &mut Mailer) {
+        let depth = self.undo(slot, key, out);
+        out.rollback(depth, secondary);
+    }
+
+    /// Removes every state that began after `key`.
+    #[cold]
+    pub(super) fn roll_back_all(&mut self, key: Key, secondary: bool, out: &mut Mailer) {
+        let depth = self.history.all_since(key).into_iter().map(|(slot, key)| self.undo(slot, key, out)).sum();
+        if depth > 0 {
+            out.rollback(depth, secondary);
+        }
+    }
+
+    fn undo(&mut self, slot: Slot, key: Key, out: &mut Mailer) -> u32 {
+        let mut cascade: SmallVec<[(Slot, Key); 8]> = smallvec![(slot, key)];
+        let mut depth = 0;
+        while let Some(&(slot, key)) = cascade.last() {
+            let Some(&Entry { until, cause, .. }) = self.history.previous(slot).filter(|entry| entry.until >= key)
+            else {
+                cascade.pop();
+                continue;
+            };
+            match cause {
+                // The two halves of a collision are undone together, once all that followed either has been.
+                Cause::Collision(partner) if self.history.began(partner) > until => {
+                    cascade.push((partner, self.history.began(partner)));
+                }
+                Cause::Collision(partner) => {
+                    self.undo_collision([slot, partner], until, out);
+                    depth += 2;
+                }
+                _ => {
+                    self.undo_own(slot, out);
+                    depth += 1;
+                }
+            }
+        }
+        self.account.counters.undone += u64::from(depth);
+        depth
+    }
+
+    fn undo_collision(&mut self, slots: [Slot; 2], key: Key, out: &mut Mailer) {
+        let [(a, undone_a), (b, undone_b)] = slots.map(|slot| self.history.undo(slot));
+        let (low, high) = if a.record.ball.id == key.low() { (&a.record, &b.record) } else { (&b.record, &a.record) };
+        if let Some(owner) = self.border.blind_owner([low.site, high.site]) {
+            let ghost = if low.site.is_owned() { high } else { low };
+            out.cancel(owner, key.time(), self.message(key, ghost, fingerprint(&ghost.ball)));
+        }
+        if self.border.reports([low.site, high.site]) {
+            self.account.retract(key, &self.dynamics.collide(&low.ball, &high.ball, key.time()).1);
+        }
+        self.withdraw(&a, &undone_a, self.border.zones.of(b.record.site).owner, out);
+        self.withdraw(&b, &undone_b, self.border.zones.of(a.record.site).owner, out);
+    }
+
+    /// Undoes a step that had no other ball in it.
+    fn undo_own(&mut self, slot: Slot, out: &mut Mailer) {
+        let (entry, undone) = self.history.undo(slot);
+        let (key, restored, mut informed) = (entry.until, &entry.record, self.id);
+        match entry.cause {
+            Cause::Solo => self.account.retract(key, &self.dynamics.apply_solo(&restored.ball, key).1),
+            Cause::Letter(sender) => {
+                let struck = if restored.site.is_owned() { fingerprint(&restored.ball) } else { 0 };
+                let message = self.message(key, &undone, struck);
+                self.border.inbox.insert(slot, sender, &message);
+                informed = sender;
+            }
+            _ => self.account.sector_crossings -= u64::from(!undone.site.is_owned()),
+        }
+        self.withdraw(&entry, &undone, informed, out);
+    }
+
+    fn message(&self, key: Key, record: &BallRecord, struck: u64) -> Message {
+        Message { key, ball: record.ball, zone: self.border.zones.of(record.site).zone, struck }
+    }
+
+    /// Cancels what was sent of a state that has been undone, and has its ball predict again from there.
+    fn withdraw(&mut self, entry: &Entry, undone: &BallRecord, informed: ProcessId, out: &mut Mailer) {
+        let (key, restored) = (entry.until, &entry.record);
+        if restored.site.is_owned() {
+            let message = self.message(key, undone, 0);
+            self.border.each_to_tell([restored.site, undone.site], informed, |to| out.cancel(to, key.time(), message));
+        }
+        if !restored.site.is_seen() {
+            self.border.departed.push(entry.slot);
+        }
+        self.rescan_by(entry.slot, key);
+    }
+}

@@ -1,0 +1,59 @@
+//! Numbers for people to read. Files and JSON keep every bit.
+
+/// Rounds in decimal, so that the result prints with no more digits than asked for.
+pub fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}
+
+fn shown(value: f64, digits: usize) -> String {
+    let value = significant(value, digits);
+    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}
+
+/// Six digits, for a result.
+pub fn figure(value: f64) -> String {
+    shown(value, 6)
+}
+
+/// Four digits, for a message.
+pub fn rounded(value: f64) -> String {
+    shown(value, 4)
+}
+
+/// For a table: four digits, or every digit of a count, and a dash for what is not a number.
+pub fn number(value: f64) -> String {
+    match value.abs() {
+        size if !size.is_finite() => "–".to_owned(),
+        size if (1e3..1e15).contains(&size) => with_commas(value),
+        _ => rounded(value + 0.0),
+    }
+}
+
+fn with_commas(value: f64) -> String {
+    let mut text = format!("{value:.0}");
+    let first_digit = usize::from(value < 0.0);
+    for place in (first_digit + 1..=text.len() - 3).rev().step_by(3) {
+        text.insert(place, ',');
+    }
+    text
+}
+
+/// `1.25M` or `870k`.
+pub fn abridged(x: f64) -> String {
+    match x {
+        1e6.. => format!("{:.2}M", x / 1e6),
+        1e3.. => format!("{:.0}k", x / 1e3),
+        _ => format!("{x:.0}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short_and_counts_are_whole() {
+        let values = [0.0, 0.1 + 0.2, -123.456, 999.99, 1234.0, -123_456.0, 1.23456e-7, 1e20, f64::NAN];
+        assert_eq!(values.map(number), ["0", "0.3", "-123.5", "1000", "1,234", "-123,456", "1.235e-7", "1e20", "–"]);
+    }
+}
