@@ -30,16 +30,18 @@ pub(super) fn part(setup: &mut Setup, domain: &Domain, balls: &mut [Ball]) -> Re
     let mut springs = Springs::new(domain, &moved);
     // Where the last step of descent led, before momentum carried each ball on.
     let mut reached: Vec<Vector> = moved.iter().map(|ball| ball.x).collect();
-    let (mut since_restart, mut earlier_energy) = (0.0, f64::INFINITY);
+    let (mut since_restart, mut earlier_energy, mut first_excess) = (0.0, f64::INFINITY, None);
     for step in 0..MOST_STEPS {
-        (setup.progress)("parting the balls", f64::from(step) / f64::from(MOST_STEPS))?;
         if springs.is_stale(&moved) {
             springs = Springs::new(domain, &moved);
         }
-        let Some(energy) = springs.press(&moved) else {
+        let (energy, excess) = springs.press(&moved);
+        if excess < 1.0 {
             balls.copy_from_slice(&moved);
             return Ok(true);
-        };
+        }
+        let first = *first_excess.get_or_insert(excess);
+        (setup.progress)("parting the balls", (1.0 - libm::log(excess) / libm::log(first)).max(0.0))?;
         if step % PATIENCE == 0 && energy > 0.99 * std::mem::replace(&mut earlier_energy, energy) {
             break;
         }
@@ -93,10 +95,10 @@ impl Springs {
         balls.iter().zip(&self.anchors).any(has_left)
     }
 
-    /// Fills in the loads, and gives the energy unless every pair is clear.
-    fn press(&mut self, balls: &[Ball]) -> Option<f64> {
+    /// Fills in the loads, and gives the energy and the deepest press over that which leaves a pair clear.
+    fn press(&mut self, balls: &[Ball]) -> (f64, f64) {
         self.loads.fill(([0.0; 3], 0));
-        let (mut energy, mut is_clear) = (0.0, true);
+        let (mut energy, mut excess) = (0.0, 0.0);
         for pair in &self.near {
             let [a, b] = [pair.a, pair.b].map(|row| sub(balls[row].x, self.anchors[row]));
             let (separation, length) = (add(pair.separation, sub(a, b)), (1.0 + CLEARANCE) * pair.contact);
@@ -106,14 +108,14 @@ impl Springs {
             let distance = square(separation).sqrt();
             let depth = length - distance;
             energy += depth * depth;
-            is_clear &= depth < 0.5 * CLEARANCE * pair.contact;
+            excess = f64::max(excess, depth / (0.5 * CLEARANCE * pair.contact));
             let (line, distance) = if distance > 0.0 { (separation, distance) } else { ([1.0, 0.0, 0.0], 1.0) };
             for (row, sign) in [(pair.a, 1.0), (pair.b, -1.0)] {
                 let (force, contacts) = self.loads[row];
                 self.loads[row] = (add_scaled(force, line, sign * depth / distance), contacts + 1);
             }
         }
-        (!is_clear).then_some(energy)
+        (energy, excess)
     }
 }
 
