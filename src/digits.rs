@@ -1,23 +1,23 @@
-//! Numbers for people to read. Files and JSON keep every bit.
+//! Numbers as text.
 
 /// Rounds in decimal, so that the result prints with no more digits than asked for.
 pub fn significant(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
-fn shown(value: f64, digits: usize) -> String {
-    let value = significant(value, digits);
+/// With the fewest digits that read back to the same bits.
+pub fn exact(value: f64) -> String {
     if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
 }
 
 /// Six digits, for a result.
 pub fn figure(value: f64) -> String {
-    shown(value, 6)
+    exact(significant(value, 6))
 }
 
 /// Four digits, for a message.
 pub fn rounded(value: f64) -> String {
-    shown(value, 4)
+    exact(significant(value, 4))
 }
 
 /// For a table: four digits, or every digit of a count, and a dash for what is not a number.

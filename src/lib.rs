@@ -11,6 +11,10 @@
 //! # Ok::<(), warpball::Error>(())
 //! ```
 
+// What only a feature uses is left for the linker to drop when that is off.
+#![cfg_attr(not(all(feature = "viewer", feature = "bodies", feature = "parquet")), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 pub mod formats;
@@ -26,6 +30,8 @@ mod bodies;
 mod digits;
 mod error;
 mod files;
+mod keys;
+#[cfg(feature = "viewer")]
 mod live;
 mod physics;
 mod ranks;
@@ -35,11 +41,13 @@ mod setup;
 #[doc(hidden)] // `contacts` passes on some of its items.
 mod space;
 mod state;
+#[cfg(feature = "cli")]
 mod sweep;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use baselines::contacts;
-pub use error::{Error, Result};
+pub use error::{Error, InputError, InputKind, Result};
 pub use physics::{Collider, Collision, CollisionRule, Random};
 pub use run::{BodySummary, Run, Summary};
 pub use scenario::Scenario;

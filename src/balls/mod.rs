@@ -100,7 +100,7 @@ impl Engine {
         let is_scalar = options.baseline.is_some();
         let simd = if is_scalar { Simd::Portable } else { options.simd.unwrap_or(widest) };
         let token = Token::new(simd).ok_or_else(|| {
-            Error::Input(format!(
+            Error::setting(format!(
                 "this processor has no {}; leave the choice out, or use {}",
                 simd.name(),
                 widest.name()

@@ -1,6 +1,7 @@
 //! The methods of published papers, kept for comparison. They may refuse new physics, and nothing else relies on them.
 
 mod cells;
+#[cfg(feature = "cli")]
 pub mod contacts;
 mod ledger;
 mod stepped;

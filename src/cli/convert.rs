@@ -23,10 +23,10 @@ pub struct Args {
     /// The file to write, or - for stdout; the extension picks the format, and .gz, .bz2 or .zst after it compresses
     output: PathBuf,
     /// The input's format [default: told from its content]
-    #[arg(long, alias = "from", ignore_case = true)]
+    #[arg(long, alias = "from", ignore_case = true, value_parser = super::flags::choice::<Format>(Format::choices))]
     format: Option<Format>,
     /// The output's format, whatever its extension
-    #[arg(long, alias = "to", value_name = "FORMAT", ignore_case = true, hide_possible_values = true)]
+    #[arg(long, alias = "to", value_name = "FORMAT", ignore_case = true, value_parser = super::flags::choice::<Format>(Format::choices), hide_possible_values = true)]
     output_format: Option<Format>,
     /// Which frame, from 0, or from the end if negative [default: the last]
     #[arg(long, value_name = "N")]
@@ -44,7 +44,7 @@ pub struct Args {
 
 pub fn convert(mut args: Args) -> Result<()> {
     if is_checkpoint(&args.input) {
-        return Err(Error::Input(format!(
+        return Err(Error::setting(format!(
             "{} is a checkpoint, not a state file: `warpball resume` it with --output, and with --time set to the time \
              that it has reached",
             args.input.display()
@@ -79,7 +79,7 @@ fn every_frame(args: &Args, format: Format, claims: &Claims) -> Result<String> {
     let mut frames = formats::read_all_named(&args.input, args.format, &args.columns)?;
     // An old output is touched only once the input has proved readable.
     let first =
-        frames.next().unwrap_or_else(|| Err(Error::Input(format!("{} holds no frame", args.input.display()))))?;
+        frames.next().unwrap_or_else(|| Err(Error::setting(format!("{} holds no frame", args.input.display()))))?;
     notes(&first, format)?;
     let filled_in = formats::filled_in(format, &first);
     claims.check_untouched(&args.output)?;

@@ -59,7 +59,7 @@ impl Launch {
             let world = World::join()?;
             if world.is_alone() && copies > 1 {
                 world.leave();
-                return Err(Error::Input(format!(
+                return Err(Error::setting(format!(
                     "{copies} copies were started, but MPI has joined none of them to another. Use the launcher of the \
                      MPI that warpball was built with, or give srun the --mpi=pmix or --mpi=pmi2 that suits it"
                 )));
@@ -73,7 +73,7 @@ impl Launch {
             Some(_) if cfg!(feature = "mpi") => "Add --mpi to share one run among them",
             Some(_) => "To share one run among them, build with `--features mpi` and add --mpi",
         };
-        Err(Error::Input(format!(
+        Err(Error::setting(format!(
             "a launcher has started {copies} copies of warpball, which would each do all the work and write the same \
              files. {remedy}, or set {INDEPENDENT}=1 if they are separate runs"
         )))

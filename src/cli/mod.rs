@@ -11,9 +11,10 @@ mod progress;
 mod run;
 mod signals;
 mod sweep;
-mod values;
 mod verify;
+#[cfg(feature = "viewer")]
 mod view;
+#[cfg_attr(not(feature = "viewer"), path = "unwatched.rs")]
 mod watch;
 
 use crate::ranks::World;
@@ -51,6 +52,7 @@ enum Command {
     /// Run serial and parallel, and name the first event that differs
     Verify(Box<verify::Args>),
     /// Watch a run, or replay a trajectory, in a browser
+    #[cfg(feature = "viewer")]
     View(Box<view::Args>),
     /// Run a grid of scenarios, one CSV row each, with regressions and plots
     Sweep(sweep::Args),
@@ -92,6 +94,7 @@ impl Command {
             Command::Run(args) => run::run(*args, world),
             Command::Resume(args) => run::resume(*args, world),
             Command::Verify(args) => verify::verify(*args),
+            #[cfg(feature = "viewer")]
             Command::View(args) => view::view(*args),
             Command::Sweep(args) => sweep::sweep(args),
             Command::Phold(args) => phold::phold(*args, world),
@@ -125,10 +128,15 @@ pub fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
+/// An error's message, with flags for the keys that have them.
+fn worded(error: &Error) -> String {
+    if let Error::Input(input) = error { input.worded(flags::as_flag) } else { error.to_string() }
+}
+
 fn report(error: Error) -> Status {
     // A reader that has seen enough, as `head` has, needs no telling.
     if !print::is_closed_stdout(&error) {
-        progress::say(&format!("error: {error}\n"));
+        progress::say(&format!("error: {}\n", worded(&error)));
     }
     if let Error::Input(_) = error { Status::BadInput } else { Status::Failed }
 }

@@ -1,12 +1,12 @@
 //! `warpball phold`: the standard Time Warp benchmark, on the bare kernel.
 
 use super::launcher::MpiFlag;
-use super::{Status, print, values};
+use super::{Status, print};
 use crate::digits::{abridged, figure};
 use crate::files::{Claim, Claims, paths};
 use crate::ranks::World;
 use crate::report::{Page, Workload, add_profile, diagnose};
-use crate::scenario::{Bytes, Sync};
+use crate::scenario::{Bytes, Sync, values};
 use crate::warp::{Phold, Profile, Settings, Synchronisation, own_cores, simulate_across, simulate_serial};
 use crate::{Error, Result};
 use serde::Serialize;
@@ -77,7 +77,7 @@ struct WarpFlags {
     #[arg(long, value_name = "BYTES")]
     history_memory: Option<Bytes>,
     /// Conservative runs no further past GVT than the lookahead [default: optimistic]
-    #[arg(long, value_name = "HOW", ignore_case = true)]
+    #[arg(long, value_name = "HOW", ignore_case = true, value_parser = super::flags::choice::<Sync>(Sync::choices))]
     sync: Option<Sync>,
     /// Bind each worker to a core
     #[arg(long)]
@@ -138,7 +138,7 @@ impl Args {
             ),
         ];
         match rules.into_iter().find(|(holds, _)| !holds) {
-            Some((_, message)) => Err(Error::Input(message)),
+            Some((_, message)) => Err(Error::setting(message)),
             None => {
                 Ok(Phold { entities: processes as u32, population: population as u32, remote, mean, lookahead, seed })
             }

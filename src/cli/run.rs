@@ -1,10 +1,10 @@
 //! `warpball run` and `warpball resume`.
 
-use super::flags::{EngineFlags, OutputFlags, PrintFlags, ScenarioFlags, ServeFlags};
+use super::flags::{EngineFlags, OutputFlags, PrintFlags, ScenarioFlags};
 use super::launcher::MpiFlag;
 use super::progress::{Console, say};
 use super::signals::Signals;
-use super::watch::Watch;
+use super::watch::{ServeFlags, Watch};
 use super::{Status, print};
 use crate::digits::{abridged, figure};
 use crate::ranks::World;
@@ -61,7 +61,7 @@ pub struct ResumeArgs {
 
 pub fn run(args: RunArgs, world: World) -> Result<Status> {
     let source = args.scenario.input.clone();
-    let scenario = args.scenario.scenario(args.output.table())?;
+    let scenario = args.scenario.scenario(args.output.0.output)?;
     start(world, args.print, &scenario, source, args.carry_on, Watch::of(args.serve, world)?)
 }
 
@@ -82,7 +82,7 @@ pub fn start(
 
 pub fn resume(args: ResumeArgs, world: World) -> Result<Status> {
     let changes =
-        Scenario { time: args.time, engine: args.engine.table(), output: args.output.table(), ..Scenario::default() };
+        Scenario { time: args.time, engine: args.engine.0.engine, output: args.output.0.output, ..Scenario::default() };
     let watch = Watch::of(args.serve, world)?;
     job(world, args.print, watch, &changes, false, |opening| opening.resume(&args.from, &changes))
 }
@@ -97,7 +97,7 @@ fn job(
     open: impl FnOnce(Opening) -> Result<Run>,
 ) -> Result<Status> {
     if let Some(flag) = flag_on_stdout(given).filter(|_| flags.json) {
-        return Err(Error::Input(format!("{flag} and --json would both write to stdout: give {flag} a file")));
+        return Err(Error::setting(format!("{flag} and --json would both write to stdout: give {flag} a file")));
     }
     let (signals, mut console) = (Signals::catch()?, Console::new(flags.quiet));
     signals.limit_set_up(given.output.wall_limit, is_resubmitted)?;
@@ -131,7 +131,7 @@ fn early_stop(signal: Option<&str>, time: f64, scenario: &Scenario) -> String {
         Some(path) => format!("Go on with `warpball resume {}`", print::shell_word(path)),
         None => "With --checkpoint FILE a run can be resumed".to_owned(),
     };
-    let [time, end] = [time, scenario.end_time()].map(figure);
+    let [time, end] = [time, scenario.time()].map(figure);
     format!("stopped by {} at time {time} of {end}. {remedy}", signal.unwrap_or("the wall limit"))
 }
 

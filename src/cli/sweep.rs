@@ -68,7 +68,7 @@ pub fn sweep(args: Args) -> Result<Status> {
     print::result(&format!("{done} runs done, {failed} failed, {pending} pending: see {files}\n{fits}"))?;
     if status(&table) == Status::Done && !faults.is_empty() {
         let remedy = "The runs are stored, so correct the study and sweep again";
-        return Err(Error::Input(format!("{}: {}. {remedy}", args.study.display(), faults.join("; "))));
+        return Err(Error::setting(format!("{}: {}. {remedy}", args.study.display(), faults.join("; "))));
     }
     if pending > 0 {
         say("note: sweep again to run what is pending\n");
@@ -81,11 +81,11 @@ pub fn sweep(args: Args) -> Result<Status> {
 /// The runs that this command is about.
 fn choose<'a>(args: &Args, study: &'a Study) -> Result<&'a [Case]> {
     if let Some(jobs @ 2..) = args.jobs.filter(|_| study.timed) {
-        return Err(Error::Input(format!("--jobs is {jobs}, and a timed study runs one at a time: leave it out")));
+        return Err(Error::setting(format!("--jobs is {jobs}, and a timed study runs one at a time: leave it out")));
     }
     let last = study.cases.len() - 1;
     match args.row {
-        Some(row) if row > last => Err(Error::Input(format!("--row is {row}, and the study has rows 0 to {last}"))),
+        Some(row) if row > last => Err(Error::setting(format!("--row is {row}, and the study has rows 0 to {last}"))),
         Some(row) => Ok(&study.cases[row..=row]),
         None => Ok(if args.collect { &[] } else { &study.cases }),
     }
@@ -130,7 +130,7 @@ fn run_missing(args: &Args, study: &Study, store: &Store, cases: &[Case]) -> Res
 
 fn describe(case: &Case) -> String {
     let settings = case.settings.iter().filter(|(key, _)| key != "seed").map(|(key, value)| format!("{key}={value} "));
-    format!("{} {}seed={}", case.row, settings.collect::<String>(), case.scenario.random_seed())
+    format!("{} {}seed={}", case.row, settings.collect::<String>(), case.scenario.seed())
 }
 
 fn status(table: &Table) -> Status {

@@ -32,7 +32,7 @@ pub fn verify(args: Args) -> Result<Status> {
     console.notes(notes);
     while comparison.step()? {
         console.notes(comparison.take_notes());
-        let share = comparison.time() / comparison.scenario.end_time();
+        let share = comparison.time() / comparison.scenario.time();
         console.progress("comparing", share, || format!("{} events agree", comparison.agreed));
     }
     console.notes(comparison.take_notes());

@@ -47,7 +47,7 @@ pub struct Args {
 
 pub fn view(args: Args) -> Result<Status> {
     let (source, opens_browser) = (args.scenario.input.clone(), !args.watch.no_open);
-    let mut scenario = args.scenario.scenario(args.output.table())?;
+    let mut scenario = args.scenario.scenario(args.output.0.output)?;
     let options = args.watch.options(true)?.unwrap_or_default();
     let options = Options { steerable: true, paused: args.paused, record: args.record, ..options };
     if let Some(replay) = trajectory(&scenario, source.as_deref(), options.record.is_some() || args.print.json)? {
@@ -77,7 +77,7 @@ fn trajectory(scenario: &Scenario, source: Option<&Path>, has_output: bool) -> R
     let replay = Replay::open(path, scenario.format, &scenario.columns, scenario.radius)?;
     let others = Scenario { input: None, format: None, columns: Vec::new(), radius: None, ..scenario.clone() };
     if replay.is_some() && (has_output || others != Scenario::default()) {
-        return Err(Error::Input(format!(
+        return Err(Error::setting(format!(
             "{} is a trajectory, which is replayed as it is: leave out the options of a run, or add --frame -1 to run \
              on from its last frame",
             path.display()
@@ -87,9 +87,9 @@ fn trajectory(scenario: &Scenario, source: Option<&Path>, has_output: bool) -> R
 }
 
 fn claim(record: &Path, scenario: &Scenario, source: Option<&Path>, carry_on: bool) -> Result<Claims> {
-    if let Some((flag, _)) = files(scenario).into_iter().find(|(_, path)| same_file(path, record)) {
+    if let Some((key, _)) = files(scenario).into_iter().find(|(_, path)| same_file(path, record)) {
         let record = record.display();
-        return Err(Error::Input(format!("--record {record}: {flag} writes the same file. Choose another name")));
+        return Err(Error::setting(format!("--record {record}: {key} writes the same file. Choose another name")));
     }
     let goes_on = carry_on && scenario.output.checkpoint.as_deref().is_some_and(Path::exists);
     let inputs: Vec<_> = source.into_iter().chain(scenario.input.as_deref()).chain(scenario.mesh_files()).collect();

@@ -1,11 +1,21 @@
 //! A command's observers, if it has any: it tells the user where they connect, and starts a browser.
 
-use super::flags::ServeFlags;
+use super::flags::WatchFlags;
 use super::progress::{Console, say};
 use crate::live::{Options, Session, Source};
 use crate::ranks::World;
 use crate::{Error, Result};
 use std::process::{Command, Stdio};
+
+/// Those of `run` and `resume`.
+#[derive(clap::Args)]
+pub struct ServeFlags {
+    /// Let a browser watch, at the address that is printed. It cannot pause or change the run
+    #[arg(long, help_heading = "Watching")]
+    pub serve: bool,
+    #[command(flatten)]
+    pub watch: WatchFlags,
+}
 
 pub struct Watch {
     session: Option<Session>,
@@ -38,7 +48,7 @@ impl Watch {
             } else {
                 "--pace"
             };
-            return Err(Error::Input(format!(
+            return Err(Error::setting(format!(
                 "{flag} runs in one process, and --mpi spreads a run over several: leave one of them out"
             )));
         }

@@ -15,8 +15,8 @@ use std::time::SystemTime;
 
 /// A file that will be written.
 pub struct Claim {
-    /// The flag that names it.
-    pub flag: &'static str,
+    /// What names it in a message, with a key marked as in `refuse!`.
+    pub key: &'static str,
     pub path: PathBuf,
     pub existing: Existing,
     /// Whether the folder that holds it is made if need be.
@@ -88,7 +88,7 @@ impl Claims {
                 return Err(claim.refused("that is the input, which a run never replaces. Choose another name"));
             }
             if let Some(other) = claims[..index].iter().find(|other| other.clashes_with(claim)) {
-                return Err(claim.refused(&format!("{} writes the same file. Choose another name", other.flag)));
+                return Err(claim.refused(&format!("{} writes the same file. Choose another name", other.key)));
             }
             if is_stream(&claim.path) { claim.check_stream()? } else { self.take_file(claim)? }
         }
@@ -160,9 +160,9 @@ impl Drop for Claims {
 
 impl Claim {
     /// A file in a folder that exists, which only `force` lets replace another.
-    pub fn new(flag: &'static str, path: &Path, force: bool) -> Claim {
+    pub fn new(key: &'static str, path: &Path, force: bool) -> Claim {
         let existing = if force { Existing::Anything } else { Existing::Nothing };
-        Claim { flag, path: path.to_owned(), existing, makes_folder: false }
+        Claim { key, path: path.to_owned(), existing, makes_folder: false }
     }
 
     fn clashes_with(&self, other: &Claim) -> bool {
@@ -171,7 +171,7 @@ impl Claim {
     }
 
     fn refused(&self, why: &str) -> Error {
-        Error::Input(format!("{} {}: {why}", self.flag, self.path.display()))
+        Error::output(format!("{} {}: {why}", self.key, self.path.display()))
     }
 
     fn unwritable(&self, error: std::io::Error) -> Error {
@@ -189,7 +189,7 @@ impl Claim {
     }
 
     fn check_existing(&self) -> Result<()> {
-        const REMEDY: &str = "Choose another name, or add --force to replace it";
+        const REMEDY: &str = "Choose another name, or add «output.force» to replace it";
         match &self.existing {
             Existing::Nothing if self.path.symlink_metadata().is_ok() => {
                 Err(self.refused(&format!("the file exists. {REMEDY}")))

@@ -151,7 +151,7 @@ mod tests {
     #[test]
     fn an_output_has_one_writer_with_flock_and_without() {
         for flock in [File::try_lock, NO_FLOCK] {
-            let folder = tempfile::tempdir().unwrap();
+            let folder = temp_dir::TempDir::new().unwrap();
             let take = || Lock::take_with(&folder.path().join("a.csv"), flock, SILENCE).unwrap();
             let locks: Vec<_> = std::thread::scope(|scope| {
                 [(); 4].map(|()| scope.spawn(take)).into_iter().filter_map(|job| job.join().unwrap()).collect()
@@ -169,7 +169,7 @@ mod tests {
         let here = format!("{} 1 {}\n", u32::MAX, machine());
         for (owner, flock) in [(&*here, File::try_lock as Flock), (&here, NO_FLOCK), ("7 1 another\n", File::try_lock)]
         {
-            let folder = tempfile::tempdir().unwrap();
+            let folder = temp_dir::TempDir::new().unwrap();
             fs::write(folder.path().join(".a.lock"), owner).unwrap();
             let take = || Lock::take_with(&folder.path().join("a"), flock, 5 * PULSE / 2).unwrap();
             let locks: Vec<_> = std::thread::scope(|scope| {
@@ -181,7 +181,7 @@ mod tests {
 
     #[test]
     fn a_run_on_another_machine_keeps_its_lock_while_it_lives() {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = temp_dir::TempDir::new().unwrap();
         let (output, _held) = (folder.path().join("a"), Lock::take(&folder.path().join("a")).unwrap());
         fs::write(folder.path().join(".a.lock"), "7 1 another\n").unwrap();
         assert!(Lock::take_with(&output, LOCAL_FLOCK, SILENCE).unwrap().is_none());

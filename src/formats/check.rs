@@ -14,7 +14,7 @@ pub(super) fn count(declared: u64) -> Parsed<usize> {
 impl Frame {
     /// Holds a frame that a program has put together to what a file's would meet.
     pub(crate) fn check(&self) -> crate::Result<()> {
-        let refuse = |why: &str| Err(crate::Error::Input(why.into()));
+        let refuse = |why: &str| Err(crate::Error::file(why));
         if !self.is_well_formed() {
             return refuse("a frame needs a dim of 2 or 3, and one entry a ball in each of its columns");
         }

@@ -38,8 +38,8 @@ pub(super) fn detect(source: &Source, named: Option<Format>) -> Parsed<Format> {
             );
         }
         Fault::new(format!(
-            "the content is in no known format; if it is a state file, name its format with --format ({}). \
-             A table needs a header such as x,y,z,radius, or --columns",
+            "the content is in no known format; if it is a state file, name its format with «format» ({}). \
+             A table needs a header such as x,y,z,radius, or «columns»",
             Format::names()
         ))
     })

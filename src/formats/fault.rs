@@ -45,7 +45,7 @@ impl Fault {
 
     pub fn in_file(self, path: &Path) -> Error {
         let line = self.line.map(|line| format!(", line {line}")).unwrap_or_default();
-        Error::Input(format!("{}{line}: {}", path.display(), self.message))
+        Error::file(format!("{}{line}: {}", path.display(), self.message))
     }
 }
 

@@ -1,41 +1,38 @@
 //! The list of formats.
 
-use std::fmt;
 use std::path::Path;
 
-use clap::ValueEnum;
-
 use super::compression::Compression;
+use crate::keys::choices;
 
-/// A format of state files.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Format {
-    /// A table with a header such as x,y,z,vx,vy,vz,radius,mass,id, or a bare list (.csv)
-    Csv,
-    /// Extended or plain XYZ (.xyz, .extxyz)
-    Xyz,
-    /// GSD with the HOOMD schema (.gsd)
-    Gsd,
-    /// LAMMPS text dump (.dump, .lammpstrj)
-    LammpsDump,
-    /// LAMMPS data file of atom style sphere (.data, .lmp)
-    LammpsData,
-    /// Smallenburg's snapshots (.sph)
-    Sph,
-    /// Disks in a unit box, from Sedgewick and Wayne's Algorithms (.txt, .algs4)
-    Algs4,
-    /// DynamO configuration, read only (.xml)
-    Dynamo,
-    /// Binary x, y, z and diameter, read only (.xyzd)
-    Xyzd,
-    /// Legacy VTK for ParaView, written only (.vtk)
-    Vtk,
-    /// VTK's XML PolyData for ParaView, written only (.vtp)
-    Vtp,
-    /// A trajectory for ParaView, with a folder of .vtp frames, written only (.pvd)
-    Pvd,
+choices! {
+    /// A format of state files.
+    pub enum Format {
+        /// A table with a header such as x,y,z,vx,vy,vz,radius,mass,id, or a bare list (.csv)
+        Csv,
+        /// Extended or plain XYZ (.xyz, .extxyz)
+        Xyz,
+        /// GSD with the HOOMD schema (.gsd)
+        Gsd,
+        /// LAMMPS text dump (.dump, .lammpstrj)
+        LammpsDump,
+        /// LAMMPS data file of atom style sphere (.data, .lmp)
+        LammpsData,
+        /// Smallenburg's snapshots (.sph)
+        Sph,
+        /// Disks in a unit box, from Sedgewick and Wayne's Algorithms (.txt, .algs4)
+        Algs4,
+        /// DynamO configuration, read only (.xml)
+        Dynamo,
+        /// Binary x, y, z and diameter, read only (.xyzd)
+        Xyzd,
+        /// Legacy VTK for ParaView, written only (.vtk)
+        Vtk,
+        /// VTK's XML PolyData for ParaView, written only (.vtp)
+        Vtp,
+        /// A trajectory for ParaView, with a folder of .vtp frames, written only (.pvd)
+        Pvd,
+    }
 }
 
 impl Format {
@@ -44,7 +41,7 @@ impl Format {
         let name = if Compression::from_extension(path).is_some() { path.file_stem() } else { path.file_name() };
         let name = name?.to_string_lossy().to_ascii_lowercase();
         let extension = name.rsplit_once('.')?.1;
-        Format::value_variants().iter().copied().find(|format| format.spellings().contains(&extension))
+        Format::ALL.iter().copied().find(|format| format.spellings().contains(&extension))
     }
 
     /// The extensions of the format, the usual one first.
@@ -75,19 +72,12 @@ impl Format {
 
     /// The usual extensions of some formats, for a message.
     pub(super) fn extensions(wanted: fn(Format) -> bool) -> String {
-        let formats = Format::value_variants().iter().filter(|&&format| wanted(format));
+        let formats = Format::ALL.iter().filter(|&&format| wanted(format));
         formats.map(|format| format!(".{}", format.spellings()[0])).collect::<Vec<_>>().join(", ")
     }
 
     /// Every value of `--format`, for a message.
     pub(super) fn names() -> String {
-        Format::value_variants().iter().map(Format::to_string).collect::<Vec<_>>().join(", ")
-    }
-}
-
-/// The name that `--format` takes.
-impl fmt::Display for Format {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.to_possible_value().map_or(Ok(()), |value| out.write_str(value.get_name()))
+        Format::ALL.iter().map(Format::to_string).collect::<Vec<_>>().join(", ")
     }
 }

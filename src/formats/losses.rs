@@ -46,7 +46,7 @@ pub(crate) fn filled_in(format: Format, first: &Frame) -> impl Fn(&Frame) -> Opt
 
 pub(super) fn check_holds(format: Format, frame: &Frame) -> Result<()> {
     if !frame.is_well_formed() {
-        return Err(Error::Input("a frame needs a dim of 2 or 3, and one entry a ball in each of its columns".into()));
+        return Err(Error::output("a frame needs a dim of 2 or 3, and one entry a ball in each of its columns"));
     }
     let obstacle = match format {
         Format::Algs4 if frame.dim == 3 => "holds only disks, and this state is 3-D",
@@ -54,7 +54,7 @@ pub(super) fn check_holds(format: Format, frame: &Frame) -> Result<()> {
         Format::Dynamo | Format::Xyzd => "is only read",
         _ => return Ok(()),
     };
-    Err(Error::Input(format!("{format} {obstacle}; write another format, such as .csv or .xyz")))
+    Err(Error::output(format!("{format} {obstacle}; write another format, such as .csv or .xyz")))
 }
 
 fn present<T>(candidates: impl IntoIterator<Item = (bool, T)>) -> Vec<T> {

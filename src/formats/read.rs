@@ -111,7 +111,7 @@ impl Input {
             Ok(Format::Csv) | Err(_) => Format::Csv,
             Ok(other) => {
                 return Err(Fault::new(format!(
-                    "--columns is for a table, and this file is {other}; leave it out, or give --format csv"
+                    "«columns» is for a table, and this file is {other}; leave it out, or give «format=csv»"
                 )));
             }
         };
@@ -158,7 +158,7 @@ fn open(input: &Input) -> Parsed<Frames> {
             Ok(Box::new(move |want| reader.next(want)))
         }
         Format::Vtk | Format::Vtp | Format::Pvd => Err(Fault::new(
-            "balls are only written as VTK, not read; start from another format, such as .csv, or give a mesh with --obstacle",
+            "balls are only written as VTK, not read; start from another format, such as .csv, or give a mesh with «obstacle»",
         )),
         Format::Dynamo => {
             let mut input = Some(source.text()?);
@@ -170,8 +170,8 @@ fn open(input: &Input) -> Parsed<Frames> {
 fn no_such_frame(count: u64) -> Fault {
     Fault::new(match count {
         0 => "the file holds no frame".into(),
-        1 => "the file holds only one frame; leave out --frame".into(),
-        _ => format!("the file holds {count} frames; give --frame from 0 to {}, or from -{count} to -1", count - 1),
+        1 => "the file holds only one frame; leave out «frame»".into(),
+        _ => format!("the file holds {count} frames; give «frame» from 0 to {}, or from -{count} to -1", count - 1),
     })
 }
 

@@ -51,7 +51,7 @@ impl TrajectoryWriter {
         } else {
             return Ok(());
         };
-        Err(Error::Input(format!("{} cannot be a trajectory: {reason}", path.display())))
+        Err(Error::output(format!("{} cannot be a trajectory: {reason}", path.display())))
     }
 
     /// Starts an empty trajectory, replacing any file at `path`. Refuses a format of one frame.
@@ -78,7 +78,7 @@ impl TrajectoryWriter {
         }
         let refuse = |cause: &str| {
             let (path, frames) = (path.display(), mark.frames);
-            Error::Input(format!("cannot continue the trajectory {path} after its {frames} frames: {cause}"))
+            Error::output(format!("cannot continue the trajectory {path} after its {frames} frames: {cause}"))
         };
         let file = File::options().read(true).write(true).open(path);
         let mut file = file.map_err(|error| refuse(&format!("{error}; put the file back")))?;

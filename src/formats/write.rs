@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// The format in which `path` will be written: `chosen`, or else the one that its name suggests.
 pub fn output_format(path: &Path, chosen: Option<Format>) -> Result<Format> {
     chosen.or_else(|| Format::from_extension(path)).filter(|format| format.is_written()).ok_or_else(|| {
-        Error::Input(format!(
+        Error::output(format!(
             "{} is not named for a format that warpball writes; end the name in one of {}",
             path.display(),
             Format::extensions(Format::is_written)
@@ -35,8 +35,8 @@ pub fn write(path: &Path, format: Format, frame: &Frame) -> Result<()> {
 /// Refuses the format that holds only trajectories.
 pub(crate) fn check_single(path: &Path, format: Format) -> Result<()> {
     if format == Format::Pvd {
-        let remedy = "name one state .vtp, or write it with --trajectory or --all-frames";
-        return Err(Error::Input(format!("{} would be the index of a trajectory; {remedy}", path.display())));
+        let remedy = "name one state .vtp, or write it with «output.trajectory» or --all-frames";
+        return Err(Error::output(format!("{} would be the index of a trajectory; {remedy}", path.display())));
     }
     Ok(())
 }

@@ -75,7 +75,7 @@ fn single([x, y, z]: Vector) -> VectorF32 {
 
 impl Sender {
     pub fn new(settings: Dis, pace: f64) -> Result<Sender> {
-        let refused = |why: String| Error::Input(format!("--dis {}: {why}. Give HOST:PORT", settings.address));
+        let refused = |why: String| Error::setting(format!("--dis {}: {why}. Give HOST:PORT", settings.address));
         let found = settings.address.to_socket_addrs().map_err(|error| refused(error.to_string()))?;
         // Of a name's addresses, most listeners have the IPv4 one.
         let to = found.min_by_key(|to| to.is_ipv6()).filter(|to| to.port() != 0 && !to.ip().is_unspecified());

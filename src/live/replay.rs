@@ -162,10 +162,10 @@ impl Source for Replay {
 
     fn decide(&mut self, order: serde_json::Value) -> Result<String> {
         if order["action"] != "rewind" {
-            return Err(Error::Input("a saved trajectory cannot be changed: add --frame to run from it".into()));
+            return Err(Error::setting("a saved trajectory cannot be changed: add --frame to run from it"));
         }
         let again = Replay::open(&self.path, self.format, &self.columns, Some(self.radius))?;
-        let again = again.ok_or_else(|| Error::Input(format!("{} has lost its frames", self.path.display())))?;
+        let again = again.ok_or_else(|| Error::setting(format!("{} has lost its frames", self.path.display())))?;
         *self = Replay { version: self.version + 1, ..again };
         Ok("back at the first frame".into())
     }

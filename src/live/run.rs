@@ -62,7 +62,7 @@ impl Source for Run {
     }
 
     fn decide(&mut self, order: serde_json::Value) -> Result<String> {
-        let mut order: Decision = serde_json::from_value(order).map_err(|error| Error::Input(error.to_string()))?;
+        let mut order: Decision = serde_json::from_value(order).map_err(|error| Error::setting(error.to_string()))?;
         // The page calls whatever it picks a ball.
         if self.scenario().has_bodies() {
             order.body = order.body.or(order.ball.take());

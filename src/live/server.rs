@@ -41,7 +41,7 @@ const POLICY: &str = "Content-Security-Policy: default-src 'self'; img-src data:
 /// Listens until the hub is closed. Returns the page's address, and whether other machines can reach it.
 pub fn start(host: &str, port: u16, hub: Arc<Hub>) -> Result<(String, bool)> {
     let refused =
-        |error| Error::Input(format!("cannot listen on {host}, port {port}: {error}. Change --port or --bind"));
+        |error| Error::setting(format!("cannot listen on {host}, port {port}: {error}. Change --port or --bind"));
     let listener = TcpListener::bind((host.trim_matches(['[', ']']), port)).map_err(refused)?;
     let mut address = listener.set_nonblocking(true).and_then(|()| listener.local_addr()).map_err(refused)?;
     let is_public = !address.ip().is_loopback();

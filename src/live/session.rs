@@ -148,7 +148,7 @@ impl Session {
         if source.count() <= most {
             return Ok(());
         }
-        Err(Error::Input(format!("{what} takes up to {most} balls, and there are {}: run fewer", source.count())))
+        Err(Error::setting(format!("{what} takes up to {most} balls, and there are {}: run fewer", source.count())))
     }
 
     /// A step of a batch run, which ends where it would without observers.
@@ -203,7 +203,7 @@ impl Session {
             Command::Decide(order) => {
                 (self.status.decisions, self.goal) = (self.status.decisions.wrapping_add(1), None);
                 self.status.outcome = match source.decide(order) {
-                    Err(Error::Input(refusal)) => refusal,
+                    Err(Error::Input(refusal)) => refusal.to_string(),
                     outcome => outcome.inspect(|_| self.steered = true)?,
                 };
                 // A full disk must not end the run. The last attempt, at its end, reports it.

@@ -45,7 +45,7 @@ pub trait Source {
 
     /// A scenario file that repeats the run up to now.
     fn script(&self) -> Result<String> {
-        Err(Error::Input("only a live run has a script".into()))
+        Err(Error::setting("only a live run has a script"))
     }
 }
 

@@ -36,7 +36,6 @@ pub(crate) use log::LOG_HEADER;
 pub(crate) use measurements::{Findings, Measurements, Plan, glance};
 pub(crate) use neighbourhood::min_gap;
 pub(crate) use series::longest_transient;
-pub(crate) use settings::MAX_STOPS;
 pub use settings::{Axis, Quantity, Settings, Spacing};
 pub(crate) use table::Table;
 pub(crate) use theory::Fluid;

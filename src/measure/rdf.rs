@@ -38,7 +38,7 @@ impl Rdf {
         let usual = (4.0 * census.mean_diameter).min(longest / 2.0).max(1.5 * start);
         let end = settings.max_distance.unwrap_or(usual);
         if end <= start || end > longest {
-            return Err(Error::Input(format!(
+            return Err(Error::setting(format!(
                 "measure.max_distance is {end}: it must be above the least contact distance, {start}, \
                  and at most the box's longest side, {longest}"
             )));

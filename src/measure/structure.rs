@@ -63,7 +63,7 @@ impl Structure {
     pub fn new(settings: &Settings, first: &State, census: &Census) -> Result<Structure> {
         let (bins, most) = (settings.bins.unwrap_or(80), settings.wavevectors.unwrap_or(16));
         if bins.saturating_mul(most) > MAX_WAVEVECTORS {
-            return Err(Error::Input(format!(
+            return Err(Error::setting(format!(
                 "measure.wavevectors is {most} in each of {bins} bins: lower one, to {MAX_WAVEVECTORS} in all"
             )));
         }

@@ -34,7 +34,7 @@ impl Complaint {
     fn error(self, world: World, own: Option<Error>) -> Error {
         match own.filter(|_| self.rank == world.rank()) {
             Some(own) => own,
-            None if self.is_input => Error::Input(format!("on rank {}: {}", self.rank, self.message)),
+            None if self.is_input => Error::setting(format!("on rank {}: {}", self.rank, self.message)),
             None => Error::Failed(format!("on rank {}: {}", self.rank, self.message)),
         }
     }

@@ -63,8 +63,8 @@ impl World {
 
     #[cfg(not(feature = "mpi"))]
     pub fn join() -> Result<World> {
-        Err(crate::Error::Input(
-            "--mpi needs a warpball that was built with MPI: `cargo build --release --features mpi`".into(),
+        Err(crate::Error::setting(
+            "--mpi needs a warpball that was built with MPI: `cargo build --release --features mpi`",
         ))
     }
 

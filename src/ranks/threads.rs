@@ -103,10 +103,10 @@ mod tests {
         for culprit in 0..5 {
             let ended = on_ranks(5, |world| {
                 world.barrier();
-                if world.rank() == culprit { Err(Error::Input("no".into())) } else { Ok(world.sum(1)) }
+                if world.rank() == culprit { Err(Error::setting("no")) } else { Ok(world.sum(1)) }
             });
             let expected = if culprit == 0 { "no".into() } else { format!("on rank {culprit}: no") };
-            assert!(matches!(ended, Err(Error::Input(message)) if message == expected));
+            assert!(matches!(ended, Err(Error::Input(message)) if *message == expected));
         }
     }
 }

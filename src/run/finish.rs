@@ -72,8 +72,7 @@ fn stage_table(folder: &Path, table: &Table) -> Result<Staged> {
 fn report(summary: &Summary, findings: &Findings, state: &dyn Resting, is_root: bool) -> Page {
     let (mut page, scenario) = (Page::new("warpball run"), &summary.scenario);
     page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
-    let (balanced, by_sector) =
-        (scenario.engine.balance != Some(false), scenario.engine.rollback == Some(Rollback::Sector));
+    let (balanced, by_sector) = (scenario.engine.balance(), scenario.engine.rollback() == Rollback::Sector);
     let workload = if scenario.has_bodies() { Workload::Bodies } else { Workload::Balls { balanced, by_sector } };
     let add_warp = |page: &mut Page| {
         summary.warp.iter().filter(|_| is_root).for_each(|warp| add_profile(page, warp, workload));

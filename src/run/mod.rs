@@ -110,7 +110,7 @@ impl Run {
 
     /// The time at which the run ends.
     pub fn end_time(&self) -> f64 {
-        self.record.scenario.end_time()
+        self.record.scenario.time()
     }
 
     /// The collisions of two balls, or two bodies, so far.

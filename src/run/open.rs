@@ -86,9 +86,9 @@ impl<'a> Opening<'a> {
             ..changes.clone()
         });
         if let Some(key) = toml::Table::try_from(&fixed.settings).unwrap_or_default().keys().next() {
-            return Err(Error::Input(format!(
+            return Err(Error::setting(format!(
                 "`{key}` cannot change on resuming: only the end time, the engine and the outputs can. \
-                 To change more, write the state with --output and start a new run from it"
+                 To change more, write the state with «output.state» and start a new run from it"
             )));
         }
         if changes.output.checkpoint.is_none() && checkpoint::is_checkpoint(path) {
@@ -115,7 +115,7 @@ impl<'a> Opening<'a> {
 
     pub fn start_or_resume(mut self, given: &Scenario) -> Result<Run> {
         let Some(path) = &given.output.checkpoint else {
-            return Err(Error::Input("--continue needs a checkpoint to go on from: add --checkpoint FILE".into()));
+            return Err(Error::setting("there is no checkpoint to continue from: add «output.checkpoint=FILE»"));
         };
         self.claim_checkpoint(path)?;
         if !self.world.ask_root(|| path.exists()) {
@@ -136,18 +136,18 @@ impl<'a> Opening<'a> {
         let scenario = &mut record.scenario;
         match (&wanted.rule, scenario.collision == Some(CollisionKind::Custom)) {
             (Some(_), true) | (None, false) => {}
-            (None, true) => return Err(Error::Input(MISSING_RULE.into())),
-            (Some(_), false) => return Err(Error::Input(UNWANTED_RULE.into())),
+            (None, true) => return Err(Error::setting(MISSING_RULE)),
+            (Some(_), false) => return Err(Error::setting(UNWANTED_RULE)),
         }
-        (scenario.time, scenario.rule) = (Some(wanted.end_time()), wanted.rule.clone());
+        (scenario.time, scenario.rule) = (Some(wanted.time()), wanted.rule.clone());
         scenario.engine = wanted.engine.clone();
         let every = wanted.output.every.or(old.every.filter(|_| wanted.output.trajectory.is_some()));
         scenario.output = Output { every, ..wanted.output.clone() };
         scenario.check_settings()?;
-        let (now, end) = (record.time, scenario.end_time());
+        let (now, end) = (record.time, scenario.time());
         if end < now {
-            return Err(Error::Input(format!(
-                "--time {end} is before the checkpoint, which is at time {now}. It is the new end, counted from 0"
+            return Err(Error::setting(format!(
+                "«time={end}» is before the checkpoint, which is at time {now}. It is the new end, counted from 0"
             )));
         }
         self.claim_outputs(scenario, &own, &record.known)?;
@@ -239,7 +239,7 @@ impl<'a> Opening<'a> {
     }
 
     fn choose_frames(&mut self, scenario: &mut Scenario) {
-        let (end, output) = (scenario.end_time(), &mut scenario.output);
+        let (end, output) = (scenario.time(), &mut scenario.output);
         match (&output.trajectory, output.every) {
             (Some(_), None) => {
                 let every = Some(end / 100.0).filter(|every| every.is_normal()).unwrap_or(1.0);
@@ -272,7 +272,7 @@ fn restore(world: World, path: &Path) -> Result<(Record, Box<dyn Resting>)> {
         #[cfg(feature = "bodies")]
         record if record.scenario.has_bodies() => super::bodies::restore(record, stored),
         record => {
-            record.scenario.check_bodies()?;
+            record.scenario.check_heeded_by_bodies()?;
             balls::restore(world, record, stored)
         }
     };

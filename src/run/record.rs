@@ -13,6 +13,7 @@ use std::path::Path;
 #[serde(default)]
 pub struct Record {
     /// Resolved, with this job's end time, engine and outputs.
+    #[serde(with = "crate::scenario::as_table")]
     pub scenario: Scenario,
     pub origin: Origin,
     /// The time reached, as the schedule of stops names it. Every scheduled stop up to it has been attended to.
@@ -34,6 +35,7 @@ pub struct Record {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Origin {
     /// The settings that decide the trajectory and the measurements, as they were given.
+    #[serde(with = "crate::scenario::as_table")]
     pub settings: Scenario,
     /// The CRC-32 of the input file, if it could be read.
     pub input_checksum: Option<u32>,
@@ -108,7 +110,9 @@ impl Origin {
     pub fn supersede(path: &Path, difference: &str, force: bool) -> Result<String> {
         let other = format!("the checkpoint {} is of another run: {difference}", path.display());
         if !force {
-            return Err(Error::Input(format!("{other}. Name another --checkpoint, or add --force to start again")));
+            return Err(Error::setting(format!(
+                "{other}. Name another «output.checkpoint», or add «output.force» to start again"
+            )));
         }
         Ok(format!("{other}. Starting again"))
     }

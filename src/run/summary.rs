@@ -124,8 +124,8 @@ impl Summary {
         let scenario = &record.scenario;
         let mut summary = Summary {
             time: record.time,
-            finished: record.time >= scenario.end_time(),
-            seed: scenario.random_seed(),
+            finished: record.time >= scenario.time(),
+            seed: scenario.seed(),
             engine: scenario.engine.name(),
             version: env!("CARGO_PKG_VERSION"),
             collisions: record.collisions,

@@ -38,7 +38,7 @@ fn results(summary: &Summary, folder: &Path) -> BTreeMap<String, Vec<u8>> {
 /// Holds `run`, which is given the scenario and its folder, to all that the serial engine gives.
 #[track_caller]
 fn assert_serial_results(text: &str, files: &[(&str, &str)], run: impl Fn(Scenario, &Path) -> Summary) {
-    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let folders = [(); 2].map(|()| temp_dir::TempDir::new().unwrap());
     let [mut serial, shared] = folders.each_ref().map(|folder| scenario(text, folder.path(), files));
     serial.set("engine.kind", "serial").unwrap();
     let expected = results(&Run::start(&serial).unwrap().finish().unwrap(), folders[0].path());
@@ -111,7 +111,7 @@ fn decisions_are_made_alike_on_ranks() {
 
 #[test]
 fn obstacles_are_hit_alike_on_ranks() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = temp_dir::TempDir::new().unwrap();
     let file = folder.path().join("pyramid.obj");
     std::fs::write(&file, "v 2 2 2\nv 12 2 2\nv 2 12 2\nv 2 2 12\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
     let text =
@@ -123,7 +123,7 @@ fn obstacles_are_hit_alike_on_ranks() {
 
 #[test]
 fn ids_with_gaps_pick_the_same_tracers() {
-    let input = tempfile::tempdir().unwrap();
+    let input = temp_dir::TempDir::new().unwrap();
     let row = |index: u32| format!("{},{},{}\n", 1 + 2 * (index % 20), 1 + 2 * (index / 20), index * 7919 % 100_003);
     let rows: String = (0..400).map(row).collect();
     std::fs::write(input.path().join("in.csv"), format!("# box = 40 40\nx,y,id\n{rows}")).unwrap();
@@ -147,7 +147,7 @@ fn a_checkpoint_resumes_on_any_number_of_ranks_or_none() {
 
 #[test]
 fn ranks_refuse_what_one_process_refuses_in_the_same_words() {
-    let wedged = tempfile::tempdir().unwrap();
+    let wedged = temp_dir::TempDir::new().unwrap();
     let row = "# box = 4 8\n# boundary = periodic periodic\nx,y,vx,vy\n0.5,2,0,0\n1.5,2,1,0\n2.5,2,0,0\n3.5,2,0,0\n";
     std::fs::write(wedged.path().join("row.csv"), row).unwrap();
     let cases = [

@@ -63,8 +63,8 @@ fn scenarios(scenario: &Scenario) -> [Scenario; 2] {
 impl Comparison {
     pub fn start(given: &Scenario, notes: &mut Vec<String>, progress: Progress) -> Result<Comparison> {
         if given.engine.kind == Some(EngineName::Stepped) {
-            let why = "--engine stepped is inexact, so it would differ at the first event: verify an exact engine";
-            return Err(Error::Input(why.into()));
+            let why = "«engine.kind=stepped» is inexact, so it would differ at the first event: verify an exact engine";
+            return Err(Error::setting(why));
         }
         let given = Scenario { output: Default::default(), ..given.clone() };
         let (record, state) = open::first(World::ALONE, &given, notes, progress)?;
@@ -88,7 +88,7 @@ impl Comparison {
 
     /// Advances the side that is behind for a fraction of a second. Returns false once there is a verdict.
     pub fn step(&mut self) -> Result<bool> {
-        let (edit, end) = (self.sides[0].system.next_edit(&self.scenario, self.stop), self.scenario.end_time());
+        let (edit, end) = (self.sides[0].system.next_edit(&self.scenario, self.stop), self.scenario.time());
         let until = edit.min(end);
         if let Some(side) = self.sides.iter_mut().find(|side| side.pending.is_empty() && !side.at_stop) {
             let committed = side.system.advance(until, pace::deadline(side.system.count(), true))?;
@@ -177,7 +177,7 @@ pub(crate) mod tests {
         let (mut spoiled, (record, state)) = (sound.clone(), first(sound));
         spoil(&mut spoiled);
         let mut serial = first(sound).1.launch(&scenarios(sound)[0], true).unwrap();
-        let truth = serial.advance(sound.end_time(), Instant::now() + Duration::from_secs(3600)).unwrap().events;
+        let truth = serial.advance(sound.time(), Instant::now() + Duration::from_secs(3600)).unwrap().events;
         let mut comparison = Comparison::of(record.scenario, state, |_| first(&spoiled).1).unwrap();
         while comparison.step().unwrap() {}
         (comparison, truth)

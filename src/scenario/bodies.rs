@@ -1,9 +1,9 @@
 //! The tables of rigid bodies, and which other keys go with them.
 
-use super::check::{positive, signed};
-use super::{Action, Boundary, Decision, EngineName, PerAxis, Scenario, Start, refuse, table};
+use super::{Action, Boundary, Decision, EngineName, PerAxis, Scenario, Start};
 use crate::Result;
-use serde::{Deserialize, Serialize};
+use crate::error::refuse;
+use crate::keys::{MOST, choices, key, table};
 use std::path::PathBuf;
 
 /// Each takes about a kilobyte.
@@ -25,50 +25,38 @@ table! {
         pub shape: Option<BodyShape>,
         /// An OBJ, STL, VTK or .tri file, whose convex hull is the shape.
         pub mesh: Option<PathBuf>,
-        /// The number of these bodies. 1 by default.
+        /// The number of these bodies.
         #[serde(deserialize_with = "super::values::whole")]
-        pub count: Option<u64>,
+        pub count: Option<u64> = 1 => key().within(0.0, MAX_BODIES as f64),
         /// A sphere's diameter, the side of a cube or a triangle, a box's three sides, or a mesh's longest extent.
-        pub size: Option<PerAxis<f64>>,
+        pub size: Option<PerAxis<f64>> => key().positive(),
         /// The mass of each, spread evenly.
-        pub mass: Option<f64>,
+        pub mass: Option<f64> => key().positive(),
         /// The centre of mass of a single body. A free place by default.
-        pub position: Option<[f64; 3]>,
+        pub position: Option<[f64; 3]> => key().within(-MOST, MOST),
         /// A quaternion, as x, y, z, w. Random by default.
         pub orientation: Option<[f64; 4]>,
         /// Thermal by default.
-        pub velocity: Option<[f64; 3]>,
+        pub velocity: Option<[f64; 3]> => key().within(-MOST, MOST),
         /// The angular velocity, in the cage's axes. Thermal by default.
-        pub spin: Option<[f64; 3]>,
+        pub spin: Option<[f64; 3]> => key().within(-MOST, MOST),
     }
 }
 
-/// The shape of a rigid body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum BodyShape {
-    /// Smooth, so that its spin never changes.
-    Sphere,
-    /// Of one side.
-    Cube,
-    /// Of three sides.
-    Box,
-    /// Equilateral, and of no thickness.
-    Triangle,
-    /// The convex hull of a file's vertices.
-    Mesh,
-}
-
-/// How the pairs of bodies that might touch are found. Both give the same trajectory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum BroadPhase {
-    /// A uniform grid
-    Grid,
-    /// Sweep-and-prune, on the serial engine
-    Sweep,
+choices! {
+    /// The shape of a rigid body.
+    pub enum BodyShape {
+        /// Smooth, so that its spin never changes.
+        Sphere,
+        /// Of one side.
+        Cube,
+        /// Of three sides.
+        Box,
+        /// Equilateral, and of no thickness.
+        Triangle,
+        /// The convex hull of a file's vertices.
+        Mesh,
+    }
 }
 
 impl Body {
@@ -80,47 +68,30 @@ impl Body {
         self.name.clone().unwrap_or_else(|| format!("{:?}", self.shape()).to_lowercase())
     }
 
-    pub(crate) fn count(&self) -> u64 {
-        self.count.unwrap_or(1)
-    }
-
     fn check(&self, key: &str) -> Result<()> {
         if (self.shape() == BodyShape::Mesh) != self.mesh.is_some() {
-            refuse!("{key}: `shape = \"mesh\"` and `mesh = \"FILE\"` go together: give both, or neither");
+            refuse!("«{key}»: `shape = \"mesh\"` and `mesh = \"FILE\"` go together: give both, or neither");
         }
         match (self.size.as_ref().map_or(1, |size| size.0.len()), self.shape()) {
             (1, _) | (3, BodyShape::Box) => {}
-            (count, _) => refuse!("{key}.size has {count} values: give one, or three with `shape = \"box\"`"),
+            (count, _) => refuse!("«{key}.size» has {count} values: give one, or three with `shape = \"box\"`"),
         }
         let sides = self.size.as_ref().map_or(&[][..], |size| &size.0);
-        sides.iter().try_for_each(|&side| positive(&format!("{key}.size"), Some(side)))?;
         if sides.iter().any(|short| sides.iter().any(|long| *long > 1e3 * short)) {
-            refuse!("{key}.size has sides that differ over 1,000 times: make the box thicker");
-        }
-        positive(&format!("{key}.mass"), self.mass)?;
-        for (name, vector) in [("position", self.position), ("velocity", self.velocity), ("spin", self.spin)] {
-            check_vector(&format!("{key}.{name}"), vector)?;
+            refuse!("«{key}.size» has sides that differ over 1,000 times: make the box thicker");
         }
         if self.orientation.is_some_and(|parts| !parts.iter().map(|part| part * part).sum::<f64>().is_normal()) {
-            refuse!("{key}.orientation is no rotation: give a quaternion x, y, z, w, such as [0, 0, 0, 1]");
+            refuse!("«{key}.orientation» is no rotation: give a quaternion x, y, z, w, such as [0, 0, 0, 1]");
         }
         if self.position.is_some() && self.count() > 1 {
-            refuse!("{key} puts {} bodies at one position: give each a [[body]] of its own", self.count());
-        }
-        if self.count() > MAX_BODIES {
-            refuse!("{key}.count is {}: the most is {MAX_BODIES}", self.count());
+            refuse!("«{key}» puts {} bodies at one position: give each a [[body]] of its own", self.count());
         }
         let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
         match &self.name {
-            Some(name) if !is_plain(name) => refuse!("{key}.name is {name:?}: use only letters, digits and `_`"),
+            Some(name) if !is_plain(name) => refuse!("«{key}.name» is {name:?}: use only letters, digits and `_`"),
             _ => Ok(()),
         }
     }
-}
-
-fn check_vector(key: &str, vector: Option<[f64; 3]>) -> Result<()> {
-    // A component may be as small as rounding leaves it.
-    vector.into_iter().flatten().filter(|x| x.abs() > 1.0 || x.is_nan()).try_for_each(|x| signed(key, Some(x)))
 }
 
 impl Scenario {
@@ -138,21 +109,15 @@ impl Scenario {
     pub(crate) fn check_bodies(&self) -> Result<()> {
         if !self.has_bodies() {
             let given =
-                [("`tolerance`", self.tolerance.is_some()), ("--broad-phase", self.engine.broad_phase.is_some())];
+                [("tolerance", self.tolerance.is_some()), ("engine.broad_phase", self.engine.broad_phase.is_some())];
             return match given.into_iter().find(|&(_, is_given)| is_given) {
-                Some((key, _)) => refuse!("{key} is for rigid bodies, and there is no [[body]]: leave it out"),
+                Some((key, _)) => refuse!("«{key}» is for rigid bodies, and there is no [[body]]: leave it out"),
                 None => Ok(()),
             };
         }
-        if !cfg!(feature = "bodies") {
-            refuse!("[[body]] needs a warpball that was built with its feature `bodies`, as it is by default");
-        }
-        self.check_heeded()?;
-        positive("tolerance", self.tolerance)?;
-        self.check_interval("--sample-every", self.measure.every)?;
         self.body.iter().enumerate().try_for_each(|(index, body)| body.check(&format!("body.{index}")))?;
         self.decisions().try_for_each(|(key, decision)| self.check_body_decision(decision, &key))?;
-        let added = self.decision.iter().map(|decision| u64::from(decision.count.unwrap_or(1)));
+        let added = self.decision.iter().map(|decision| u64::from(decision.count()));
         if self.body.len() > MAX_KINDS || self.body.iter().map(Body::count).chain(added).sum::<u64>() > MAX_BODIES {
             refuse!("there are too many bodies: the most is {MAX_BODIES}, in {MAX_KINDS} [[body]] tables");
         }
@@ -163,33 +128,41 @@ impl Scenario {
         let Decision { shape, size, mass, species, position, velocity, .. } = decision;
         decision.check(key, true)?;
         if [position, velocity].into_iter().flatten().any(|values| values.0.len() != 3) {
-            refuse!("{key} has a position or a velocity that is not of three numbers: give x, y and z");
+            refuse!("«{key}» has a position or a velocity that is not of three numbers: give x, y and z");
         }
         if shape.is_some() && (species.is_some() || decision.action != Some(Action::Add)) {
-            refuse!("{key}.shape goes with `action = \"add\"`, in place of `species`: leave one of them out");
+            refuse!("«{key}.shape» goes with `action = \"add\"`, in place of `species`: leave one of them out");
         }
         if shape.is_none() && (size.is_some() || mass.is_some()) {
-            refuse!("{key} has a size or a mass, but no `shape`: give one");
+            refuse!("«{key}» has a size or a mass, but no `shape`: give one");
         }
         if *shape == Some(BodyShape::Mesh) {
             refuse!(
-                "{key} adds a mesh: describe it in a [[body]], with a count of 0 if need be, and name that as `species`"
+                "«{key}» adds a mesh: describe it in a [[body]], with a count of 0 if need be, and name that as `species`"
             );
         }
         let named = |name: &String| self.body.iter().filter(|body| body.label() == *name).count();
         if let Some(name) = species.as_ref().filter(|&name| named(name) == 0) {
-            refuse!("{key}.species is `{name}`, and no [[body]] has that name: name one, or give a `shape`");
+            refuse!("«{key}.species» is `{name}`, and no [[body]] has that name: name one, or give a `shape`");
         }
         if let Some(name) = species.as_ref().filter(|&name| named(name) > 1) {
-            refuse!("{key}.species is `{name}`, and several [[body]] tables have that name: give each its own `name`");
+            refuse!(
+                "«{key}.species» is `{name}`, and several [[body]] tables have that name: give each its own `name`"
+            );
         }
         if position.is_some() && decision.count > Some(1) {
-            refuse!("{key} puts several bodies at one position: leave out `position` or `count`");
+            refuse!("«{key}» puts several bodies at one position: leave out `position` or `count`");
         }
         Body { shape: *shape, size: size.clone(), ..Body::default() }.check(key)
     }
 
-    fn check_heeded(&self) -> Result<()> {
+    pub(crate) fn check_heeded_by_bodies(&self) -> Result<()> {
+        if !self.has_bodies() {
+            return Ok(());
+        }
+        if !cfg!(feature = "bodies") {
+            refuse!("«body» needs a warpball that was built with its feature `bodies`, as it is by default");
+        }
         let table = toml::Table::try_from(self).unwrap_or_default();
         let keys = table.iter().flat_map(|(key, value)| match value.as_table() {
             Some(inner) if !inner.is_empty() => inner.keys().map(|name| format!("{key}.{name}")).collect(),
@@ -198,15 +171,17 @@ impl Scenario {
         let unheeded = keys.into_iter().find(|key| !HEEDED.split_whitespace().any(|heeded| heeded == key));
         let is_periodic = self.boundary.iter().flat_map(|axes| &axes.0).any(|&kind| kind != Boundary::Wall);
         let (what, remedy) = match unheeded.as_deref() {
-            Some("balls") => ("--balls".into(), "give `count` in a [[body]], or --set body.0.count=N"),
-            Some("radius") => ("--radius".into(), "give `size` in a [[body]], or --set body.0.size=S"),
-            Some("engine.cells") => ("--cells".into(), "their search is chosen by --broad-phase"),
-            Some(key) => (format!("`{key}`"), "leave out that key or its flag"),
-            None if self.dim.is_some_and(|dim| dim != 3) => ("--dim".into(), "they have three dimensions"),
-            None if is_periodic => ("--boundary periodic".into(), "their cage has six walls"),
-            None if self.engine.kind == Some(EngineName::Stepped) => ("--engine stepped".into(), "use an exact one"),
+            Some("balls") => ("«balls»".into(), "give the number of each kind as «body.0.count» and so on"),
+            Some("radius") => ("«radius»".into(), "give the size of each kind as «body.0.size» and so on"),
+            Some("engine.cells") => ("«engine.cells»".into(), "their search is chosen by «engine.broad_phase»"),
+            Some(key) => (format!("«{key}»"), "leave out that key or its flag"),
+            None if self.dim.is_some_and(|dim| dim != 3) => ("«dim»".into(), "they have three dimensions"),
+            None if is_periodic => ("«boundary=periodic»".into(), "their cage has six walls"),
+            None if self.engine.kind == Some(EngineName::Stepped) => {
+                ("«engine.kind=stepped»".into(), "use an exact one")
+            }
             None if !matches!(self.start, None | Some(Start::Random | Start::Lattice)) => {
-                ("this --start".into(), "give random or lattice")
+                ("this «start»".into(), "give random or lattice")
             }
             None => return Ok(()),
         };

@@ -1,57 +1,53 @@
 //! An operator's decisions, as a scenario scripts them: add, remove or kick balls at a given time.
 
-use super::check::{LEAST, not_negative, positive, signed};
-use super::{PerAxis, Scenario, refuse, table};
+use super::{PerAxis, Scenario};
 use crate::Result;
+use crate::error::refuse;
+use crate::keys::{self, LEAST, choices, key, table};
 use crate::physics::Vector;
-use serde::{Deserialize, Serialize};
-
-/// The most balls that one decision adds.
-const MAX_ADDED: u32 = 100_000;
 
 table! {
     /// What an operator does to the balls at one time: a `[[decision]]` of a scenario file.
     pub struct Decision {
         /// When. It follows every event before this time.
-        pub time: Option<f64>,
+        pub time: Option<f64> => key().not_negative(),
         /// What is done.
         pub action: Option<Action>,
         /// The id of the ball to remove or kick.
         pub ball: Option<u32>,
         /// Where to add balls, or the point whose nearest ball is removed or kicked.
-        pub position: Option<PerAxis<f64>>,
+        pub position: Option<PerAxis<f64>> => key().signed(),
         /// Removes or kicks every ball whose centre is this near `position`.
-        pub within: Option<f64>,
+        pub within: Option<f64> => key().positive(),
         /// The velocity of an added ball, or what a kick adds to a velocity.
-        pub velocity: Option<PerAxis<f64>>,
-        /// How many balls to add. 1 by default.
-        pub count: Option<u32>,
+        pub velocity: Option<PerAxis<f64>> => key().signed(),
+        /// How many balls to add.
+        pub count: Option<u32> = 1 => key().within(1.0, 100_000.0),
         /// The name of an added ball's species. The first by default.
         pub species: Option<String>,
         /// The radius of an added ball. That of its species' first ball by default.
-        pub radius: Option<f64>,
+        pub radius: Option<f64> => key().not_negative(),
         /// The mass of an added ball. That of its species' first ball by default.
-        pub mass: Option<f64>,
+        pub mass: Option<f64> => key().positive(),
         /// The id of the rigid body to remove or kick.
         pub body: Option<u32>,
         /// The shape of an added rigid body, in place of `species`.
         pub shape: Option<super::BodyShape>,
         /// Its size. That of the first `[[body]]` by default.
-        pub size: Option<PerAxis<f64>>,
+        pub size: Option<PerAxis<f64>> => key().positive(),
     }
 }
 
-/// What a decision does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Action {
-    /// Puts new balls in free places.
-    Add,
-    /// Takes balls out.
-    Remove,
-    /// Adds to the velocity of balls.
-    Kick,
+choices! {
+    /// What a decision does.
+    pub enum Action {
+        /// Puts new balls in free places.
+        Add,
+        /// Takes balls out.
+        Remove,
+        /// Adds to the velocity of balls.
+        Kick,
+    }
 }
 
 impl Decision {
@@ -69,25 +65,18 @@ impl Decision {
     /// Checks all that can be checked without the balls or the bodies. `key` names it in a message.
     pub(crate) fn check(&self, key: &str, of_bodies: bool) -> Result<()> {
         if of_bodies && (self.ball.is_some() || self.radius.is_some()) {
-            refuse!("{key}: `ball` and `radius` do not work with rigid bodies: give `body` and `size`");
+            refuse!("«{key}»: `ball` and `radius` do not work with rigid bodies: give `body` and `size`");
         }
         if !of_bodies && (self.body.is_some() || self.shape.is_some() || self.size.is_some()) {
-            refuse!("{key}: `body`, `shape` and `size` are for rigid bodies, and there is no [[body]]: leave them out");
+            refuse!(
+                "«{key}»: `body`, `shape` and `size` are for rigid bodies, and there is no [[body]]: leave them out"
+            );
         }
         let (id, one, many) = if of_bodies { (self.body, "body", "bodies") } else { (self.ball, "ball", "balls") };
         let (Some(_), Some(action)) = (self.time, self.action) else {
-            refuse!("{key} needs a `time` and an `action`, which is \"add\", \"remove\" or \"kick\"");
+            refuse!("«{key}» needs a `time` and an `action`, which is \"add\", \"remove\" or \"kick\"");
         };
-        not_negative(&format!("{key}.time"), self.time)?;
-        not_negative(&format!("{key}.radius"), self.radius)?;
-        positive(&format!("{key}.mass"), self.mass)?;
-        positive(&format!("{key}.within"), self.within)?;
-        for (name, values) in self.vectors() {
-            values.iter().try_for_each(|&value| signed(&format!("{key}.{name}"), Some(value)))?;
-        }
-        if let Some(count) = self.count.filter(|count| !(1..=MAX_ADDED).contains(count)) {
-            refuse!("{key}.count is {count}: it must be from 1 to {MAX_ADDED}");
-        }
+        keys::check(self, Decision::KEYS, key, 0.0)?;
         let adds = action == Action::Add;
         let misplaced = [
             (one, adds && id.is_some()),
@@ -99,13 +88,13 @@ impl Decision {
             ("mass", !adds && self.mass.is_some()),
         ];
         if let Some((name, _)) = misplaced.into_iter().find(|&(_, is_misplaced)| is_misplaced) {
-            refuse!("{key}.{name} means nothing to its action: leave it out, or change the action");
+            refuse!("«{key}.{name}» means nothing to its action: leave it out, or change the action");
         }
         if !adds && (id.is_some() == self.position.is_some() || (id.is_some() && self.within.is_some())) {
-            refuse!("{key} must say which {many} it means: give `{one}`, or `position`, or `position` and `within`");
+            refuse!("«{key}» must say which {many} it means: give `{one}`, or `position`, or `position` and `within`");
         }
         if action == Action::Kick && self.velocity.is_none() {
-            refuse!("{key} is a kick: give the `velocity` that it adds");
+            refuse!("«{key}» is a kick: give the `velocity` that it adds");
         }
         Ok(())
     }

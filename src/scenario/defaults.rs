@@ -1,13 +1,7 @@
-//! The defaults that follow from the settings alone. Those that depend on the balls are in `laws`.
+//! The defaults that follow from the settings alone. Those that depend on the balls are in `setup`.
 
-use super::{
-    Boundary, CollisionKind, Obstacle, PerAxis, Scenario, Species, Start, Thermostat, ThermostatKind, VERSION,
-    WallTemperatures,
-};
+use super::{Boundary, CollisionKind, Obstacle, PerAxis, Scenario, Start, ThermostatKind, VERSION, WallTemperatures};
 use crate::physics::Domain;
-
-pub(crate) const BALLS: u64 = 10_000;
-pub(crate) const RADIUS: f64 = 0.5;
 
 /// The packing fraction inside the cloud of an uneven start.
 const CLOUD_PACKING: f64 = 0.2;
@@ -19,14 +13,14 @@ impl Scenario {
         // Every summary says how its balls were placed. A scenario that leaves that open has no digest to keep.
         let is_placed = self.start.is_some() || self.input.is_some() || self.region.is_some();
         let version = self.version.filter(|_| is_placed).or(Some(VERSION));
-        let mut full = Scenario { version, seed: Some(self.random_seed()), ..self.clone() };
+        let mut full = Scenario { version, seed: Some(self.seed()), ..self.clone() };
         if self.start != Some(Start::Jammed) {
-            full.time = Some(self.end_time());
+            full.time = Some(self.time());
         }
         for Obstacle { file, .. } in &mut full.obstacle {
             *file = std::path::absolute(&file).unwrap_or(file.clone());
         }
-        full.collision.get_or_insert_default();
+        full.collision = Some(self.collision());
         for path in full.input.iter_mut().filter(|_| self.given_balls.is_none()) {
             *path = std::path::absolute(&path).unwrap_or(path.clone());
         }
@@ -73,20 +67,21 @@ impl Scenario {
     }
 
     fn default_balls(&mut self) {
-        let dim = self.stated_dim().unwrap_or(3);
+        let dim = self.stated_dim().unwrap_or(self.dim());
         self.dim = Some(dim);
         if self.speed.is_none() {
             // A thermostat that is left to choose its pace is too weak to make up a difference soon.
             let held = self.thermostat.as_ref().filter(|table| table.rate.or(table.every).is_none());
-            self.temperature.get_or_insert(held.and_then(|table| table.temperature).unwrap_or(1.0));
+            self.temperature =
+                self.temperature.or(held.and_then(|table| table.temperature)).or(Some(self.temperature()));
         }
         let density = self.default_start(dim);
         let sized_twice = self.lengths.is_some() && self.density.is_some();
         if self.stated_count().is_none() && !sized_twice && !self.sizes_only {
-            self.balls = Some(BALLS);
+            self.balls = Some(self.balls());
         }
         if self.species.is_empty() && !self.sizes_only && !(sized_twice && self.balls.is_some()) {
-            self.radius.get_or_insert(RADIUS);
+            self.radius = Some(self.radius());
         }
         if self.lengths.is_none() {
             self.density = self.density.or(density);
@@ -97,7 +92,7 @@ impl Scenario {
     /// Fills in what the kind of start implies, and returns the density that suits it.
     fn default_start(&mut self, dim: usize) -> Option<f64> {
         let (share, volume) = match self.start {
-            None | Some(Start::Random | Start::Lattice | Start::Fluid | Start::Crystal) => return Some(0.3),
+            None | Some(Start::Random | Start::Lattice | Start::Fluid | Start::Crystal) => return Some(self.density()),
             Some(Start::Jammed) => return None,
             Some(Start::Sediment) => {
                 self.gravity.get_or_insert(1.0);
@@ -119,52 +114,5 @@ impl Scenario {
         };
         let (share, volume) = (*self.cloud.share.get_or_insert(share), *self.cloud.volume.get_or_insert(volume));
         Some(CLOUD_PACKING * (volume / share).min(1.0))
-    }
-}
-
-impl Start {
-    pub(crate) fn has_cloud(self) -> bool {
-        matches!(self, Start::Clusters | Start::Blast | Start::Corner | Start::Drift)
-    }
-}
-
-impl Species {
-    pub(crate) fn name_at(&self, index: usize) -> String {
-        let letter = ('A'..='Z').nth(index).map_or_else(|| format!("S{index}"), String::from);
-        self.name.clone().unwrap_or(letter)
-    }
-}
-
-impl Thermostat {
-    pub(crate) fn chosen_kind(&self) -> ThermostatKind {
-        self.kind.unwrap_or(if self.every.is_some() { ThermostatKind::Rescale } else { ThermostatKind::Andersen })
-    }
-}
-
-impl WallTemperatures {
-    /// Each wall's own key and value, by `Wall::index`.
-    pub(crate) fn by_wall(&self) -> [(&'static str, Option<f64>); 6] {
-        let WallTemperatures { x_low, x_high, y_low, y_high, z_low, z_high, .. } = *self;
-        [
-            ("x_low", x_low),
-            ("x_high", x_high),
-            ("y_low", y_low),
-            ("y_high", y_high),
-            ("z_low", z_low),
-            ("z_high", z_high),
-        ]
-    }
-}
-
-impl<T: Copy> PerAxis<T> {
-    /// In two dimensions the third value means nothing.
-    pub(crate) fn spread(&self) -> [T; 3] {
-        std::array::from_fn(|d| self.0[d % self.0.len()])
-    }
-}
-
-impl PerAxis<Boundary> {
-    pub(crate) fn periodic(&self) -> [bool; 3] {
-        self.spread().map(|boundary| boundary == Boundary::Periodic)
     }
 }

@@ -1,6 +1,8 @@
 //! Scenarios as text: files, single keys, and one laid over another.
 
-use super::{Output, Scenario, VERSION, refuse};
+use super::{Output, Scenario, VERSION};
+use crate::error::refuse;
+use crate::keys::join;
 use crate::{Error, Result};
 use serde::Deserialize;
 use std::io::Read;
@@ -13,7 +15,21 @@ const MAX_BYTES: u64 = 64 << 20;
 impl Scenario {
     /// Reads the text of a scenario file. Paths are left as they are written.
     pub fn from_toml(text: &str) -> Result<Scenario> {
-        parse_toml(text)
+        let text = text.trim_start_matches('\u{feff}');
+        Scenario::from_table(parse_toml(text)?).map_err(|error| {
+            match error.key().and_then(|key| offset_of(key, text)) {
+                Some(offset) => error.at(line_at(offset, text)),
+                None => error,
+            }
+        })
+    }
+
+    /// Every scenario is read through this one type, since each further one would compile all the keys again.
+    pub(crate) fn from_table(table: Table) -> Result<Scenario> {
+        let root = Value::Table(table);
+        let refusal =
+            |error: toml::de::Error| Error::setting(explain(error.message())).about(culprit(&root, "", &|it| it));
+        root.clone().try_into().map_err(refusal)
     }
 
     /// Reads a scenario file, or the scenario in the JSON summary of a run, less that run's outputs.
@@ -25,8 +41,7 @@ impl Scenario {
             let text = text.trim_start_matches('\u{feff}');
             if text.trim_start().starts_with('{') { Scenario::from_summary(text) } else { Scenario::from_toml(text) }
         };
-        let mut scenario =
-            read_text(path).and_then(read).map_err(|error| Error::Input(format!("{}: {error}", path.display())))?;
+        let mut scenario = read_text(path).and_then(read).map_err(|error| error.at(path.display()))?;
         scenario.anchor_paths(path.parent().unwrap_or(Path::new("")));
         Ok(scenario)
     }
@@ -42,7 +57,7 @@ impl Scenario {
 
     /// The text of a scenario file that reads back as this one.
     pub fn to_toml(&self) -> Result<String> {
-        toml::to_string(self).map_err(|error| Error::Input(format!("cannot write the scenario: {error}")))
+        toml::to_string(self).map_err(|error| Error::setting(format!("cannot write the scenario: {error}")))
     }
 
     /// Sets one key, such as `density`, `engine.threads` or `species.0.radius`, from the text of its value.
@@ -60,7 +75,7 @@ impl Scenario {
             Ok(value) => attempt(value).or_else(|error| plain().or(Err(error))),
             Err(_) => plain(),
         };
-        let mut changed = typed.map_err(|error| Error::Input(format!("cannot set {key} to `{text}`: {error}")))?;
+        let mut changed = typed.map_err(|error| error.at(format!("cannot set {key} to `{text}`")))?;
         changed.drop_rivals(self, |name| name == key);
         *self = changed;
         Ok(())
@@ -91,22 +106,22 @@ impl Scenario {
     }
 
     fn from_summary(text: &str) -> Result<Scenario> {
-        let bad = |error: serde_json::Error| Error::Input(explain(&error.to_string()));
+        let bad = |error: serde_json::Error| Error::setting(explain(&error.to_string()));
         let summary: serde_json::Value = serde_json::from_str(text).map_err(bad)?;
         let Some(keys) = summary.get("scenario") else {
             refuse!("this JSON has no `scenario`: give a TOML scenario, or what `warpball run --json` printed");
         };
         check_version(keys.get("version").and_then(serde_json::Value::as_i64))?;
-        Ok(Scenario { output: Output::default(), ..Scenario::deserialize(keys).map_err(bad)? })
+        Ok(Scenario { output: Output::default(), ..Scenario::from_table(Table::deserialize(keys).map_err(bad)?)? })
     }
 
-    fn to_table(&self) -> Result<Table> {
-        Table::try_from(self).map_err(|error| Error::Input(format!("cannot store the scenario: {error}")))
+    pub(crate) fn to_table(&self) -> Result<Table> {
+        Table::try_from(self).map_err(|error| Error::setting(format!("cannot store the scenario: {error}")))
     }
 
     fn with_keys(&self, root: Value) -> Result<Scenario> {
-        let scenario: Scenario = root.try_into().map_err(|error| Error::Input(explain(error.message())))?;
-        Ok(Scenario { rule: self.rule.clone(), ..scenario })
+        let Value::Table(table) = root else { unreachable!("keys are set in a table") };
+        Ok(Scenario { rule: self.rule.clone(), ..Scenario::from_table(table)? })
     }
 
     fn drop_rivals(&mut self, old: &Scenario, given: impl Fn(&str) -> bool) {
@@ -137,14 +152,60 @@ impl Scenario {
 pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
     let text = text.trim_start_matches('\u{feff}');
     let placed = |error: toml::de::Error| {
-        let before = error.span().map_or(&[][..], |span| &text.as_bytes()[..span.start.min(text.len())]);
-        let number = before.split(|&byte| byte == b'\n').count();
-        let line: String = text.lines().nth(number - 1).unwrap_or("").trim().chars().take(80).collect();
-        Error::Input(format!("line {number}, `{line}`: {}", explain(error.message())))
+        Error::setting(explain(error.message())).at(line_at(error.span().map_or(0, |span| span.start), text))
     };
     // A newer file would otherwise be blamed for its first new key.
     check_version(text.parse::<Table>().map_err(placed)?.get("version").and_then(Value::as_integer))?;
     toml::from_str(text).map_err(placed)
+}
+
+fn line_at(offset: usize, text: &str) -> String {
+    let number = text.as_bytes()[..offset.min(text.len())].split(|&byte| byte == b'\n').count();
+    let line: String = text.lines().nth(number - 1).unwrap_or("").trim().chars().take(80).collect();
+    format!("line {number}, `{line}`")
+}
+
+/// The first key at or below `path` that no scenario can take. `wrap` makes a whole scenario of a value at `path`.
+fn culprit(value: &Value, path: &str, wrap: &dyn Fn(Value) -> Value) -> String {
+    let fails = |value: Value| wrap(value).try_into::<Scenario>().is_err();
+    let found = match value {
+        Value::Table(table) if !fails(Table::new().into()) => table.iter().find_map(|(name, value)| {
+            let alone = |value| Value::Table(Table::from_iter([(name.clone(), value)]));
+            fails(alone(value.clone())).then(|| culprit(value, &join(path, name), &|value| wrap(alone(value))))
+        }),
+        Value::Array(items) if !fails(vec![Table::new()].into()) => (0..).zip(items).find_map(|(index, item)| {
+            let within = |item: Value| wrap(vec![item].into());
+            fails(vec![item.clone()].into()).then(|| culprit(item, &format!("{path}.{index}"), &within))
+        }),
+        _ => None,
+    };
+    found.unwrap_or_else(|| path.to_owned())
+}
+
+/// Where a key stands in the text of a file.
+fn offset_of(key: &str, text: &str) -> Option<usize> {
+    let root = toml::de::DeTable::parse(text).ok()?;
+    let mut names = key.split('.');
+    let top = root.get_ref().get(names.next()?)?;
+    let found = names.try_fold(top, |value, name| {
+        value.get_ref().get(name).or_else(|| value.get_ref().get(name.parse::<usize>().ok()?))
+    });
+    Some(found.unwrap_or(top).span().start)
+}
+
+/// For `#[serde(with)]`: a scenario inside something else, by way of a table.
+pub(crate) mod as_table {
+    use super::{Scenario, Table};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+    pub fn serialize<S: Serializer>(scenario: &Scenario, serializer: S) -> Result<S::Ok, S::Error> {
+        scenario.to_table().map_err(ser::Error::custom)?.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Scenario, D::Error> {
+        let placed = |error: crate::Error| de::Error::custom(format!("{}: {error}", error.key().unwrap_or_default()));
+        Scenario::from_table(Table::deserialize(deserializer)?).map_err(placed)
+    }
 }
 
 pub(crate) fn check_version(version: Option<i64>) -> Result<()> {
@@ -215,9 +276,14 @@ fn merge(base: &mut Table, over: &Table) {
 
 /// Turns serde's complaint about a name into a suggestion.
 fn explain(message: &str) -> String {
+    const COUNT: &str = "a whole number, 0 or more";
     let mut quoted = message.split('`').skip(1).step_by(2);
     let (Some(wrong), true) = (quoted.next(), message.starts_with("unknown ")) else {
-        return message.trim().to_owned();
+        let words = [("f64", "a number"), ("i64", "a whole number"), ("usize", COUNT), ("u64", COUNT), ("u32", COUNT)];
+        let plain = |text: String, &(name, word): &(&str, &str)| {
+            text.replace(&format!("expected {name}"), &format!("expected {word}"))
+        };
+        return words.iter().fold(message.trim().to_owned(), plain);
     };
     let known: Vec<&str> = quoted.collect();
     let is_key = message.starts_with("unknown field");
@@ -256,16 +322,12 @@ fn closest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
 
 /// Says where a key that is spelled right, but is in the wrong table, belongs.
 fn home_of(key: &str) -> Option<String> {
-    let accepts = |table: Option<&str>| {
-        let entry = |name: &str, value| Value::Table(Table::from_iter([(name.to_owned(), value)]));
-        let probe = entry(key, Value::from(0));
-        let root = table.map_or(probe.clone(), |table| entry(table, probe));
-        !root.try_into::<Scenario>().is_err_and(|error| error.message().starts_with("unknown field"))
-    };
-    if accepts(None) {
+    let has = |keys: &[crate::keys::Key]| keys.iter().any(|known| known.name == key && !known.help.is_empty());
+    if has(Scenario::KEYS) {
         return Some("it belongs at the top of the file, before any table".into());
     }
     let tables = ["engine", "output", "measure", "thermostat", "attractor", "growth", "cloud", "region"];
-    let table = tables.into_iter().find(|&table| accepts(Some(table)))?;
+    let holds = |table: &&str| Scenario::KEYS.iter().any(|known| known.name == *table && has(known.inner));
+    let table = tables.into_iter().find(holds)?;
     Some(format!("did you mean `{table}.{key}`, in the table [{table}]?"))
 }

@@ -1,53 +1,31 @@
 //! What to simulate: the keys of a scenario, and their checks.
 
+mod attractor;
 mod bodies;
-pub(crate) mod check;
+mod check;
 pub(crate) mod decisions;
-pub(crate) mod defaults;
+mod defaults;
+mod engine;
 mod file;
-mod keys;
+mod heat;
 mod obstacles;
-mod studies;
-mod tables;
-mod values;
+mod output;
+mod species;
+mod start;
+mod top;
+pub(crate) mod values;
 
 pub use crate::measure::Settings as Measure;
-pub use bodies::{Body, BodyShape, BroadPhase};
+pub use attractor::Attractor;
+pub use bodies::{Body, BodyShape};
 pub use decisions::{Action, Decision};
-pub use keys::{Scenario, VERSION};
+pub use engine::{Adaptive, BroadPhase, Engine, EngineName, Load, Rollback, Search, Simd, Sync};
+pub use heat::{Thermostat, ThermostatKind, WallTemperatures};
 pub use obstacles::{Obstacle, Region};
-pub use studies::{Adaptive, Load};
-pub use tables::{
-    Attractor, Cloud, Distribution, Engine, EngineName, Growth, Output, Rollback, Search, Simd, Species, Sync,
-    Thermostat, ThermostatKind, WallTemperatures,
-};
-pub use values::{Boundary, Bytes, Cells, CollisionKind, Parts, PerAxis, Seconds, Start};
+pub use output::Output;
+pub use species::{Distribution, Species};
+pub use start::{Cloud, Growth, Start};
+pub use top::{CollisionKind, Scenario, VERSION};
+pub use values::{Boundary, Bytes, Cells, Parts, PerAxis, Seconds};
 
-pub(crate) use file::{parse_toml, read_text};
-
-/// Declares a table of the file: every key may be left out, an unknown key is an error, and only what was given is
-/// written.
-macro_rules! table {
-    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$key_meta:meta])* $vis:vis $key:ident: $type:ty,)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[serde(default, deny_unknown_fields)]
-        #[non_exhaustive]
-        pub struct $name {
-            $($(#[$key_meta])* #[serde(skip_serializing_if = "crate::scenario::is_default")] $vis $key: $type,)*
-        }
-    };
-}
-use table;
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-/// Returns an `Error::Input` with a formatted message.
-macro_rules! refuse {
-    ($($message:tt)*) => {
-        return Err($crate::Error::Input(format!($($message)*)))
-    };
-}
-pub(crate) use refuse;
+pub(crate) use file::{as_table, parse_toml, read_text};

@@ -1,57 +1,10 @@
 //! Values that read the same from a flag and from a file.
 
-use serde::de::{self, Deserializer, Visitor};
+use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::str::FromStr;
-
-/// How the balls are placed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Start {
-    /// Disordered: placed at random, and grown to size if too dense for that
-    Random,
-    /// Face-centred cubic, or hexagonal for disks
-    #[serde(alias = "fcc", alias = "hexagonal")]
-    #[value(alias = "fcc", alias = "hexagonal")]
-    Lattice,
-    /// Grown until they jam
-    Jammed,
-    /// Most of them in round clusters
-    #[serde(alias = "cluster")]
-    #[value(alias = "cluster")]
-    Clusters,
-    /// A hot, dense core in a thin gas
-    Blast,
-    /// A cloud in one corner of a walled box
-    Corner,
-    /// A cloud that drifts along x
-    Drift,
-    /// Spread evenly through a tall box, to settle under gravity
-    Sediment,
-    /// A fluid in equilibrium, or within a few collisions of it
-    Fluid,
-    /// The lattice, and unless it is given the box, with the fewest vacancies
-    Crystal,
-}
-
-/// What a collision of two balls does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum CollisionKind {
-    /// An impulse along the line of centres
-    #[default]
-    Elastic,
-    /// Whole velocities are exchanged; needs equal masses
-    Swap,
-    /// Elastic directions, with speeds drawn afresh at the start's temperature
-    Random,
-    /// The rule given to `Scenario::set_collision_rule`.
-    #[value(skip)]
-    Custom,
-}
+use toml::Value;
 
 /// What lies at both ends of an axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -93,6 +46,19 @@ impl<T: FromStr<Err: Display>> FromStr for PerAxis<T> {
     }
 }
 
+impl<T: Copy> PerAxis<T> {
+    /// In two dimensions the third value means nothing.
+    pub(crate) fn spread(&self) -> [T; 3] {
+        std::array::from_fn(|d| self.0[d % self.0.len()])
+    }
+}
+
+impl PerAxis<Boundary> {
+    pub(crate) fn periodic(&self) -> [bool; 3] {
+        self.spread().map(|boundary| boundary == Boundary::Periodic)
+    }
+}
+
 /// How many parts to cut the box into: `8` or `"2x2x2"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -101,6 +67,15 @@ pub enum Parts {
     Count(usize),
     /// Along each axis; the third is 1 in two dimensions.
     Grid([usize; 3]),
+}
+
+impl Parts {
+    pub(crate) fn total(self) -> usize {
+        match self {
+            Parts::Count(count) => count,
+            Parts::Grid(grid) => grid.into_iter().fold(1, usize::saturating_mul),
+        }
+    }
 }
 
 impl FromStr for Parts {
@@ -205,42 +180,21 @@ fn with_unit(text: &str, units: &[(&str, f64)]) -> Option<f64> {
 }
 
 /// A value of a file, as it would be typed after a flag.
-struct Text(String);
-
-impl<'de> Deserialize<'de> for Text {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Text, D::Error> {
-        deserializer.deserialize_any(Text(String::new()))
-    }
-}
-
-macro_rules! visit_as_text {
-    ($($method:ident: $type:ty),*) => {
-        $(fn $method<E>(self, value: $type) -> Result<Text, E> {
-            Ok(Text(value.to_string()))
-        })*
-    };
-}
-
-impl<'de> Visitor<'de> for Text {
-    type Value = Text;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a number, a string or a list")
-    }
-
-    visit_as_text!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
-
-    fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Text, A::Error> {
-        let mut items = Vec::new();
-        while let Some(Text(item)) = list.next_element()? {
-            items.push(item);
+fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    fn typed(value: &Value) -> Option<String> {
+        match value {
+            Value::String(text) => Some(text.clone()),
+            Value::Float(number) => Some(number.to_string()),
+            Value::Array(items) => Some(items.iter().map(typed).collect::<Option<Vec<_>>>()?.join(",")),
+            Value::Table(_) => None,
+            other => Some(other.to_string()),
         }
-        Ok(Text(items.join(",")))
     }
+    typed(&Value::deserialize(deserializer)?).ok_or_else(|| de::Error::custom("give a number, a string or a list"))
 }
 
 fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<T, D::Error> {
-    Text::deserialize(deserializer)?.0.parse().map_err(de::Error::custom)
+    text(deserializer)?.parse().map_err(de::Error::custom)
 }
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for PerAxis<T> {
@@ -262,17 +216,24 @@ deserialize_from_text!(Parts, Cells, Seconds, Bytes);
 
 /// Reads a boolean that may be written as its flag is.
 pub(crate) fn switch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
-    match Text::deserialize(deserializer)?.0.as_str() {
+    match text(deserializer)?.as_str() {
         "on" | "true" => Ok(Some(true)),
         "off" | "false" => Ok(Some(false)),
-        other => Err(de::Error::custom(format!("cannot read `{other}`: write true or false"))),
+        other => Err(de::Error::custom(format!("cannot read `{other}`: write on or off, or true or false"))),
     }
 }
 
-/// Reads a count that may be written as `1e6`.
+/// A whole number, also as `1e6`, `100_000` or `100,000`.
+pub(crate) fn count(text: &str) -> Result<u64, String> {
+    let grouped = text.split(',').skip(1).all(|group| group.len() == 3);
+    let digits = text.trim().replace(if grouped { &['_', ','][..] } else { &['_'] }, "");
+    let scientific = || digits.parse().ok().filter(|n: &f64| (0.0..1e19).contains(n) && n.fract() == 0.0);
+    let count = digits.parse().ok().or_else(|| scientific().map(|n| n as u64));
+    count.ok_or_else(|| format!("`{text}` is not a whole number, 0 or more, such as 10000 or 1e6"))
+}
+
 pub(crate) fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
-    let Text(text) = Text::deserialize(deserializer)?;
-    text.parse().map(Some).map_err(|_| de::Error::custom(format!("`{text}` is not a whole number, 0 or more")))
+    count(&text(deserializer)?).map(Some).map_err(de::Error::custom)
 }
 
 /// An integer that goes in a string if tools that read JSON as floats would round it.
@@ -287,20 +248,22 @@ pub(crate) mod wide_integer {
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
-        super::parsed(deserializer).map(Some)
+        super::whole(deserializer)
     }
 }
 
 /// A list of names, or one string with commas between them.
-pub(crate) fn names<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<String>, D::Error> {
-    #[derive(serde::Deserialize)]
-    #[serde(untagged, expecting = "give names, such as \"x,y,z,radius\"")]
-    enum Names {
-        Joined(String),
-        Listed(Vec<String>),
+pub(crate) fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Ok(text(deserializer)?.split_terminator(',').map(String::from).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::count;
+
+    #[test]
+    fn counts_read_as_people_write_them() {
+        assert_eq!((count("1e6"), count("100_000"), count("1,000")), (Ok(1_000_000), Ok(100_000), Ok(1000)));
+        assert!(["-1", "1.5", "1,5", "many", "1e30"].iter().all(|text| count(text).is_err()));
     }
-    Ok(match serde::Deserialize::deserialize(deserializer)? {
-        Names::Joined(text) => text.split(',').map(String::from).collect(),
-        Names::Listed(names) => names,
-    })
 }

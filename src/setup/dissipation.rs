@@ -19,7 +19,7 @@ const MOST_PARTING: f64 = 0.1;
 const PARTING_IN_A_BATH: f64 = 0.2;
 
 pub(super) fn impose(scenario: &mut Scenario, state: &mut State) {
-    let restitution = scenario.restitution.unwrap_or(1.0);
+    let restitution = scenario.restitution();
     let wall_restitution = scenario.wall_restitution.unwrap_or(restitution);
     (state.dynamics.restitution, state.dynamics.wall_restitution) = (restitution, wall_restitution);
     let shares: Vec<f64> =

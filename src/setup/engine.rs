@@ -8,7 +8,7 @@ impl Scenario {
     pub(crate) fn engine_options(&self) -> EngineOptions {
         let table = &self.engine;
         EngineOptions {
-            kind: match table.kind.unwrap_or_default() {
+            kind: match table.kind() {
                 EngineName::Warp => EngineKind::Warp,
                 EngineName::Serial | EngineName::Stepped => EngineKind::Serial,
                 EngineName::Oracle => EngineKind::Oracle,
@@ -21,12 +21,12 @@ impl Scenario {
             pin: table.pin,
             replay: table.replay,
             hostile: table.hostile,
-            fixed_borders: table.balance == Some(false),
-            rollback: match table.rollback {
-                Some(Rollback::Sector) => balls::Rollback::Sector,
-                Some(Rollback::Ball) | None => balls::Rollback::Ball,
+            fixed_borders: !table.balance(),
+            rollback: match table.rollback() {
+                Rollback::Sector => balls::Rollback::Sector,
+                Rollback::Ball => balls::Rollback::Ball,
             },
-            conservative: table.sync == Some(Sync::Conservative),
+            conservative: table.sync() == Sync::Conservative,
             search: table.search.map(|search| match search {
                 Search::Lists => balls::Search::Lists,
                 Search::Cells => balls::Search::Cells,
@@ -54,12 +54,14 @@ impl Parts {
 
 impl Engine {
     fn geometry(&self) -> Option<Geometry> {
-        let Adaptive { by, split, merge } = self.adaptive;
+        let Adaptive { split, merge, .. } = self.adaptive;
         Some(match self.cells? {
             Cells::Auto => return None,
             Cells::None => Geometry::Fixed(Split::Count(1)),
             Cells::Fixed(parts) => Geometry::Fixed(parts.split()),
-            Cells::Adaptive => Geometry::Adaptive(Thresholds { by_density: by == Some(Load::Density), split, merge }),
+            Cells::Adaptive => {
+                Geometry::Adaptive(Thresholds { by_density: self.adaptive.by() == Load::Density, split, merge })
+            }
             Cells::Shells => Geometry::Shells,
         })
     }

@@ -2,10 +2,10 @@
 
 use crate::Result;
 use crate::digits::rounded;
+use crate::error::refuse;
+use crate::keys::{LEAST, MOST};
 use crate::physics::vector::taxicab;
 use crate::physics::{Ball, Domain};
-use crate::scenario::check::{LEAST, MOST};
-use crate::scenario::refuse;
 use crate::state::{Balls, State};
 use rayon::prelude::*;
 
@@ -55,8 +55,8 @@ pub(super) fn check_room(domain: &Domain, free: f64, balls: &(impl Balls + ?Size
             (true, _) => "equal spheres pack no closer than 0.7405",
         };
         refuse!(
-            "packing fraction {} ({} balls in a box of {}) is impossible, since {limit}: lower --density, --balls or \
-             --radius, or enlarge --box",
+            "packing fraction {} ({} balls in a box of {}) is impossible, since {limit}: lower «density», «balls» or \
+             «radius», or enlarge «box»",
             rounded(packing),
             balls.count(),
             sides(domain)
@@ -69,8 +69,8 @@ pub(super) fn check_width(domain: &Domain, balls: &(impl Balls + ?Sized)) -> Res
     let (diameter, axis) = (2.0 * largest_radius(balls), shortest_axis(domain));
     if diameter >= domain.size[axis] {
         refuse!(
-            "a ball of diameter {} has no room in a box that is {} wide along {}: enlarge --box, or lower --radius or \
-             --density",
+            "a ball of diameter {} has no room in a box that is {} wide along {}: enlarge «box», or lower «radius» or \
+             «density»",
             rounded(diameter),
             rounded(domain.size[axis]),
             AXES[axis]
@@ -112,8 +112,8 @@ pub(super) fn check_agreement(domain: &Domain, free: f64, balls: &(impl Balls + 
     let packing = packing(domain, balls) / free;
     if (packing / density - 1.0).abs() > 1e-3 {
         refuse!(
-            "--density {density} does not match: {} balls of this radius in a box of {} have packing fraction {}. \
-             Leave out one of --balls, --radius, --box and --density",
+            "«density={density}» does not match: {} balls of this radius in a box of {} have packing fraction {}. \
+             Leave out one of «balls», «radius», «box» and «density»",
             balls.count(),
             sides(domain),
             rounded(packing)

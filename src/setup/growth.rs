@@ -9,9 +9,9 @@ use super::operations::rescale;
 use super::{each, fit, velocities};
 use crate::balls::{Engine, EngineOptions};
 use crate::digits::rounded;
+use crate::error::refuse;
 use crate::physics::{Ball, Domain, Dynamics, Growth, mix};
 use crate::ranks::World;
-use crate::scenario::{Scenario, refuse};
 use crate::state::{Balls, Scales, Share, State, Tally};
 use crate::{Error, Result};
 use std::time::{Duration, Instant};
@@ -34,12 +34,6 @@ pub(super) enum Goal {
     Jam,
 }
 
-impl Scenario {
-    pub(super) fn jamming_pressure(&self) -> f64 {
-        self.growth.pressure.unwrap_or(1e9)
-    }
-}
-
 /// What the latest stage showed.
 #[derive(Clone, Copy)]
 struct Load {
@@ -54,13 +48,13 @@ struct Load {
 pub(super) fn grow(setup: &mut Setup, domain: Domain, balls: &mut [Ball], mut size: f64, goal: Goal) -> Result<f64> {
     let (world, share) = (setup.world, Share(setup.world, balls));
     let (first, jam, diameter, count) =
-        (size, setup.scenario.jamming_pressure(), fit::mean_diameter(&share), share.count());
+        (size, setup.scenario.growth.pressure(), fit::mean_diameter(&share), share.count());
     let narrowest = domain.size[fit::shortest_axis(&domain)];
     let end = if goal == Goal::Jam { narrowest / (2.0 * fit::largest_radius(&share)) } else { 1.0 };
     let packing = fit::packing(&domain, &share) / setup.site.as_ref().map_or(1.0, Site::free_share);
     let fastest = setup.scenario.growth.rate.unwrap_or(default_rate(goal, packing, domain.dim));
 
-    let mut state = agitated(world, domain, balls, setup.scenario.random_seed());
+    let mut state = agitated(world, domain, balls, setup.scenario.seed());
     state.dynamics.obstacles = setup.site.as_ref().map(|site| site.obstacles.clone());
     resize(&mut state, balls, size);
     let mut load = Load { pressure: 1.0, frequency: 1.0 / Scales::of(&state).free_time };
@@ -89,9 +83,9 @@ pub(super) fn grow(setup: &mut Setup, domain: Domain, balls: &mut [Ball], mut si
 
     let reached = packing * libm::pow(size * (1.0 + 1.0 / load.pressure), domain.dim as f64);
     match goal {
-        Goal::Jam if size >= end => refuse!("these balls span the box before they jam: give more --balls"),
+        Goal::Jam if size >= end => refuse!("these balls span the box before they jam: give more «balls»"),
         Goal::FullSize | Goal::Fluid if size < end => refuse!(
-            "the balls jam at packing fraction {}, short of {}: lower --density, give --start lattice or --start \
+            "the balls jam at packing fraction {}, short of {}: lower «density», give «start=lattice» or «start» \
              jammed, or give a growth.rate below {fastest}",
             rounded(reached.min(packing)),
             rounded(packing)
@@ -191,7 +185,7 @@ pub(super) fn jam(
     keep_radii: bool,
 ) -> Result<()> {
     if fit::largest_radius(balls) == 0.0 {
-        refuse!("--start jammed needs balls that have a size: give --balls and a --radius above 0");
+        refuse!("«start=jammed» needs balls that have a size: give «balls» and a «radius» above 0");
     }
     let size = grow(setup, *domain, balls, size, Goal::Jam)?;
     if keep_radii {

@@ -3,9 +3,10 @@
 use super::fit::{self, AXES, length, tidy};
 use super::{dissipation, thermostat};
 use crate::Result;
+use crate::error::refuse;
 use crate::physics::{Ball, Domain, Dynamics, Obstacles, Rule};
 use crate::ranks::World;
-use crate::scenario::{CollisionKind, PerAxis, Scenario, refuse};
+use crate::scenario::{CollisionKind, PerAxis, Scenario};
 use crate::state::{Balls, Scales, State};
 
 /// Refuses laws that do not suit the box or the masses, so that nobody waits for a long growth first.
@@ -22,8 +23,7 @@ pub(super) fn impose(
     obstacles: Option<Obstacles>,
     balls: Vec<Ball>,
 ) -> Result<State> {
-    let mut state =
-        State::shared(world, Dynamics { obstacles, ..Dynamics::new(domain, scenario.random_seed()) }, balls);
+    let mut state = State::shared(world, Dynamics { obstacles, ..Dynamics::new(domain, scenario.seed()) }, balls);
     let freedom = (domain.dim * state.count().max(1)) as f64;
     let temperature = scenario.temperature.unwrap_or_else(|| 2.0 * state.kinetic_energy() / freedom);
     state.dynamics.rule = rule(scenario, &state, temperature)?;
@@ -36,15 +36,15 @@ pub(super) fn impose(
 }
 
 fn rule(scenario: &Scenario, balls: &(impl Balls + ?Sized), temperature: f64) -> Result<Rule> {
-    Ok(match (scenario.collision.unwrap_or_default(), &scenario.rule) {
+    Ok(match (scenario.collision(), &scenario.rule) {
         (CollisionKind::Elastic, _) => Rule::Elastic,
         (CollisionKind::Swap, _) => {
             if let Some((id, mass)) = balls.world().first(balls.here().first().map(|ball| (ball.id, ball.mass)))
                 && let Some(other) = balls.here().iter().find(|ball| ball.mass != mass)
             {
                 refuse!(
-                    "--collision swap needs equal masses, or it would not keep energy, but ball {id} has mass {mass:?} \
-                     and ball {} has {:?}: give them one --mass, or use --collision elastic",
+                    "«collision=swap» needs equal masses, or it would not keep energy, but ball {id} has mass {mass:?} \
+                     and ball {} has {:?}: give them one «mass», or use «collision=elastic»",
                     other.id,
                     other.mass
                 );
@@ -52,35 +52,35 @@ fn rule(scenario: &Scenario, balls: &(impl Balls + ?Sized), temperature: f64) ->
             Rule::Swap
         }
         (CollisionKind::Random, _) if temperature == 0.0 => {
-            refuse!("--collision random draws speeds at the starting kT, which is 0: give a --temperature above 0")
+            refuse!("«collision=random» draws speeds at the starting kT, which is 0: give a «temperature» above 0")
         }
         (CollisionKind::Random, _) => Rule::Random { temperature },
         (CollisionKind::Custom, Some(rule)) => Rule::Custom(rule.0.clone()),
         (CollisionKind::Custom, None) => refuse!(
             "collision \"custom\" is a rule that a program gives to Scenario::set_collision_rule: run that program, or \
-             choose another --collision"
+             choose another «collision»"
         ),
     })
 }
 
 fn set_walls(scenario: &Scenario, dynamics: &mut Dynamics) -> Result<()> {
     let (domain, walls) = (dynamics.domain, &scenario.wall_temperature);
-    dynamics.gravity = scenario.gravity.unwrap_or(0.0);
+    dynamics.gravity = scenario.gravity();
     if dynamics.gravity != 0.0 && !domain.is_walled(domain.dim - 1) {
         refuse!(
-            "--gravity pulls down {}, which is periodic, so the balls would fall for ever: give --boundary {}wall",
+            "«gravity» pulls down {}, which is periodic, so the balls would fall for ever: give «boundary» {}wall",
             AXES[domain.dim - 1],
             "periodic,".repeat(domain.dim - 1)
         );
     }
     if walls.all.is_some() && !domain.has_walls() {
-        refuse!("wall_temperature.all is given, but the box has no walls: give --boundary wall");
+        refuse!("wall_temperature.all is given, but the box has no walls: give «boundary=wall»");
     }
     for (index, (key, own)) in walls.by_wall().into_iter().enumerate() {
         if domain.is_walled(index / 2) {
             dynamics.wall_temperature[index] = own.or(walls.all);
         } else if own.is_some() {
-            refuse!("wall_temperature.{key} is given, but the box has no such wall: change --boundary or --dim");
+            refuse!("wall_temperature.{key} is given, but the box has no such wall: change «boundary» or «dim»");
         }
     }
     Ok(())
@@ -94,7 +94,7 @@ fn set_attractor(scenario: &mut Scenario, state: &State) -> Result<()> {
         refuse!("attractor.center lies outside the box of {} along {}: move it in", fit::sides(domain), AXES[axis]);
     }
     // From rest, one kick carries a ball a quarter of a diameter before the next.
-    let strength = *attractor.strength.get_or_insert(1.0);
+    let strength = *attractor.strength.insert(attractor.strength());
     let every = 0.5 * (length(state) / strength.abs()).sqrt();
     attractor.every.get_or_insert(if every.is_normal() { tidy(every) } else { 1.0 });
     Ok(())

@@ -1,8 +1,9 @@
 //! Refuses a run that cannot fit in memory, before it allocates.
 
 use crate::Result;
+use crate::error::refuse;
 use crate::ranks::World;
-use crate::scenario::{EngineName, Scenario, refuse};
+use crate::scenario::{EngineName, Scenario};
 use std::path::Path;
 
 /// Peak bytes a ball, set-up and outputs included.
@@ -25,9 +26,9 @@ fn check_against(count: u64, parallel: bool, limit: Option<(u64, &str)>) -> Resu
     let each = if parallel { PARALLEL_BYTES } else { SERIAL_BYTES };
     let gigabytes = |bytes: f64| crate::digits::rounded(bytes / 1e9);
     if let Some((bytes, whose)) = limit.filter(|&(bytes, _)| count > bytes / each) {
-        let serial = if parallel && count <= bytes / SERIAL_BYTES { ", or --engine serial" } else { "" };
+        let serial = if parallel && count <= bytes / SERIAL_BYTES { ", or «engine.kind=serial»" } else { "" };
         refuse!(
-            "{count} balls need about {} GB of memory, and {whose} {} GB: use --balls {} or fewer{serial}",
+            "{count} balls need about {} GB of memory, and {whose} {} GB: use «balls={}» or fewer{serial}",
             gigabytes(count as f64 * each as f64),
             gigabytes(bytes as f64),
             bytes / each
@@ -35,7 +36,7 @@ fn check_against(count: u64, parallel: bool, limit: Option<(u64, &str)>) -> Resu
     }
     let most = crate::physics::MAX_BALLS;
     if count > u64::from(most) {
-        refuse!("{count} balls are more than the {most} that can be numbered: lower --balls");
+        refuse!("{count} balls are more than the {most} that can be numbered: lower «balls»");
     }
     Ok(())
 }

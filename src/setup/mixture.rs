@@ -2,11 +2,11 @@
 
 use super::{each, fit};
 use crate::Result;
+use crate::error::refuse;
 use crate::formats::Frame;
 use crate::physics::{Ball, Domain, Random, Stream, mix};
 use crate::ranks::World;
-use crate::scenario::defaults::RADIUS;
-use crate::scenario::{Distribution, Scenario, Species, Start, refuse};
+use crate::scenario::{Distribution, Scenario, Species, Start};
 use crate::state::{Balls, Share};
 use rayon::prelude::*;
 
@@ -48,10 +48,10 @@ impl Mixture<'_> {
         let counted = total(&|kind| kind.count.unwrap_or(0) as f64 * volume(kind));
         let each = total(&|kind| weight(kind) * volume(kind)) / total(&weight);
         if each == 0.0 || each.is_nan() {
-            refuse!("balls of radius 0 or share 0 cannot fill a box to --density: give --balls and --box alone");
+            refuse!("balls of radius 0 or share 0 cannot fill a box to «density»: give «balls» and «box» alone");
         }
         if counted > filled {
-            refuse!("the species that give a count already exceed --density in this --box: raise one of the two");
+            refuse!("the species that give a count already exceed «density» in this «box»: raise one of the two");
         }
         Ok(self.counted().saturating_add(libm::round((filled - counted) / each) as u64))
     }
@@ -61,13 +61,13 @@ impl Mixture<'_> {
         if let Some(list) = &self.list {
             return Ok(self.listed_balls(list, count));
         }
-        let (ends, seed) = (self.ends(count)?, self.scenario.random_seed());
+        let (ends, seed) = (self.ends(count)?, self.scenario.seed());
         let ball = |id: u32| {
             let rank = if ends.len() == 1 { 0 } else { shuffled(id.into(), count, seed) };
             let species = ends.partition_point(|&end| end <= rank);
             let kind = &self.kinds[species];
             let radius = kind.spread_radius(self.mean_radius(kind), seed, id);
-            let mass = kind.mass.or(self.scenario.mass).unwrap_or(1.0);
+            let mass = kind.mass.unwrap_or(self.scenario.mass());
             Ball { species: species as u16, ..Ball::new(id, [0.0; 3], [0.0; 3], radius, mass) }
         };
         let ids = world.part_of(count);
@@ -84,7 +84,7 @@ impl Mixture<'_> {
         let mut by_size: Vec<usize> = (0..list.count()).collect();
         by_size.sort_by(|&a, &b| radii[a].total_cmp(&radii[b]));
         let ball = |id: u32| {
-            let step = || (2 * shuffled(id.into(), count, scenario.random_seed()) + 1) * listed / (2 * count);
+            let step = || (2 * shuffled(id.into(), count, scenario.seed()) + 1) * listed / (2 * count);
             let row = if keeps_order { id as usize } else { by_size[step() as usize] };
             let species = list.species.as_ref().map_or(0, |species| species.index[row] as u16);
             let mass = self.kinds[usize::from(species)].mass.or(scenario.mass).unwrap_or(list.mass(row));
@@ -125,14 +125,14 @@ impl Mixture<'_> {
         }
         let factor = fit::root(shortfall(&balls), domain.dim);
         if !(factor.is_normal() && factor > 0.0) {
-            refuse!("the species that give a count already exceed --density in this --box: raise one of the two");
+            refuse!("the species that give a count already exceed «density» in this «box»: raise one of the two");
         }
         each(&mut balls, |ball| ball.radius *= if is_drawn(ball) { factor } else { 1.0 });
         Ok(balls)
     }
 
     fn mean_radius(&self, kind: &Species) -> f64 {
-        kind.radius.or(self.scenario.radius).unwrap_or(RADIUS)
+        kind.radius.unwrap_or(self.scenario.radius())
     }
 
     fn counted(&self) -> u64 {
@@ -143,7 +143,7 @@ impl Mixture<'_> {
     fn ends(&self, count: u64) -> Result<Vec<u64>> {
         let (counted, weights) = (self.counted(), self.kinds.iter().map(weight).sum::<f64>());
         if counted > count || (counted < count && weights == 0.0) {
-            refuse!("the species' counts add up to {counted}, but --balls is {count}: change one, or give a share");
+            refuse!("the species' counts add up to {counted}, but «balls» is {count}: change one, or give a share");
         }
         let (mut fixed, mut share) = (0, 0.0);
         let end = |kind: &Species| {
@@ -156,7 +156,7 @@ impl Mixture<'_> {
 }
 
 fn weight(kind: &Species) -> f64 {
-    if kind.count.is_some() { 0.0 } else { kind.share.unwrap_or(1.0) }
+    if kind.count.is_some() { 0.0 } else { kind.share() }
 }
 
 impl Species {
@@ -165,7 +165,7 @@ impl Species {
         let Some(width) = self.polydispersity else { return mean };
         let mut random = Random::new(seed, Stream::Size, id, 0);
         let mut normal = || std::iter::repeat_with(|| random.normal()).find(|x| x.abs() < 3.0).unwrap_or(0.0);
-        mean * match self.distribution.unwrap_or_default() {
+        mean * match self.distribution() {
             Distribution::Normal => 1.0 + width * normal(),
             Distribution::Lognormal => {
                 let variance = libm::log1p(width * width);

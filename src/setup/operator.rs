@@ -7,10 +7,10 @@ use super::fit::{self, AXES};
 use super::newcomers::Newcomers;
 use super::obstacles::Site;
 use crate::Result;
+use crate::error::refuse;
 use crate::physics::vector::{add, add_scaled, square};
 use crate::physics::{Ball, BallId, Domain, MAX_BALLS, Random, Rule, Stream, Vector};
 use crate::scenario::decisions::{Action, Decision, vector};
-use crate::scenario::refuse;
 use crate::space::pairs::{Pairs, Reach};
 use crate::state::{Balls, State};
 
@@ -26,25 +26,25 @@ impl Decision {
     pub(crate) fn check_fit(&self, key: &str, state: &State, species: &[String]) -> Result<()> {
         let domain = &state.dynamics.domain;
         if let Some((name, values)) = self.vectors().find(|(_, values)| values.len() != domain.dim) {
-            refuse!("{key}.{name} has {} values: give one for each of the {} dimensions", values.len(), domain.dim);
+            refuse!("«{key}.{name}» has {} values: give one for each of the {} dimensions", values.len(), domain.dim);
         }
         let position = vector(&self.position).unwrap_or_default();
         if let Some(axis) = (0..domain.dim).find(|&d| !(0.0..=domain.size[d]).contains(&position[d])) {
-            refuse!("{key}.position lies outside the box of {} along {}: move it in", fit::sides(domain), AXES[axis]);
+            refuse!("«{key}.position» lies outside the box of {} along {}: move it in", fit::sides(domain), AXES[axis]);
         }
         if let Some(name) = self.species.as_ref().filter(|name| !species.contains(name)) {
-            refuse!("{key}.species is `{name}`, and the run has only {}: name one of them", species.join(", "));
+            refuse!("«{key}.species» is `{name}`, and the run has only {}: name one of them", species.join(", "));
         }
         if let Some(radius) = self.radius {
             let ball = vec![Ball::new(0, position, [0.0; 3], radius, 1.0)];
             if let Err(error) = fit::check_width(domain, &ball).and(fit::check_magnitudes(domain, &ball)) {
-                refuse!("{key}.radius does not suit the box: {error}");
+                return Err(error.at(format!("`{key}.radius` does not suit the box")).about(format!("«{key}.radius»")));
             }
             super::obstacles::check_radius(domain, state.dynamics.obstacles.as_ref(), radius)?;
         }
         let other_mass = self.mass.zip(state.balls.first()).is_some_and(|(mass, ball)| mass != ball.mass);
         if other_mass && matches!(state.dynamics.rule, Rule::Swap) {
-            refuse!("--collision swap needs equal masses: leave out {key}.mass");
+            refuse!("«collision=swap» needs equal masses: leave out «{key}.mass»");
         }
         Ok(())
     }
@@ -62,7 +62,7 @@ impl Decision {
         let time = self.time.unwrap_or(0.0);
         if self.action == Some(Action::Add) {
             let setback = if is_version_one { TRIES as usize } else { SETBACK };
-            let (wanted, added) = (self.count.unwrap_or(1) as usize, self.add(state, species, next_id, setback));
+            let (wanted, added) = (self.count() as usize, self.add(state, species, next_id, setback));
             return (added < wanted)
                 .then(|| format!("the decision at time {time} found room for {added} of its {wanted} balls"));
         }
@@ -109,7 +109,7 @@ impl Decision {
         let old = Pairs::new(&domain, state.balls.len(), |index| (state.balls[index].x, state.balls[index].radius));
         let (mut newcomers, mut new) = (Newcomers::new(domain, 2.0 * radius * (1.0 + CLEARANCE)), Vec::new());
         let (places, mut first) = (Places::new(domain, vector(&self.position), radius), 0);
-        for _ in 0..self.count.unwrap_or(1).min(MAX_BALLS - *next_id) {
+        for _ in 0..self.count().min(MAX_BALLS - *next_id) {
             // Every rank knows the newcomers and the obstacles, so only the old balls need a vote.
             let is_free = |&(_, x): &(usize, Vector)| {
                 is_inside(&domain, x, radius)

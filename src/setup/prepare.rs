@@ -3,8 +3,9 @@
 use super::context::{Placed, Progress, Setup};
 use super::{fit, input, laws, mixture, start, velocities};
 use crate::Result;
+use crate::error::refuse;
 use crate::ranks::World;
-use crate::scenario::{Scenario, Species, Start, refuse};
+use crate::scenario::{Scenario, Species, Start};
 use crate::state::{Scales, State};
 
 /// The collisions of each ball in a jammed run that is given no end time.
@@ -91,16 +92,16 @@ fn outranked(scenario: &Scenario, kinds: &[Species]) -> impl Iterator<Item = Str
 }
 
 fn check_warmup(scenario: &Scenario) -> Result<()> {
-    let (warmup, time) = (scenario.warmup_time(), scenario.end_time());
+    let (warmup, time) = (scenario.warmup_time(), scenario.time());
     if warmup > time {
-        refuse!("--warmup {warmup:?} ends after --time {time:?}, which includes it: raise --time, or lower --warmup");
+        refuse!("«warmup={warmup:?}» ends after «time={time:?}», which includes it: raise «time», or lower «warmup»");
     }
     Ok(())
 }
 
 /// Jammed balls collide so often that the usual end time would never come.
 fn time_jammed_run(resolved: &mut Scenario, state: &State) -> String {
-    let rate = 2.0 * resolved.jamming_pressure() * Scales::of(state).speed / fit::mean_diameter(&state.balls);
+    let rate = 2.0 * resolved.growth.pressure() * Scales::of(state).speed / fit::mean_diameter(&state.balls);
     let time = *resolved.time.get_or_insert(if rate > 0.0 { fit::tidy(JAMMED_COLLISIONS / rate) } else { 0.0 });
     format!("each jammed ball collides about {rate:.0e} times in a unit of time, and --time is {time:e}")
 }

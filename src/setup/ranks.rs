@@ -21,17 +21,17 @@ pub(crate) fn prepare_across(world: World, scenario: &Scenario, progress: Progre
     let (mut balls, mut told) = (Vec::new(), Vec::new());
     if world.is_root() {
         let Prepared { state, resolved, species, notes, warnings } = prepare(scenario, progress)?;
-        told = rmp_serde::to_vec_named(&(state.dynamics, state.period, resolved, species, notes, warnings))
-            .map_err(|error| Error::Input(format!("cannot tell the other ranks the scenario: {error}")))?;
+        told = rmp_serde::to_vec_named(&(state.dynamics, state.period, resolved.to_table()?, species, notes, warnings))
+            .map_err(|error| Error::setting(format!("cannot tell the other ranks the scenario: {error}")))?;
         balls = state.balls;
     }
-    let (dynamics, period, resolved, species, notes, warnings): (Dynamics, f64, Scenario, _, _, _) =
+    let (dynamics, period, resolved, species, notes, warnings): (Dynamics, f64, toml::Table, _, _, _) =
         rmp_serde::from_slice(&world.broadcast(|| told)).map_err(|error| Error::Failed(error.to_string()))?;
     let mut state = State { dynamics, origin: 0.0, clock: 0.0, period, balls, world };
     let count = state.count() as u64;
     state.balls = world.deal(state.balls, |index, _| world.holder_of(index as u64, count));
     state.balls.sort_unstable_by_key(|ball| ball.id);
-    Ok(Prepared { state, resolved, species, notes, warnings })
+    Ok(Prepared { state, resolved: Scenario::from_table(resolved)?, species, notes, warnings })
 }
 
 #[cfg(test)]

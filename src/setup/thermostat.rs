@@ -4,8 +4,9 @@ use super::dissipation::bed_depth;
 use super::fit;
 use super::fit::{length, tidy};
 use crate::Result;
+use crate::error::refuse;
 use crate::physics::Andersen;
-use crate::scenario::{CollisionKind, Scenario, ThermostatKind, refuse};
+use crate::scenario::{CollisionKind, Scenario, ThermostatKind};
 use crate::state::{Balls, Heat, Scales, State};
 
 /// The mean free times in which it acts once, where nothing else changes the energy.
@@ -36,7 +37,7 @@ pub(super) fn impose(scenario: &mut Scenario, state: &mut State, start: f64) -> 
         }
         ThermostatKind::Rescale => {
             if start == 0.0 && scenario.gravity.is_none() && scenario.attractor.is_none() && state.count() > 0 {
-                refuse!("balls at rest cannot be rescaled: give a --temperature above 0, or kind \"andersen\"");
+                refuse!("balls at rest cannot be rescaled: give a «temperature» above 0, or kind \"andersen\"");
             }
             thermostat.every.get_or_insert(tidy((1.5 / needed).min(RESCALING_FREE_TIMES * free_time)));
             None
@@ -55,7 +56,7 @@ fn disturbance(scenario: &Scenario, state: &State, temperature: f64, start: f64)
         ((temperature * state.sum(|ball| 1.0 / ball.mass) / count).sqrt(), state.sum(|ball| ball.mass) / count);
     let scale_height = temperature / (mass * pull);
 
-    let restitution = scenario.restitution.unwrap_or(1.0);
+    let restitution = scenario.restitution();
     let loss = |share: f64| (1.0 - share * share) / dim;
     let mismatch = |bath: f64| (bath / temperature - 1.0).abs();
     let redrawn = if scenario.collision == Some(CollisionKind::Random) { 0.2 + mismatch(start) } else { 0.0 };

@@ -22,7 +22,7 @@ pub(super) fn draw(
     balls: &mut [Ball],
     cloud: usize,
 ) {
-    let (seed, start, dim) = (scenario.random_seed(), scenario.start, domain.dim);
+    let (seed, start, dim) = (scenario.seed(), scenario.start, domain.dim);
     // In equilibrium a momentum that is kept, and is zero, takes no share of the energy.
     let count = Share(world, balls).count();
     let kept = if count > 1 && matches!(start, Some(Start::Fluid | Start::Crystal)) {
@@ -39,9 +39,7 @@ pub(super) fn draw(
         }),
         None => {
             let own = |ball: &Ball| kinds.get(usize::from(ball.species)).and_then(|kind| kind.temperature);
-            maxwell(world, balls, dim, free * heat * scenario.temperature.unwrap_or(1.0), seed, |ball| {
-                own(ball).is_none()
-            });
+            maxwell(world, balls, dim, free * heat * scenario.temperature(), seed, |ball| own(ball).is_none());
             for (index, kind) in kinds.iter().enumerate() {
                 if let Some(temperature) = kind.temperature {
                     maxwell(world, balls, dim, free * heat * temperature, seed, |ball| {

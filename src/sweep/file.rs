@@ -27,6 +27,7 @@ struct File {
     replicates: Option<usize>,
     timed: bool,
     seconds: Option<Seconds>,
+    #[serde(with = "crate::scenario::as_table")]
     base: Scenario,
     grid: toml::Table,
     #[serde(alias = "rows")]
@@ -58,22 +59,20 @@ pub struct Case {
 }
 
 fn refuse<T>(message: String) -> Result<T> {
-    Err(Error::Input(message))
+    Err(Error::setting(message))
 }
 
 impl Study {
     pub fn read(path: &Path) -> Result<Study> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let study = read_text(path).and_then(|text| Study::parse(&text, &name, path.parent().unwrap_or(Path::new(""))));
-        study.map_err(|error| Error::Input(format!("{}: {error}", path.display())))
+        study.map_err(|error| error.at(path.display()))
     }
 
     /// Paths count from `folder`.
     fn parse(text: &str, name: &str, folder: &Path) -> Result<Study> {
         let file: File = parse_toml(text).map_err(|error| match Scenario::from_toml(text) {
-            Ok(_) => {
-                Error::Input("this is a scenario. A study has its keys under [base], and lists under [grid]".into())
-            }
+            Ok(_) => Error::setting("this is a scenario. A study has its keys under [base], and lists under [grid]"),
             Err(_) => error,
         })?;
         if file.scenario.is_none() && file.base == Scenario::default() && file.grid.is_empty() && file.row.is_empty() {
@@ -100,7 +99,7 @@ impl Study {
                     study.keys.push(key.clone());
                 }
             }
-            scenario.seed = Some(scenario.random_seed().wrapping_add((row / points.len()) as u64));
+            scenario.seed = Some(scenario.seed().wrapping_add((row / points.len()) as u64));
             name_outputs(&mut scenario, row, replicates * points.len())?;
             let hash = study.fingerprint(&scenario, folder)?;
             let repeat = seen.entry(hash).and_modify(|count| *count += 1).or_insert(0);
@@ -124,7 +123,7 @@ impl File {
         let Some(path) = &self.scenario else { return Ok(self.base.clone()) };
         let full = folder.join(path);
         let read = read_text(&full).and_then(|text| Scenario::from_toml(&text));
-        let mut base = read.map_err(|error| Error::Input(format!("{}: {error}", full.display())))?;
+        let mut base = read.map_err(|error| error.at(full.display()))?;
         base.anchor_paths(path.parent().unwrap_or(Path::new("")));
         base.overlay(&self.base).map(|()| base)
     }

@@ -56,7 +56,7 @@ impl FitSpec {
         } else {
             return Ok(());
         };
-        Err(Error::Input(format!("the fit of {}: {fault}", self.response)))
+        Err(Error::setting(format!("the fit of {}: {fault}", self.response)))
     }
 
     /// Each term as the factors that it multiplies, simplest first.

@@ -60,7 +60,7 @@ impl Store {
             && !runs.read_dir().is_ok_and(|mut entries| entries.next().is_none_or(|first| first.is_ok_and(is_ours)))
         {
             let why = "it exists, and is not the folder of a sweep. Name a new folder";
-            return Err(Error::Input(format!("--output {}: {why}", folder.display())));
+            return Err(Error::setting(format!("--output {}: {why}", folder.display())));
         }
         fs::create_dir_all(&runs).map_err(|error| Error::write(folder, error))?;
         Ok(Store { folder: folder.to_owned() })
@@ -78,7 +78,7 @@ impl Store {
 
     fn lock_file(&self, path: &Path) -> Result<Lock> {
         let busy = format!("another sweep is writing {}: wait for it, or give another --output", self.folder.display());
-        Lock::take(path).map_err(|error| Error::write(path, error))?.ok_or(Error::Input(busy))
+        Lock::take(path).map_err(|error| Error::write(path, error))?.ok_or(Error::setting(busy))
     }
 
     fn path(&self, case: &Case) -> PathBuf {

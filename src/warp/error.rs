@@ -27,7 +27,7 @@ pub enum KernelError {
 impl From<KernelError> for crate::Error {
     fn from(error: KernelError) -> Self {
         match error {
-            KernelError::Settings(message) => crate::Error::Input(message),
+            KernelError::Settings(message) => crate::Error::setting(message),
             other => crate::Error::Failed(other.to_string()),
         }
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_warpball");
 
-pub struct Folder(tempfile::TempDir);
+pub struct Folder(temp_dir::TempDir);
 
 /// How a command ended.
 #[derive(Debug)]
@@ -23,7 +23,7 @@ pub struct Running(Option<Child>);
 
 impl Folder {
     pub fn new() -> Folder {
-        Folder(tempfile::tempdir().unwrap())
+        Folder(temp_dir::TempDir::new().unwrap())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -17,5 +17,6 @@ mod obstacles;
 mod outputs;
 mod phold;
 mod scenario;
+mod steering;
 mod sweep;
 mod view;

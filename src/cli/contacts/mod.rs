@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use self::outcome::{AtPose, Outcome, Searched, Shape};
+use super::print;
 use super::progress::Console;
-use super::{print, values};
 use crate::baselines::contacts::{Budget, Exact, Pair, Pose, Sample, SwarmSettings, TreeKind, Variant};
 use crate::files::{Claim, Claims, paths};
-use crate::scenario::Seconds;
+use crate::scenario::{Seconds, values};
 use crate::{Error, Result, formats};
 
 const EXAMPLES: &str = "\
@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long, default_value = "18-dop", ignore_case = true)]
     tree: TreeKind,
     /// Begin each pose's tests where the last pose's stopped
-    #[arg(long, value_name = "on|off", default_value = "on", value_parser = values::switch)]
+    #[arg(long, value_name = "on|off", default_value = "on", value_parser = clap::builder::BoolishValueParser::new(), action = clap::ArgAction::Set, hide_possible_values = true)]
     #[arg(action = clap::ArgAction::Set)]
     tracking: bool,
     /// Write the pairs as CSV
@@ -104,11 +104,11 @@ fn budget(text: &str) -> Result<Budget, String> {
 impl Args {
     fn path(&self) -> Result<Vec<Placing>> {
         if self.steps.is_some() && self.pose.len() < 2 {
-            return Err(Error::Input("--steps needs a path; give --pose at least twice".into()));
+            return Err(Error::setting("--steps needs a path; give --pose at least twice"));
         }
         let steps = self.steps.unwrap_or(1);
         if steps.saturating_mul(self.pose.len().saturating_sub(1) as u64) > MAX_POSES {
-            return Err(Error::Input(format!("a path may have {MAX_POSES} steps at most; lower --steps")));
+            return Err(Error::setting(format!("a path may have {MAX_POSES} steps at most; lower --steps")));
         }
         let between = |ends: &[Placing], step: u64| {
             std::array::from_fn(|i| ends[0][i] + (ends[1][i] - ends[0][i]) * step as f64 / steps as f64)
@@ -120,10 +120,10 @@ impl Args {
     fn swarm(&self, method: Method) -> Result<Option<SwarmSettings>> {
         let variant = match (method, self.particles) {
             (_, Some(particles)) if particles > MAX_PARTICLES => {
-                return Err(Error::Input(format!("--particles may be {MAX_PARTICLES} at most; 10 to 30 do best")));
+                return Err(Error::setting(format!("--particles may be {MAX_PARTICLES} at most; 10 to 30 do best")));
             }
             (Method::Random, Some(_)) => {
-                return Err(Error::Input("--method random has no swarm; leave out --particles".into()));
+                return Err(Error::setting("--method random has no swarm; leave out --particles"));
             }
             (Method::Random, None) => return Ok(None),
             (Method::Isapso, _) => Variant::Isapso,
@@ -140,7 +140,7 @@ pub fn contacts(args: &Args) -> Result<()> {
     let (path, swarm) = (args.path()?, args.swarm(method)?);
     let output = args.output.clone().map(paths::output);
     if args.json && output.as_deref().is_some_and(print::is_stdout) {
-        return Err(Error::Input("--json and --output cannot both go to stdout; leave one out".into()));
+        return Err(Error::setting("--json and --output cannot both go to stdout; leave one out"));
     }
     let claim = output.as_deref().map(|path| Claim::new("--output", path, args.force));
     let claims = Claims::of(claim.as_slice(), &[&args.a, &args.b])?;

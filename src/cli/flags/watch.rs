@@ -5,16 +5,6 @@ use crate::scenario::PerAxis;
 use crate::{Error, Result};
 use clap::Args;
 
-/// Those of `run` and `resume`.
-#[derive(Args)]
-pub struct ServeFlags {
-    /// Let a browser watch, at the address that is printed. It cannot pause or change the run
-    #[arg(long, help_heading = "Watching")]
-    pub serve: bool,
-    #[command(flatten)]
-    pub watch: WatchFlags,
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Watching")]
 pub struct WatchFlags {
@@ -70,7 +60,7 @@ impl WatchFlags {
     /// `None` if nobody is to watch.
     pub fn options(self, serves: bool) -> Result<Option<Options>> {
         if !serves && (self.port.is_some() || self.bind.is_some()) {
-            return Err(Error::Input("--port and --bind are the viewer's: add --serve".into()));
+            return Err(Error::setting("--port and --bind are the viewer's: add --serve"));
         }
         let dis = self.dis.map(|address| Dis {
             address,

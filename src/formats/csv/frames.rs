@@ -198,7 +198,7 @@ impl Index {
         match (span.time, time) {
             (Some(first), Some(second)) if first != second => Err(Fault::new(format!(
                 "the columns {key} and {clock} disagree: one frame has the times {first} and {second}; correct one, \
-                 or leave it out by naming it `_` in --columns"
+                 or leave it out by naming it `_` in «columns»"
             ))),
             _ => {
                 span.time = span.time.or(time);

@@ -192,7 +192,7 @@ fn check_distinct(titles: &[Title]) -> Parsed<()> {
     for (index, title) in known.iter().enumerate() {
         if let Some(earlier) = known[..index].iter().find(|earlier| earlier.meaning == title.meaning) {
             return Err(Fault::new(format!(
-                "the columns {} and {} mean the same, which is ambiguous; rename one, or name them with --columns",
+                "the columns {} and {} mean the same, which is ambiguous; rename one, or name them with «columns»",
                 quote(&earlier.text),
                 quote(&title.text)
             )));

@@ -9,7 +9,7 @@ use crate::formats::Frame;
 use crate::formats::fault::{Fault, Parsed, quote};
 use crate::formats::text::{Column, Digits};
 
-const REMEDY: &str = "correct one, or leave it out by naming it `_` in --columns";
+const REMEDY: &str = "correct one, or leave it out by naming it `_` in «columns»";
 
 /// A column that is kept beside the table.
 struct Kept {
@@ -146,7 +146,7 @@ impl<'a> Implied<'a> {
             (None, None) => {
                 return Err(Fault::new(format!(
                     "the column {title} gives no masses without the sizes; add a column of radii, or leave it out by \
-                     naming it `_` in --columns"
+                     naming it `_` in «columns»"
                 )));
             }
         }
@@ -158,7 +158,7 @@ impl<'a> Implied<'a> {
         let lacks_masses = || {
             Fault::new(format!(
                 "the column {} holds momenta, but the masses are unknown; add a column of masses, or rename the \
-                 columns with --columns",
+                 columns with «columns»",
                 self.title(any)
             ))
         };

@@ -21,7 +21,7 @@ pub fn infer(rows: &[Fields]) -> Parsed<&'static str> {
             _ => "x,y,z,radius,_,...",
         };
         Err(Fault::new(format!(
-            "the table has no header, and {cause}; name its columns with an option such as --columns {example}"
+            "the table has no header, and {cause}; name its columns with an option such as «columns={example}»"
         )))
     };
     if !matches!(width, 4 | 5) {

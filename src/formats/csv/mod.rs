@@ -129,7 +129,7 @@ fn check_columns(header: &Header, wants_sizes: bool) -> Parsed<()> {
         |title: &&Title| WEIGHTS.iter().any(|weight| title.name.contains(weight)) || title.text.contains('%');
     let message = match header.titles.iter().find(is_weight) {
         _ if !header.titles.iter().any(Title::is_size) => {
-            "no columns hold the positions x and y, or the sizes; correct the header, or name them with --columns"
+            "no columns hold the positions x and y, or the sizes; correct the header, or name them with «columns»"
                 .into()
         }
         Some(title) => format!(
@@ -138,12 +138,12 @@ fn check_columns(header: &Header, wants_sizes: bool) -> Parsed<()> {
         ),
         None if wants_sizes => return Ok(()),
         None if header.lists_sizes() => {
-            "the table lists sizes and no positions; `warpball run` it with --start and --output \
-            to place its balls (from a pipe, with --set sizes_only=true)"
+            "the table lists sizes and no positions; `warpball run` it with «start» and «output.state» \
+            to place its balls (from a pipe, with «sizes_only=true»)"
                 .into()
         }
-        None => "no columns hold the positions x and y; name them with --columns, or to take only the sizes, give \
-            --set sizes_only=true"
+        None => "no columns hold the positions x and y; name them with «columns», or to take only the sizes, give \
+            «sizes_only=true»"
             .into(),
     };
     Err(Fault::new(message))

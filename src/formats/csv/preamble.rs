@@ -7,7 +7,7 @@ use super::{Naming, list, units};
 use crate::formats::fault::{Fault, Parsed, quote};
 use crate::formats::text::{Line, Lines, MAX_TITLE, Settings, as_count, is_filler, number, words};
 
-const HEADER: &str = "a header that names the columns, such as x,y,z,vx,vy,vz,radius,mass,id (or give --columns)";
+const HEADER: &str = "a header that names the columns, such as x,y,z,vx,vy,vz,radius,mass,id (or give «columns»)";
 /// The most bytes that are held of the top of a file.
 const MAX_BYTES: usize = 4 << 20;
 /// The most lines between a header and its units, or between the rows and a header that names no positions.
@@ -109,7 +109,7 @@ impl Top {
         };
         let Some(row) = (0..content.len()).find(begins).map(|index| content[index]) else {
             return Err(match content.first() {
-                _ if given > 0 => Fault::new(format!("found no row of the {given} fields that --columns names")),
+                _ if given > 0 => Fault::new(format!("found no row of the {given} fields that «columns» names")),
                 Some(&at) => self.line(at).expected(HEADER),
                 None => Fault::new(format!("the file lacks {HEADER}")),
             });
@@ -201,7 +201,7 @@ impl Preamble {
         if open_ended && titles.iter().any(|title| title.name == "clumpid") {
             return Err(Fault::unmodelled(
                 "YADE's clumps",
-                "--columns x,y,z,radius,_ reads their spheres as free ones",
+                "«columns=x,y,z,radius»,_ reads their spheres as free ones",
             ));
         }
         let header = Header::new(titles, separator).map_err(|fault| fault.at(header_line))?;
@@ -209,7 +209,7 @@ impl Preamble {
         let mut settings = Settings::default();
         for line in (0..row).map(|at| top.line(at)) {
             if line.text.to_lowercase().contains("lattice=") && header_at == row {
-                return Err(Fault::new("this is extended XYZ, which names its own columns; leave out --columns"));
+                return Err(Fault::new("this is extended XYZ, which names its own columns; leave out «columns»"));
             } else if is_filler(line.text) {
                 settings.read(line.text).map_err(|fault| fault.at(line.number))?;
             } else if !settings.read_pomelo(line.text).map_err(|fault| fault.at(line.number))?

@@ -133,7 +133,7 @@ impl Container {
         let mut blocks = Blocks { length: input.seek(SeekFrom::End(0))?, input };
         let header = blocks.read(0, 1, HEADER_BYTES, "the header")?;
         if header[..8] != MAGIC {
-            return Err(Fault::new("this is not a GSD file; leave out --format to have the format detected"));
+            return Err(Fault::new("this is not a GSD file; leave out «format» to have the format detected"));
         }
         let [index_at, index_size, names_at, names_size] =
             [8, 16, 24, 32].map(|at| u64::from_le_bytes(field(&header, at)));

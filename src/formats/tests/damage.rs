@@ -1,7 +1,5 @@
 //! No damage to a file makes a reader panic, or accept a frame that breaks its own rules.
 
-use clap::ValueEnum;
-
 use super::{Dice, TEXT_SAMPLES, assert_refused, sample};
 use crate::formats::{Format, ReadOptions, losses, read_bytes, write_to};
 
@@ -37,7 +35,7 @@ pub fn damage(bytes: &mut Vec<u8>, dice: &mut Dice) {
 
 #[test]
 fn damaged_files_are_refused_or_read_as_sound_frames() {
-    let formats = Format::value_variants();
+    let formats = Format::ALL;
     let mut dice = Dice::new(1);
     for name in TEXT_SAMPLES.into_iter().chain(["three.gsd", "three.xml"]) {
         let (clean, mut accepted) = (sample(name), 0);

@@ -143,7 +143,7 @@ fn a_species_name_never_becomes_a_formula_or_a_second_field() {
 
 #[test]
 fn a_trajectory_continued_from_any_mark_has_the_bytes_of_an_unbroken_one() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = temp_dir::TempDir::new().unwrap();
     // Enough frames for a GSD index to outgrow its place twice.
     let frames: Vec<Frame> = (0..20).map(|step| random_frame(2 * step + 1, 4)).collect();
     for name in ["t.gsd", "t.xyz", "t.dump", "t.sph", "t.csv", "t.xyz.gz"] {
@@ -181,7 +181,7 @@ fn a_trajectory_continued_from_any_mark_has_the_bytes_of_an_unbroken_one() {
 
 #[test]
 fn a_failed_write_leaves_the_old_file_and_no_other() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = temp_dir::TempDir::new().unwrap();
     let path = folder.path().join("state.csv");
     fs::write(&path, "old").unwrap();
     let disk_fills =

@@ -16,9 +16,10 @@ fn frames(text: &str) -> Vec<Frame> {
 }
 
 fn with_columns(text: &str, columns: &str) -> crate::Result<Frame> {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let folder = temp_dir::TempDir::new().unwrap();
+    let file = folder.path().join("table");
     std::fs::write(&file, text).unwrap();
-    read_named(file.path(), ReadOptions::default(), &columns.split(',').map(String::from).collect::<Vec<_>>())
+    read_named(&file, ReadOptions::default(), &columns.split(',').map(String::from).collect::<Vec<_>>())
 }
 
 #[track_caller]
@@ -159,7 +160,7 @@ fn columns_that_say_the_same_must_agree_to_their_digits() {
 
 #[test]
 fn whatever_varies_between_frames_survives_a_table() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = temp_dir::TempDir::new().unwrap();
     for seed in 0..40 {
         let (mut dice, path) = (Dice::new(seed), folder.path().join("t.csv"));
         let mut writer = TrajectoryWriter::create(&path, Format::Csv).unwrap();

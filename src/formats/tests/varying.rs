@@ -4,7 +4,7 @@ use super::{Dice, parse};
 use crate::formats::{Format, Frame, TrajectoryWriter, read_all};
 
 fn converted(text: &str, format: Format) -> Vec<Frame> {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = temp_dir::TempDir::new().unwrap();
     let [input, output] = ["input", "output"].map(|name| folder.path().join(name));
     std::fs::write(&input, text).unwrap();
     let mut writer = TrajectoryWriter::create(&output, format).unwrap();
@@ -57,7 +57,7 @@ fn a_gsd_frame_never_inherits_a_column_of_the_first() {
 
 #[test]
 fn velocities_that_a_gsd_frame_takes_from_the_first_are_noted() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = temp_dir::TempDir::new().unwrap();
     let path = folder.path().join("run.gsd");
     let frame = parse("# box = 8 8 8\nx,y,z,vx,vy,vz\n1,1,1,2,0,0\n");
     let mut writer = TrajectoryWriter::create(&path, Format::Gsd).unwrap();

@@ -44,7 +44,7 @@ fn each_offset_in_an_xml_file_leads_to_its_array() {
 
 #[test]
 fn a_series_that_is_cut_back_lists_and_keeps_only_the_frames_that_count() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = temp_dir::TempDir::new().unwrap();
     let path = folder.path().join("a&b.pvd");
     let mut writer = TrajectoryWriter::create(&path, Format::Pvd).unwrap();
     writer.append(&disks(0.0)).unwrap();

@@ -40,7 +40,7 @@ impl Trial {
     fn ended(text: &str, edit: impl FnOnce(&mut State)) -> Trial {
         let scenario = scenario(text);
         let mut trial = Trial::new(&scenario, EngineOptions { threads: Some(1), ..EngineOptions::default() }, edit);
-        trial.run_to(scenario.end_time());
+        trial.run_to(scenario.time());
         trial
     }
 

@@ -23,7 +23,7 @@ fn every_result_has_the_same_bits_on_any_engine_and_through_any_restarts() {
     for text in SCENARIOS {
         let scenario = scenario(&format!("{text}{EVERYTHING}"));
         let mut whole = Trial::new(&scenario, EngineOptions { kind: EngineKind::Oracle, ..Default::default() }, |_| {});
-        whole.run_to(scenario.end_time());
+        whole.run_to(scenario.time());
         let tables = whole.findings().tables;
         assert_eq!(tables.iter().map(|table| table.name).collect::<Vec<_>>(), scenario.measure.table_names());
         assert!(tables.iter().all(|table| !table.is_empty()) && whole.log.lines().count() > 4);
@@ -33,8 +33,8 @@ fn every_result_has_the_same_bits_on_any_engine_and_through_any_restarts() {
                 EngineOptions { threads: Some(threads), sectors: Some(Split::Count(sectors)), ..Default::default() };
             let mut broken = Trial::new(&scenario, options, |_| {});
             let mut random = Random::new(threads as u64, Stream::Size, 0, 0);
-            while broken.engine.time() < scenario.end_time() {
-                broken.run_to((broken.engine.time() + 3.0 * random.uniform()).min(scenario.end_time()));
+            while broken.engine.time() < scenario.time() {
+                broken.run_to((broken.engine.time() + 3.0 * random.uniform()).min(scenario.time()));
                 let stored = serde_json::to_string(&broken.measurements).unwrap();
                 broken.measurements = serde_json::from_str::<Measurements>(&stored).unwrap();
             }

@@ -99,8 +99,8 @@ impl System for BallSystem {
     fn decide(&mut self, scenario: &mut Scenario, now: f64, mut decision: Decision) -> Result<f64> {
         decision.time = decision.time.filter(|&time| time > now || time.is_nan()).or(Some(Decision::time_after(now)));
         let due = decision.due();
-        if now >= scenario.end_time() || (due > scenario.end_time() && due == Decision::time_after(now)) {
-            return Err(Error::Input("the run has ended".into()));
+        if now >= scenario.time() || (due > scenario.time() && due == Decision::time_after(now)) {
+            return Err(Error::setting("the run has ended"));
         }
         decision.check("decision", false)?;
         decision.check_fit("decision", &self.engine.state(), &self.books.species)?;

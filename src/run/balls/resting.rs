@@ -82,13 +82,13 @@ impl Resting for RestingBalls {
             self.state.dynamics.rule = Rule::Custom(rule.0.clone());
         }
         if scenario.output.log.is_some() && !self.books.keeps_log {
-            return Err(Error::Input("--log cannot be added to a run that began without one: leave it out".into()));
+            return Err(Error::setting("«output.log» cannot be added to a run that began without one: leave it out"));
         }
         if self.state.world.is_root() {
             notes.extend(output::losses(&scenario.output, &self.state, &self.books.species)?);
         }
-        let unused = scenario.engine.time_warp_flag().filter(|_| scenario.engine.name() != EngineName::Warp);
-        notes.extend(unused.map(|flag| format!("{flag} is for Time Warp, and has no effect on this engine")));
+        let unused = scenario.engine.time_warp_key().filter(|_| scenario.engine.name() != EngineName::Warp);
+        notes.extend(unused.map(|key| format!("`{key}` is for Time Warp, and has no effect on this engine")));
         Ok(())
     }
 

@@ -41,7 +41,7 @@ impl Books {
                 state.bodies.retain(|_| rows.next().is_some_and(|row| doomed.binary_search(&row).is_err()));
             }
         }
-        setup::check_clock(&state, scenario.end_time())?;
+        setup::check_clock(&state, scenario.time())?;
         self.names.resize(state.cage.solids.len(), name);
         self.next_id += state.bodies.len().saturating_sub(count) as u32;
         self.energy += state.energy() - energy;
@@ -58,7 +58,7 @@ impl Books {
         if kind == solids.len() {
             solids.push(solid);
         }
-        let ids = self.next_id..self.next_id + decision.count.unwrap_or(1);
+        let ids = self.next_id..self.next_id + decision.count();
         let mut added: Vec<Body> = ids.map(|id| Body::new(id, kind as u32, state.time)).collect();
         let mut room = Room::new(&state.cage, &[&state.bodies[..], &added].concat());
         state.bodies.iter().for_each(|body| room.occupy(&state.present(body)));
@@ -67,9 +67,9 @@ impl Books {
         // A table's place is for its own body, unless it has none.
         let position = position.or(own.position.filter(|_| own.count == Some(0) && added.len() == 1));
         let table = scenario::Body { position, velocity: velocity.or(own.velocity), ..own };
-        let (seed, temperature) = (scenario.random_seed(), scenario.temperature.unwrap_or(1.0));
+        let (seed, temperature) = (scenario.seed(), scenario.temperature());
         for body in &mut added {
-            room.scatter(body, &table, seed).map_err(|met| Error::Input(met.explain("the new body")))?;
+            room.scatter(body, &table, seed).map_err(|met| Error::setting(met.explain("the new body")))?;
             kinds::set_moving(body, &table, &state.cage.solids[kind], seed, temperature);
         }
         state.bodies.extend(added);
@@ -106,5 +106,5 @@ fn chosen(decision: &Decision, state: &State) -> Result<Vec<usize>> {
         (None, Some(within)) => rows.filter(|row| distance(row) <= within).collect(),
         (None, None) => rows.min_by(|a, b| distance(a).total_cmp(&distance(b))).into_iter().collect(),
     };
-    if found.is_empty() { Err(Error::Input("there is no such body in the cage".into())) } else { Ok(found) }
+    if found.is_empty() { Err(Error::setting("there is no such body in the cage")) } else { Ok(found) }
 }

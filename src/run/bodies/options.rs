@@ -13,12 +13,12 @@ const BODIES_A_THREAD: usize = 250;
 
 pub fn options(scenario: &Scenario, state: &State, records_events: bool, notes: &mut Vec<String>) -> Result<Options> {
     let (table, name, given) = (&scenario.engine, scenario.engine.name(), scenario.engine_options());
-    let refuse = |why: String| Err(Error::Input(why));
-    let threads = table.threads.is_some_and(|threads| threads > 1).then_some("--threads");
-    let parallel = threads.or(table.time_warp_flag()).or(given.trace.then_some("--trace"));
-    if let Some(flag) = parallel.filter(|_| name != EngineName::Warp) {
-        let serial = if table.kind.is_some() { "this --engine" } else { "--broad-phase sweep" };
-        return refuse(format!("{flag} is for Time Warp, and {serial} is serial: leave one of them out"));
+    let refuse = |why: String| Err(Error::setting(why));
+    let threads = table.threads.is_some_and(|threads| threads > 1).then_some("engine.threads");
+    let parallel = threads.or(table.time_warp_key()).or(given.trace.then_some("output.trace"));
+    if let Some(key) = parallel.filter(|_| name != EngineName::Warp) {
+        let serial = if table.kind.is_some() { "this «engine.kind»" } else { "«engine.broad_phase=sweep»" };
+        return refuse(format!("«{key}» is for Time Warp, and {serial} is serial: leave one of them out"));
     }
     let mut kernel = Settings {
         window: given.window,
@@ -33,9 +33,13 @@ pub fn options(scenario: &Scenario, state: &State, records_events: bool, notes: 
         (EngineName::Serial, Some(BroadPhase::Sweep)) => Method::Sweep,
         (EngineName::Serial, _) => Method::Serial,
         (EngineName::Oracle, None) => Method::Oracle,
-        (EngineName::Oracle, _) => return refuse("--engine oracle tries all pairs: leave out --broad-phase".into()),
+        (EngineName::Oracle, _) => {
+            return refuse("«engine.kind=oracle» tries all pairs: leave out «engine.broad_phase»".into());
+        }
         (_, Some(BroadPhase::Sweep)) => {
-            return refuse("--broad-phase sweep is serial: give --engine serial, or --broad-phase grid".into());
+            return refuse(
+                "«engine.broad_phase=sweep» is serial: give «engine.kind=serial», or «engine.broad_phase=grid»".into(),
+            );
         }
         _ => {
             let (cage, count) = (&state.cage, state.bodies.len());

@@ -83,7 +83,7 @@ fn is_sound(scenario: &Scenario, books: &Books, state: &State) -> bool {
 
 impl Resting for RestingBodies {
     fn admit(&mut self, scenario: &Scenario, _: &mut Vec<String>) -> Result<()> {
-        setup::check_clock(&self.state, scenario.end_time())
+        setup::check_clock(&self.state, scenario.time())
     }
 
     fn launch(self: Box<Self>, scenario: &Scenario, records_events: bool) -> Result<Box<dyn System>> {

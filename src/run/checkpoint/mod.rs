@@ -131,7 +131,7 @@ impl Refusal {
     pub fn explain(self, path: &Path) -> Error {
         const COPY: &str = "Copy it again from where it was written, or resume an earlier copy";
         let (name, ours) = (path.display(), container::VERSION);
-        Error::Input(match self {
+        Error::file(match self {
             Refusal::Foreign => {
                 format!("{name} is not a warpball checkpoint. To start from a state file, give it to `warpball run`")
             }

@@ -61,7 +61,10 @@ fn is_parquet(path: &Path) -> bool {
 /// Refuses a name that promises Parquet where there would be none.
 pub(super) fn check_names(events: Option<&Path>, log: Option<&Path>) -> Result<()> {
     if let Some(path) = log.filter(|path| is_parquet(path)) {
-        return Err(Error::Input(format!("--log {}: only --events can be Parquet. Name it .csv", path.display())));
+        return Err(Error::output(format!(
+            "«output.log={}»: only «output.events» can be Parquet. Name it .csv",
+            path.display()
+        )));
     }
     match events.filter(|path| is_parquet(path) && !cfg!(feature = "parquet")) {
         Some(path) => Err(no_parquet(path)),
@@ -71,7 +74,7 @@ pub(super) fn check_names(events: Option<&Path>, log: Option<&Path>) -> Result<(
 
 fn no_parquet(path: &Path) -> Error {
     let remedy = "name it .csv, or build warpball with its default features";
-    Error::Input(format!("--events {}: this warpball was built without Parquet; {remedy}", path.display()))
+    Error::output(format!("«output.events={}»: this warpball was built without Parquet; {remedy}", path.display()))
 }
 
 fn columns(vectors: &[&str], dim: usize) -> String {

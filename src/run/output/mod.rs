@@ -22,24 +22,32 @@ use crate::{Error, Result};
 
 use std::path::{Path, PathBuf};
 
-const TABLES: &str = "--tables";
+const TABLES: &str = "«output.tables»";
 
-/// A flag, and a file that it names.
+/// A key, and a file that it names.
 pub type Target = (&'static str, PathBuf);
 
 /// Each file that the scenario writes.
 pub fn files(scenario: &Scenario) -> Vec<Target> {
     let Output { state, trajectory, events, log, tables, checkpoint, report, trace, .. } = &scenario.output;
-    let flags = ["--output", "--trajectory", "--events", "--log", "--checkpoint", "--report", "--trace"];
+    let keys = [
+        "«output.state»",
+        "«output.trajectory»",
+        "«output.events»",
+        "«output.log»",
+        "«output.checkpoint»",
+        "«output.report»",
+        "«output.trace»",
+    ];
     let paths = [state, trajectory, events, log, checkpoint, report, trace];
     let tables = tables
         .iter()
         .flat_map(|folder| scenario.measure.table_names().into_iter().map(|name| (TABLES, table_path(folder, name))));
-    flags.into_iter().zip(paths).filter_map(|(flag, path)| Some((flag, path.clone()?))).chain(tables).collect()
+    keys.into_iter().zip(paths).filter_map(|(key, path)| Some((key, path.clone()?))).chain(tables).collect()
 }
 
-pub fn is_among((flag, path): &Target, targets: &[Target]) -> bool {
-    targets.iter().any(|(its_flag, its_path)| its_flag == flag && paths::same_file(its_path, path))
+pub fn is_among((key, path): &Target, targets: &[Target]) -> bool {
+    targets.iter().any(|(its_key, its_path)| its_key == key && paths::same_file(its_path, path))
 }
 
 pub fn table_path(folder: &Path, name: &str) -> PathBuf {
@@ -47,8 +55,8 @@ pub fn table_path(folder: &Path, name: &str) -> PathBuf {
 }
 
 /// Whether an output is written whole at the end of a job.
-fn is_whole(flag: &str) -> bool {
-    matches!(flag, "--output" | "--report" | "--trace" | TABLES)
+fn is_whole(key: &str) -> bool {
+    matches!(key, "«output.state»" | "«output.report»" | "«output.trace»" | TABLES)
 }
 
 /// Claims a run's files, and refuses a run that could not write them. Those in `own` are its own, from an earlier job.
@@ -60,7 +68,7 @@ pub fn claim(claims: &mut Claims, scenario: &Scenario, own: &[Target], known: &K
             (false, true, Some(known)) if is_whole(target.0) => Existing::Own(known.clone()),
             _ => Existing::Anything,
         };
-        Claim { flag: target.0, path: target.1, existing, makes_folder: target.0 == TABLES }
+        Claim { key: target.0, path: target.1, existing, makes_folder: target.0 == TABLES }
     };
     claims.take(&files(scenario).into_iter().map(claim).collect::<Vec<_>>(), inputs)?;
     check_options(scenario)?;
@@ -69,7 +77,7 @@ pub fn claim(claims: &mut Claims, scenario: &Scenario, own: &[Target], known: &K
 
 /// Claims a checkpoint before it is read, or its last writer could still be changing it.
 pub fn claim_checkpoint(claims: &mut Claims, path: &Path) -> Result<()> {
-    claims.take(&[Claim::new("--checkpoint", path, true)], &[])
+    claims.take(&[Claim::new("«output.checkpoint»", path, true)], &[])
 }
 
 /// To be called just before a run first writes its checkpoint and its growing files.
@@ -80,18 +88,20 @@ pub fn check_untouched(claims: &Claims, scenario: &Scenario) -> Result<()> {
 /// Refuses options that would silently not do what they say.
 fn check_options(scenario: &Scenario) -> Result<()> {
     let output = &scenario.output;
-    let refuse = |message: &str| Err(Error::Input(message.into()));
+    let refuse = |message: &str| Err(Error::output(message));
     if output.checkpoint_every.is_some() && output.checkpoint.is_none() {
-        return refuse("--checkpoint-every needs a file to save to: add --checkpoint FILE");
+        return refuse("«output.checkpoint_every» needs a file to save to: add «output.checkpoint=FILE»");
     }
     if output.trace.is_some() && scenario.engine.name() != EngineName::Warp {
-        return refuse("--trace shows the workers of Time Warp, which this --engine has not: leave one of them out");
+        return refuse(
+            "«output.trace» shows the workers of Time Warp, which this «engine.kind» has not: leave one of them out",
+        );
     }
     let is_packed =
         |path: &&PathBuf| path.extension().is_some_and(|end| ["gz", "bz2", "zst"].iter().any(|packed| end == *packed));
     events::check_names(output.events.as_deref(), output.log.as_deref())?;
     if let Some(path) = output.events.iter().chain(&output.log).find(is_packed) {
-        return Err(Error::Input(format!(
+        return Err(Error::output(format!(
             "{} would be plain CSV whatever its name. Name it .csv, or give a pipe such as >(zstd -o FILE)",
             path.display()
         )));

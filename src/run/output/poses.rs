@@ -24,14 +24,14 @@ pub fn check(output: &Output) -> Result<()> {
 }
 
 fn state_format(path: &Path, output: &Output) -> Result<Format> {
-    format_of("--output", path, output.format, Format::Csv)
+    format_of("«output.state»", path, output.format, Format::Csv)
 }
 
 pub fn trajectory_format(path: &Path) -> Result<Format> {
-    format_of("--trajectory", path, None, Format::Xyz)
+    format_of("«output.trajectory»", path, None, Format::Xyz)
 }
 
-fn format_of(flag: &str, path: &Path, chosen: Option<Format>, for_stream: Format) -> Result<Format> {
+fn format_of(key: &str, path: &Path, chosen: Option<Format>, for_stream: Format) -> Result<Format> {
     let end = path.extension().map(|end| end.to_string_lossy().to_ascii_lowercase());
     match (chosen, end.as_deref()) {
         (_, Some("gz" | "bz2" | "zst")) => None,
@@ -41,7 +41,7 @@ fn format_of(flag: &str, path: &Path, chosen: Option<Format>, for_stream: Format
     }
     .filter(|format| matches!(format, Format::Csv | Format::Xyz))
     .ok_or_else(|| {
-        Error::Input(format!("{flag} {}: rigid bodies are written only as plain .csv or .xyz", path.display()))
+        Error::output(format!("{key} {}: rigid bodies are written only as plain .csv or .xyz", path.display()))
     })
 }
 

@@ -46,7 +46,7 @@ impl TextFile {
         let mut tail = vec![0; mark.bytes.min(TAIL_BYTES as u64) as usize];
         file.seek(SeekFrom::Start(mark.bytes - tail.len() as u64)).map_err(failed)?;
         if file.read_exact(&mut tail).is_err() || crc32fast::hash(&tail) != mark.tail {
-            return Err(Error::Input(format!(
+            return Err(Error::output(format!(
                 "{} has been shortened or replaced since the checkpoint was written. Put the original back, or move it \
                  away to start a new file at the checkpoint's time",
                 path.display()

@@ -16,8 +16,8 @@ pub struct Known(pub(super) Option<Vec<Fingerprint>>);
 impl Known {
     /// What is there now, once the outputs have been claimed.
     pub fn at_start(scenario: &Scenario) -> Known {
-        let is_wanted = |flag| scenario.output.checkpoint.is_some() && is_whole(flag);
-        let paths = files(scenario).into_iter().filter(|(flag, path)| is_wanted(flag) && !is_stream(path));
+        let is_wanted = |key| scenario.output.checkpoint.is_some() && is_whole(key);
+        let paths = files(scenario).into_iter().filter(|(key, path)| is_wanted(key) && !is_stream(path));
         Known(Some(paths.filter_map(|(_, path)| Fingerprint::of(&path)).collect()))
     }
 }

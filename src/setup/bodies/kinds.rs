@@ -18,14 +18,16 @@ pub fn resolve(table: &mut scenario::Body, size: f64, mass: f64, notes: &mut Vec
         let name = path.display().to_string();
         *path = std::path::absolute(&path).unwrap_or(path.clone());
         if mesh.vertices.len() > MAX_VERTICES {
-            return Err(Error::Input(format!("{name} has over {MAX_VERTICES} vertices: simplify it")));
+            return Err(Error::setting(format!("{name} has over {MAX_VERTICES} vertices: simplify it")));
         }
         let [low, high] = mesh.bounds().map(Vector::from);
         let extent = (high - low).max_element();
         let scale = table.size.get_or_insert(PerAxis(vec![extent])).0[0] / extent;
         let points = mesh.vertices.iter().map(|vertex| vertex.map(|x| x * scale)).collect();
         let solid = Solid::new(Form::Hull { points }, mass).ok_or_else(|| {
-            Error::Input(format!("{name} is flat, and so no solid: give it a thickness, or use `shape = \"triangle\"`"))
+            Error::setting(format!(
+                "{name} is flat, and so no solid: give it a thickness, or use `shape = \"triangle\"`"
+            ))
         })?;
         let area = |[a, b, c]: [Vector; 3]| 0.5 * (b - a).cross(c - a).length();
         let (corners, faces) = solid.surface();

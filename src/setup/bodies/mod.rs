@@ -23,12 +23,11 @@ const MOST_TOLERANCE: f64 = 1e-2;
 pub fn prepare(given: &Scenario, notes: &mut Vec<String>, progress: Progress) -> Result<(State, Scenario)> {
     given.check_settings()?;
     let mut scenario = given.clone();
-    (scenario.version, scenario.time, scenario.seed) =
-        (Some(VERSION), Some(given.end_time()), Some(given.random_seed()));
-    if given.warmup_time() > 0.0 && given.warmup_time() >= given.end_time() {
-        return Err(Error::Input("--warmup leaves no time to measure in: make it less than --time".into()));
+    (scenario.version, scenario.time, scenario.seed) = (Some(VERSION), Some(given.time()), Some(given.seed()));
+    if given.warmup_time() > 0.0 && given.warmup_time() >= given.time() {
+        return Err(Error::setting("«warmup» leaves no time to measure in: make it less than «time»"));
     }
-    let mass = given.mass.unwrap_or(1.0);
+    let mass = given.mass();
     let resolve = |table| kinds::resolve(table, 1.0, mass, notes).map(Arc::new);
     let solids = scenario.body.iter_mut().map(resolve).collect::<Result<Vec<_>>>()?;
     let kinds = (0..).zip(&scenario.body).flat_map(|(kind, table)| std::iter::repeat_n(kind, table.count() as usize));
@@ -45,7 +44,7 @@ pub fn prepare(given: &Scenario, notes: &mut Vec<String>, progress: Progress) ->
     scenario.start = Some(place(&cage, &mut bodies, &scenario, notes, progress)?);
     heat(&cage, &mut bodies, &scenario);
     let state = State { cage, time: 0.0, bodies };
-    check_clock(&state, scenario.end_time())?;
+    check_clock(&state, scenario.time())?;
     Ok((state, scenario))
 }
 
@@ -53,15 +52,15 @@ fn lengths(scenario: &Scenario, bodies: &[Body], solids: &[Arc<Solid>]) -> Resul
     let three = |key: &str, values: &PerAxis<f64>| match values.0[..] {
         [side] => Ok(Vector::splat(side)),
         [x, y, z] => Ok(Vector::new(x, y, z)),
-        _ => Err(Error::Input(format!("{key} has 2 values, but a cage has three dimensions: give 1 or 3"))),
+        _ => Err(Error::setting(format!("{key} has 2 values, but a cage has three dimensions: give 1 or 3"))),
     };
     let total = |of: fn(&Solid) -> f64| Sum::over(bodies, |body| of(&solids[body.kind as usize]));
     let filled = total(|solid| solid.volume);
     if let Some(lengths) = &scenario.lengths {
-        let size = three("--box", lengths)?;
+        let size = three("«box»", lengths)?;
         return match scenario.density.filter(|density| (filled / size.element_product() / density - 1.0).abs() > 1e-6) {
-            Some(density) => Err(Error::Input(format!(
-                "the bodies fill {} of this --box, not the --density {density}: give only one of the two",
+            Some(density) => Err(Error::setting(format!(
+                "the bodies fill {} of this «box», not the «density={density}»: give only one of the two",
                 figure(filled / size.element_product())
             ))),
             None => Ok(size),
@@ -70,11 +69,9 @@ fn lengths(scenario: &Scenario, bodies: &[Body], solids: &[Arc<Solid>]) -> Resul
     let sphere = |solid: &Solid| 4.0 / 3.0 * std::f64::consts::PI * solid.radius() * solid.radius() * solid.radius();
     let volume = scenario.density.map_or(total(sphere) / ROOMINESS, |density| filled / density);
     if volume == 0.0 {
-        return Err(Error::Input(
-            "these bodies have no volume, so a density cannot size their cage: give --box".into(),
-        ));
+        return Err(Error::setting("these bodies have no volume, so a density cannot size their cage: give «box»"));
     }
-    let aspect = scenario.aspect.as_ref().map_or(Ok(Vector::ONE), |aspect| three("--aspect", aspect))?;
+    let aspect = scenario.aspect.as_ref().map_or(Ok(Vector::ONE), |aspect| three("«aspect»", aspect))?;
     Ok(aspect * libm::cbrt(volume / aspect.element_product()))
 }
 
@@ -89,7 +86,7 @@ pub fn check_tolerance(cage: &Cage, side: f64, key: &str) -> Result<()> {
         return Ok(());
     }
     let [tolerance, side, least, most] = [cage.tolerance, side, least, most].map(figure);
-    Err(Error::Input(format!(
+    Err(Error::setting(format!(
         "the tolerance is {tolerance}, but {key}, of size {side} in this cage, needs one from {least} to {most}: \
          change `tolerance`, or make the sizes less unequal"
     )))
@@ -103,9 +100,9 @@ pub fn check_clock(state: &State, end: f64) -> Result<()> {
     if end <= latest {
         return Ok(());
     }
-    Err(Error::Input(format!(
+    Err(Error::setting(format!(
         "at these speeds the clock resolves the tolerance only until time {}, and the run ends at {}: \
-         lower --time or the speeds, or raise `tolerance`",
+         lower «time» or the speeds, or raise `tolerance`",
         figure(latest),
         figure(end)
     )))
@@ -119,9 +116,9 @@ fn place(
     notes: &mut Vec<String>,
     progress: Progress,
 ) -> Result<Start> {
-    let (tables, seed, count) = (&scenario.body, scenario.random_seed(), bodies.len());
+    let (tables, seed, count) = (&scenario.body, scenario.seed(), bodies.len());
     let (mut room, mut spare) = (Room::new(cage, bodies), Room::new(cage, bodies));
-    let refused = |met: Obstruction, body: &Body| Error::Input(met.explain(&format!("body.{}", body.kind)));
+    let refused = |met: Obstruction, body: &Body| Error::setting(met.explain(&format!("body.{}", body.kind)));
     let (fixed, mut free): (Vec<_>, Vec<_>) =
         bodies.iter_mut().partition(|body| tables[body.kind as usize].position.is_some());
     for body in fixed {
@@ -144,12 +141,12 @@ fn place(
         let shortfall = format!("only {scattered} of {} bodies found room at random", free.len());
         match scenario.start {
             _ if scattered == free.len() => return Ok(Start::Random),
-            Some(_) => return Err(Error::Input(format!("{shortfall}: give --start lattice, or a lower --density"))),
+            Some(_) => return Err(Error::setting(format!("{shortfall}: give «start=lattice», or a lower «density»"))),
             None => notes.push(format!("{shortfall}, so they start on a lattice")),
         }
     }
     if !spare.arrange(&mut free, tables, seed) {
-        return Err(Error::Input(Obstruction::Crowd.explain(&format!("{count} bodies, even on a lattice"))));
+        return Err(Error::setting(Obstruction::Crowd.explain(&format!("{count} bodies, even on a lattice"))));
     }
     Ok(Start::Lattice)
 }
@@ -157,7 +154,7 @@ fn place(
 /// Draws the motions that the tables leave open, and scales them to exactly the scenario's kT. A sphere's spin is
 /// drawn too, but shares no energy, and so is not counted.
 fn heat(cage: &Cage, bodies: &mut [Body], scenario: &Scenario) {
-    let temperature = scenario.temperature.unwrap_or(1.0);
+    let temperature = scenario.temperature();
     let drawn = |body: &Body| {
         let table = &scenario.body[body.kind as usize];
         [table.velocity.is_none(), table.spin.is_none() && !cage.solid(body).is_round()]
@@ -165,7 +162,7 @@ fn heat(cage: &Cage, bodies: &mut [Body], scenario: &Scenario) {
     let (mut energy, mut freedoms) = (Sum::default(), 0.0);
     for body in bodies.iter_mut() {
         let (table, solid) = (&scenario.body[body.kind as usize], cage.solid(body));
-        kinds::set_moving(body, table, solid, scenario.random_seed(), temperature);
+        kinds::set_moving(body, table, solid, scenario.seed(), temperature);
         for (part, _) in body.energies(solid).into_iter().zip(drawn(body)).filter(|&(_, is_drawn)| is_drawn) {
             energy.add(part.element_sum());
             freedoms += 3.0;

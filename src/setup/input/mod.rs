@@ -10,13 +10,13 @@ use super::context::{Placed, Setup};
 use super::growth::{self, Goal};
 use super::obstacles::{self, Site};
 use super::{each, fit, laws, memory};
+use crate::Result;
 use crate::digits::rounded;
+use crate::error::refuse;
 use crate::formats::{self, Frame};
 use crate::physics::{Ball, Domain, MAX_BALLS};
 use crate::ranks::World;
-use crate::scenario::defaults::RADIUS;
-use crate::scenario::{Scenario, Species, Start, refuse};
-use crate::{Error, Result};
+use crate::scenario::{Scenario, Species, Start};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -25,7 +25,7 @@ pub(super) fn admit(setup: &mut Setup, path: &Path) -> Result<Placed> {
         Some(given) => Frame::clone(&given),
         None => formats::read_named(path, setup.scenario.read_options(), &setup.scenario.columns)?,
     };
-    admit_frame(setup, frame).map_err(|error| Error::Input(format!("{}: {error}", path.display())))
+    admit_frame(setup, frame).map_err(|error| error.at(path.display()))
 }
 
 fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
@@ -67,7 +67,7 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
 /// Removes overlaps of any depth: by short moves if `--regrow` asks and there is room, and otherwise by growth.
 fn regrow(setup: &mut Setup, domain: Domain, balls: &mut [Ball]) -> Result<()> {
     let before: Vec<_> = balls.iter().map(|ball| ball.x).collect();
-    let size = overlaps::shrink(&domain, balls, setup.scenario.random_seed());
+    let size = overlaps::shrink(&domain, balls, setup.scenario.seed());
     let keeps_places = setup.scenario.regrow && !setup.scenario.is_version_one();
     let done = if size >= 1.0 {
         "the balls were moved clear of the walls and each other".into()
@@ -85,7 +85,7 @@ fn regrow(setup: &mut Setup, domain: Domain, balls: &mut [Ball]) -> Result<()> {
 fn check_count(scenario: &Scenario, frame: &Frame) -> Result<()> {
     let count = frame.count() as u64;
     if let Some(balls) = scenario.balls.filter(|&balls| balls != count) {
-        refuse!("it holds {count} balls, but --balls is {balls}: leave out --balls");
+        refuse!("it holds {count} balls, but «balls» is {balls}: leave out «balls»");
     }
     if let Some(row) = frame.ids.iter().flatten().position(|&id| id >= MAX_BALLS) {
         refuse!("{} has too large an id: number the balls below {MAX_BALLS}", frame.name_ball(row));
@@ -123,17 +123,17 @@ fn balls(setup: &mut Setup, frame: &Frame, kinds: &[Species]) -> Vec<Ball> {
         }
     }
     if frame.radii.is_none() && !scenario.states_radius() && scenario.lengths.as_ref().and(scenario.density).is_none() {
-        setup.notes.push(format!("the file has no radii, so each is {RADIUS}; --radius sets another"));
+        setup.notes.push(format!("the file has no radii, so each is {}; --radius sets another", scenario.radius()));
     }
     let ball = |row: usize| {
         let species = frame.species.as_ref().map_or(0, |species| species.index[row] as u16);
         let (kind, id) = (&kinds[usize::from(species)], frame.id(row));
         let read = |column: &Option<Vec<f64>>| column.as_ref().map(|column| column[row]);
-        let radius = kind.radius.or(scenario.radius).or(read(&frame.radii)).unwrap_or(RADIUS);
+        let radius = kind.radius.or(scenario.radius).or(read(&frame.radii)).unwrap_or(scenario.radius());
         let mass = kind.mass.or(scenario.mass).or(read(&frame.masses)).unwrap_or(1.0);
         let v = frame.velocities.as_ref().map_or([0.0; 3], |velocities| velocities[row]);
         let images = frame.images.as_ref().map_or([0; 3], |images| images[row]);
-        let radius = kind.spread_radius(radius, scenario.random_seed(), id);
+        let radius = kind.spread_radius(radius, scenario.seed(), id);
         Ball { species, images, ..Ball::new(id, frame.positions[row], v, radius, mass) }
     };
     (0..frame.count()).into_par_iter().with_min_len(super::GRAIN).map(ball).collect()
@@ -158,7 +158,7 @@ fn meet_density(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) -> R
     let Some(density) = scenario.density else { return Ok(false) };
     let excess = fit::root(fit::packing(domain, balls) / density, domain.dim);
     if !excess.is_normal() {
-        refuse!("its balls have no volume that --density could scale: give --radius");
+        refuse!("its balls have no volume that «density» could scale: give «radius»");
     }
     if scenario.lengths.is_none() {
         *domain = Domain::new(domain.dim, domain.size.map(|side| side * excess), domain.periodic);

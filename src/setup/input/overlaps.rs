@@ -3,10 +3,10 @@
 use super::enclose::snug_sides;
 use crate::Result;
 use crate::digits::rounded;
+use crate::error::refuse;
 use crate::formats::Frame;
 use crate::physics::vector::{add_scaled, square, sub};
 use crate::physics::{Ball, Domain, Random, Stream, Vector};
-use crate::scenario::refuse;
 use crate::setup::context::Setup;
 use crate::setup::each;
 use crate::setup::fit::{self, AXES};
@@ -86,17 +86,17 @@ impl Source<'_> {
         let narrowest = 0.5 * domain.size[fit::shortest_axis(domain)];
         let fitting = closest.map_or(narrowest, |pair| narrowest.min(0.5 * pair.distance())).min(to_wall);
         if fitting > 0.0 && fit::are_equal(balls) {
-            remedies.push(format!("--radius {}, the largest that fits", rounded_to_fit(fitting, libm::floor)));
+            remedies.push(format!("«radius={}», the largest that fits", rounded_to_fit(fitting, libm::floor)));
         }
         let open = Domain::new(domain.dim, snug_sides(balls), [false; 3]);
         if pairs(&open, balls).closest().is_none_or(|pair| !self.is_real(&pair)) {
             let sides = (0..domain.dim).map(|d| rounded_to_fit(open.size[d].max(domain.size[d]), libm::ceil));
-            remedies.push(format!("--box {}, which holds every ball", sides.collect::<Vec<_>>().join(",")));
+            remedies.push(format!("«box={}», which holds every ball", sides.collect::<Vec<_>>().join(",")));
         }
         if fit::check_room(domain, 1.0, balls).is_ok() {
-            remedies.push("--regrow, to move the balls apart".into());
+            remedies.push("«regrow», to move the balls apart".into());
         } else if remedies.is_empty() {
-            remedies.push("--regrow with a smaller --radius or a lower --density".into());
+            remedies.push("«regrow» with a smaller «radius» or a lower «density»".into());
         }
         let cause = if self.sized { "" } else { ", at the default radius, since the file gives none" };
         format!("{cause}. Give {}", remedies.join("; or "))
@@ -194,14 +194,14 @@ fn is_jammed(setup: &Setup, source: &Source, balls: &[Ball], deepest: f64) -> bo
 /// Jammed balls have only the `gap` that shrinking gives them.
 fn check_jammed_time(setup: &Setup, domain: &Domain, balls: &[Ball], gap: f64) -> Result<()> {
     let (scenario, packing) = (&setup.scenario, fit::packing(domain, balls));
-    let thermal = |ball: &Ball| domain.dim as f64 * scenario.temperature.unwrap_or(1.0) / ball.mass;
+    let thermal = |ball: &Ball| domain.dim as f64 * scenario.temperature() / ball.mass;
     let squares = [Sum::over(balls, |ball| square(ball.v)), Sum::over(balls, thermal)];
     let speed = (squares[usize::from(squares[0] == 0.0)] / balls.len() as f64).sqrt();
     let rate = 2.0 * scenario.speed.unwrap_or(speed) / (gap * fit::mean_diameter(balls));
     if rate * scenario.time.unwrap_or(0.0) > JAMMED_COLLISIONS {
         refuse!(
             "its balls are jammed at packing fraction {}, and each would collide about {rate:.0e} times in a unit of \
-             time. Give them room with --density {:.2} or a smaller --radius, or give --time {:.0e}",
+             time. Give them room with «density={:.2}» or a smaller «radius», or give «time={:.0e}»",
             rounded(packing),
             0.95 * packing,
             0.1 * JAMMED_COLLISIONS / rate

@@ -1,9 +1,8 @@
 //! Disks that were saved with three coordinates.
 
 use crate::Result;
+use crate::error::refuse;
 use crate::formats::Frame;
-use crate::scenario::defaults::RADIUS;
-use crate::scenario::refuse;
 use crate::setup::context::Setup;
 use crate::setup::fit::AXES;
 
@@ -12,7 +11,7 @@ pub(super) fn choose_dimensions(setup: &mut Setup, frame: &mut Frame) -> Result<
     let stated = setup.scenario.stated_dim();
     if frame.dim == 2 {
         if setup.scenario.dim == Some(3) {
-            refuse!("it holds disks, but --dim is 3: leave out --dim, or give the file a z column");
+            refuse!("it holds disks, but «dim» is 3: leave out «dim», or give the file a z column");
         }
         return Ok(());
     }
@@ -22,12 +21,12 @@ pub(super) fn choose_dimensions(setup: &mut Setup, frame: &mut Frame) -> Result<
     };
     let Some(normal) = (0..3).rev().find(is_flat) else {
         if setup.scenario.dim == Some(2) {
-            refuse!("its balls do not all lie and move in one plane, but --dim is 2: leave out --dim");
+            refuse!("its balls do not all lie and move in one plane, but «dim» is 2: leave out «dim»");
         }
         return Ok(());
     };
     let largest = frame.radii.as_ref().map(|radii| radii.iter().copied().fold(0.0, f64::max));
-    let radius = setup.scenario.radius.or(largest).unwrap_or(RADIUS);
+    let radius = setup.scenario.radius.or(largest).unwrap_or(setup.scenario.radius());
     let confined = match frame.lengths {
         _ if setup.scenario.lengths.is_some() => false,
         Some(lengths) => lengths[normal] <= 2.0 * radius,

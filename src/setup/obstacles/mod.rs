@@ -7,11 +7,12 @@ mod solid;
 
 use super::fit;
 use crate::digits::rounded;
+use crate::error::refuse;
 use crate::formats::mesh::{Drawing, MAX_TRIANGLES};
 use crate::physics::triangle::{self, Path, Triangle};
 use crate::physics::vector::{add, scale, square, sub};
 use crate::physics::{Ball, Domain, Dynamics, Obstacles, Surfaces, Vector};
-use crate::scenario::{Scenario, refuse};
+use crate::scenario::Scenario;
 use crate::state::Balls;
 use crate::{Error, Result, formats};
 use rayon::prelude::*;
@@ -156,9 +157,7 @@ fn place(
     let fixed = scenario.lengths.is_some() || scenario.input_places_balls();
     // Version 1 knew no lines.
     let lines = if scenario.is_version_one() && !drawing.mesh.triangles.is_empty() { &[] } else { &drawing.lines[..] };
-    let triangles = obstacle
-        .pose(&drawing.mesh, lines, &domain, fixed, &mut own)
-        .map_err(|error| Error::Input(format!("{name}: {error}")))?;
+    let triangles = obstacle.pose(&drawing.mesh, lines, &domain, fixed, &mut own).map_err(|error| error.at(&name))?;
     let (encloses, gaps) = matter.add(&triangles, obstacle.inside);
     let open = format!("it has {gaps} {}", if domain.dim == 2 { "loose ends" } else { "open edges" });
     if obstacle.inside && !encloses {

@@ -3,10 +3,10 @@
 use super::pose::bounds;
 use crate::Result;
 use crate::digits::rounded;
+use crate::error::refuse;
 use crate::physics::Vector;
 use crate::physics::triangle::Triangle;
 use crate::physics::vector::{add_scaled, square, sub};
-use crate::scenario::refuse;
 use crate::space::mesh::Mesh;
 use std::collections::HashSet;
 

@@ -3,11 +3,12 @@
 use super::outline;
 use crate::Result;
 use crate::digits::rounded;
+use crate::error::refuse;
 use crate::formats::mesh::MAX_TRIANGLES;
 use crate::physics::triangle::Triangle;
 use crate::physics::vector::{add, add_scaled, by_axis, scale, sub};
 use crate::physics::{Domain, Vector};
-use crate::scenario::{Obstacle, PerAxis, refuse};
+use crate::scenario::{Obstacle, PerAxis};
 use crate::setup::fit;
 use crate::space::mesh::{Mesh, Pose};
 
@@ -61,7 +62,7 @@ impl Obstacle {
         if dim == 2 {
             outline::add_lines(&mut turned, self.turned(lines.iter().map(|&[a, b]| [a, b, b])), notes)?;
         } else if turned.is_empty() {
-            refuse!("it has only lines, which are walls for disks: give --dim 2, or export a surface of triangles");
+            refuse!("it has only lines, which are walls for disks: give «dim=2», or export a surface of triangles");
         } else if !lines.is_empty() {
             notes.push(format!("skipped its {} line(s), which are walls only for disks", lines.len()));
         }

@@ -3,9 +3,10 @@
 use super::{Room, lattice, scatter};
 use crate::Result;
 use crate::digits::rounded;
+use crate::error::refuse;
 use crate::physics::vector::{add_scaled, scale, square, sub};
 use crate::physics::{Ball, Domain, Vector, mix};
-use crate::scenario::{Scenario, Start, refuse};
+use crate::scenario::{Scenario, Start};
 use crate::setup::{each, fit};
 
 /// The shape of every cloud of a start.
@@ -37,7 +38,7 @@ fn middle(domain: &Domain) -> Vector {
 
 /// Returns how many of the first balls are in clouds.
 pub(super) fn place(scenario: &Scenario, whole: &Room, balls: &mut [Ball]) -> Result<usize> {
-    let (domain, cloud, seed) = (whole.domain, &scenario.cloud, scenario.random_seed());
+    let (domain, cloud, seed) = (whole.domain, &scenario.cloud, scenario.seed());
     let (volume, count) = (cloud.volume.unwrap_or(1.0), cloud.count.unwrap_or(1) as usize);
     let volume_of_each = volume * domain.volume() / count as f64;
     let shape = if scenario.start == Some(Start::Corner) {
@@ -58,7 +59,7 @@ pub(super) fn place(scenario: &Scenario, whole: &Room, balls: &mut [Ball]) -> Re
         };
         let room = Room { domain: shape.bounds, allows: Some(&within), volume: volume_of_each };
         let place = if whole.allows.is_some() { "what the obstacles leave of a cloud" } else { "a cloud" };
-        fill(&room, members, seed, place, "raise cloud.volume, or lower cloud.share or --density")?;
+        fill(&room, members, seed, place, "raise cloud.volume, or lower cloud.share or «density»")?;
         each(members, |ball| ball.x = add_scaled(ball.x, sub(middle, shape.middle()), 1.0));
     }
     let without = |x: Vector, radius: f64| {
@@ -78,7 +79,7 @@ fn middles(scenario: &Scenario, domain: &Domain, shape: &Shape, count: usize) ->
     let walled = Room::all_of(Domain { periodic: [false; 3], ..*domain });
     let fits = match count {
         1 => 2.0 * radius <= domain.size[fit::shortest_axis(domain)],
-        _ => (0..20).any(|attempt| scatter::place(&walled, &mut clouds, 1.0, mix(scenario.random_seed(), attempt))),
+        _ => (0..20).any(|attempt| scatter::place(&walled, &mut clouds, 1.0, mix(scenario.seed(), attempt))),
     };
     if !fits {
         refuse!(

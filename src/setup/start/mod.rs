@@ -14,9 +14,10 @@ use super::mixture::Mixture;
 use super::obstacles::{self, Site};
 use super::{each, fit, growth, laws, memory};
 use crate::Result;
+use crate::error::refuse;
 use crate::physics::{Ball, Domain, Vector};
 use crate::ranks::World;
-use crate::scenario::{PerAxis, Scenario, Start, refuse};
+use crate::scenario::{PerAxis, Scenario, Start};
 use crate::state::Share;
 
 /// Where balls may go.
@@ -130,7 +131,7 @@ pub(super) fn in_place(setup: &mut Setup) -> Result<Option<Placed>> {
 
 /// The box, or if that is not given, one of its shape.
 fn outline(scenario: &Scenario) -> Result<Domain> {
-    let dim = scenario.dim.unwrap_or(3);
+    let dim = scenario.dim();
     scenario.check_dimensions(dim)?;
     let periodic = scenario.boundary.as_ref().map_or([true; 3], PerAxis::periodic);
     let sides = scenario.lengths.as_ref().or(scenario.aspect.as_ref()).map_or([1.0; 3], PerAxis::spread);
@@ -161,7 +162,7 @@ fn sized(
 
     if scenario.lengths.is_none() {
         if excess == 0.0 && count > 0 {
-            refuse!("balls of radius 0 have no packing fraction to size the box by: give --box");
+            refuse!("balls of radius 0 have no packing fraction to size the box by: give «box»");
         }
         let scale = if count == 0 { 1.0 } else { excess };
         return Ok((Domain::new(dim, sides.map(|side| side * scale), periodic), balls));
@@ -184,7 +185,7 @@ fn scatter_shrunk(scenario: &Scenario, room: &Room, balls: &mut [Ball]) -> Resul
     let loose = fit::root(limits(domain.dim).shrunk / packing, domain.dim).min(0.95 * narrowest);
     let first = if scenario.start == Some(Start::Jammed) && loose.is_finite() { loose } else { loose.min(0.95) };
     let mut sizes = std::iter::successors(Some(first), |size| Some(0.8 * size)).take(20);
-    match sizes.find(|&size| scatter::place(room, balls, size, scenario.random_seed())) {
+    match sizes.find(|&size| scatter::place(room, balls, size, scenario.seed())) {
         Some(size) => Ok(size),
         None => refuse!("found no room for these balls in a box of {}: enlarge it", fit::sides(&domain)),
     }

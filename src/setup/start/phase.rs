@@ -4,8 +4,9 @@ use super::crystal::Crystal;
 use super::{Room, lattice, limits, scatter, scatter_shrunk, sites};
 use crate::Result;
 use crate::digits::rounded;
+use crate::error::refuse;
 use crate::physics::{Ball, Domain};
-use crate::scenario::{Start, refuse};
+use crate::scenario::Start;
 use crate::setup::context::Setup;
 use crate::setup::fit;
 use crate::setup::growth::{self, Goal};
@@ -58,8 +59,8 @@ pub(super) fn place(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) 
         || (is_crystal && is_beyond_disorder(setup, *domain, balls))
     {
         refuse!(
-            "no lattice holds these {} balls in a box of {} without overlaps: lower --density, change --balls or \
-             --aspect, or give --start random",
+            "no lattice holds these {} balls in a box of {} without overlaps: lower «density», change «balls» or \
+             «aspect», or give «start=random»",
             balls.len(),
             fit::sides(domain)
         );
@@ -87,7 +88,7 @@ fn grown_on_lattice(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) 
 ///
 /// Unless its shape was asked for, the box is shaped for the lattice: a crystal's always, and any other if need be.
 fn on_lattice(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball], size: f64, is_crystal: bool) -> bool {
-    let (scenario, world, seed) = (&setup.scenario, setup.world, setup.scenario.random_seed());
+    let (scenario, world, seed) = (&setup.scenario, setup.world, setup.scenario.seed());
     let is_free = setup.site.is_none() && scenario.lengths.is_none() && scenario.aspect.is_none();
     let (count, diameter) =
         (Share(world, balls).count() as u64, 2.0 * size * fit::largest_radius(&Share(world, balls)));
@@ -132,7 +133,7 @@ fn on_lattice(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball], size: 
 
 fn at_random(setup: &mut Setup, domain: Domain, balls: &mut [Ball]) -> Result<()> {
     let (scenario, site) = (&setup.scenario, setup.site.as_ref());
-    if Room::among(site, domain, |room| scatter::try_place(room, balls, scenario.random_seed())) {
+    if Room::among(site, domain, |room| scatter::try_place(room, balls, scenario.seed())) {
         return Ok(());
     }
     check_disorder(setup, domain, balls)?;
@@ -148,8 +149,8 @@ fn as_fluid(setup: &mut Setup, domain: Domain, balls: &mut [Ball]) -> Result<boo
     let (scenario, site, world) = (&setup.scenario, setup.site.as_ref(), setup.world);
     let small =
         fit::root(limits(domain.dim).dilute / fit::packing(&domain, &Share(world, balls)), domain.dim).min(0.95);
-    let is_spaced = site.is_none()
-        && lattice::fill_evenly(world, &Room::all_of(domain), balls, small, scenario.random_seed()).is_some();
+    let is_spaced =
+        site.is_none() && lattice::fill_evenly(world, &Room::all_of(domain), balls, small, scenario.seed()).is_some();
     if !is_spaced && !world.is_alone() {
         return Ok(false);
     }
@@ -169,8 +170,8 @@ fn is_beyond_disorder(setup: &Setup, domain: Domain, balls: &[Ball]) -> bool {
 fn check_disorder(setup: &Setup, domain: Domain, balls: &[Ball]) -> Result<()> {
     if is_beyond_disorder(setup, domain, balls) {
         refuse!(
-            "equal spheres with no order jam near packing fraction 0.64, short of {}: lower --density, give --start \
-             jammed, or give --start lattice in a box that suits it (4 n^3 balls in a periodic cube)",
+            "equal spheres with no order jam near packing fraction 0.64, short of {}: lower «density», give «start» \
+             jammed, or give «start=lattice» in a box that suits it (4 n^3 balls in a periodic cube)",
             rounded(free_packing(setup, domain, balls))
         );
     }

@@ -2,13 +2,14 @@
 
 use super::{Room, cloud, lattice};
 use crate::Result;
+use crate::error::refuse;
 use crate::physics::vector::{add, by_axis, sub};
 use crate::physics::{Ball, Domain, Vector};
-use crate::scenario::{PerAxis, Region, Scenario, Start, refuse};
+use crate::scenario::{PerAxis, Region, Scenario, Start};
 use crate::setup::{each, fit};
 
 pub(super) fn place(scenario: &Scenario, region: &Region, whole: &Room, balls: &mut [Ball]) -> Result<()> {
-    let (domain, seed) = (&whole.domain, scenario.random_seed());
+    let (domain, seed) = (&whole.domain, scenario.seed());
     let mut low = region.low.as_ref().map_or([0.0; 3], PerAxis::spread);
     let high = region.high.as_ref().map_or(domain.size, PerAxis::spread);
     low[domain.dim..].fill(0.0);
@@ -26,9 +27,9 @@ pub(super) fn place(scenario: &Scenario, region: &Region, whole: &Room, balls: &
     let allows = |x: Vector, radius: f64| whole.allows(add(x, low), radius);
     let room = Room { domain: part, allows: Some(&allows), volume: part.volume() };
     if !matches!(scenario.start, Some(Start::Lattice | Start::Crystal)) {
-        cloud::fill(&room, balls, seed, "the region", "enlarge [region], or give fewer --balls")?;
+        cloud::fill(&room, balls, seed, "the region", "enlarge [region], or give fewer «balls»")?;
     } else if lattice::fill(&room, balls, seed).is_none() {
-        refuse!("no lattice holds {} balls in the region: enlarge [region], or give fewer --balls", balls.len());
+        refuse!("no lattice holds {} balls in the region: enlarge [region], or give fewer «balls»", balls.len());
     }
     each(balls, |ball| ball.x = add(ball.x, low));
     Ok(())

@@ -33,7 +33,7 @@ fn first(scenario: &Scenario) -> (Frame, String) {
 #[track_caller]
 fn refusal(scenario: &Scenario) -> String {
     match Run::start(scenario) {
-        Err(warpball::Error::Input(message)) => message,
+        Err(warpball::Error::Input(message)) => message.to_string(),
         other => panic!("{:?}, for\n{}", other.map(|_| "it started"), scenario.to_toml().unwrap()),
     }
 }

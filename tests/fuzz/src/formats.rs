@@ -26,7 +26,6 @@ mod space {
 
 use std::sync::LazyLock;
 
-use clap::ValueEnum;
 use error::{Error, Result};
 use formats::{Format, ReadOptions, read_bytes, write_to};
 
@@ -50,7 +49,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return check_mesh(bytes);
     }
     let Ok(frame) = read_bytes(bytes, "input", ReadOptions { format: *FORMAT, frame: None }) else { return };
-    let formats = Format::value_variants();
+    let formats = Format::ALL;
     let format = formats[bytes.len() % formats.len()];
     if formats::losses(format, &frame).is_err() {
         return;
