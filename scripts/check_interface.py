@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares the public Rust API, the flags and the JSON keys with their snapshots in tests/interface.
+"""Compares what the manual shows of the Rust API, the flags and the JSON keys with their snapshots in tests/interface.
 
 A line that has gone breaks programs written against a release. A new line is a promise to keep: if it is meant,
 record it with --update.
@@ -46,7 +46,26 @@ def plain(markup: str) -> str:
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup.replace("<div", " <div"))).split())
 
 
+def shown() -> set[str]:
+    """The names in the manual's code and in the example programs, in lower case."""
+    pages = [page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]]
+    code = [span for page in pages for span in re.findall(r"```.*?```|`[^`]+`", page, re.DOTALL)]
+    code += [program.read_text() for program in ROOT.glob("examples/*.rs")]
+    return set(re.findall(r"\w+", " ".join(code).lower()))
+
+
 def api() -> Iterator[str]:
+    """The declarations that the manual shows. A scenario's keys and a summary's are shown without their types' names."""
+    names = shown()
+    for owner, part in declarations():
+        declared = re.sub(r"#\[.*?\]|^impl(<.*?>)? ", "", part)
+        name = re.findall(r"\b(?!(?:pub|fn|const|struct|enum|trait|type)\b)\w+", declared)[0].lower()
+        is_key = not part.startswith(("impl", "pub", "fn", "#")) and not owner.startswith("warp")
+        if name in names and (is_key or owner.split("::")[-1].lower() in names):
+            yield f"{owner}: {part}"
+
+
+def declarations() -> Iterator[tuple[str, str]]:
     """Every declaration on rustdoc's pages, less the traits that all types have."""
     output("cargo", "doc", "--release", "--no-deps", "--lib")
     pages = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "doc" / "warpball"
@@ -54,12 +73,12 @@ def api() -> Iterator[str]:
         name = re.sub(r"\w+\.(\w+)\.html", r"\1", link).replace("/", "::")
         page = re.split(r'id="(?:synthetic|blanket)-implementations"', (pages / link).read_text())[0]
         declaration = re.findall(r'<pre class="rust item-decl">(.*?)</pre>', page, re.DOTALL)[0]
-        yield f"{name}: {plain(declaration).split('{')[0].strip()}"
+        yield name, plain(declaration).split("{")[0].strip()
         own, _, traits = page.partition('id="trait-implementations"')
         members = re.findall(r'<h[34] class="code-header">(.*?)</h[34]>', own, re.DOTALL)
         fields = re.findall(r'class="structfield section-header">.*?<code>(.*?)</code>', own, re.DOTALL)
         implemented = re.findall(r'<h3 class="code-header">(.*?)</h3>', traits, re.DOTALL)
-        yield from (f"{name}: {plain(part)}" for part in members + fields + implemented)
+        yield from ((name, plain(part)) for part in members + fields + implemented)
 
 
 def flags(binary: str) -> Iterator[str]:

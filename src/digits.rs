@@ -10,6 +10,11 @@ pub fn exact(value: f64) -> String {
     if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
 }
 
+/// For a table in a file, where what is not a number is left empty.
+pub fn cell(value: f64) -> String {
+    if value.is_finite() { exact(value) } else { String::new() }
+}
+
 /// Six digits, for a result.
 pub fn figure(value: f64) -> String {
     exact(significant(value, 6))

@@ -11,6 +11,7 @@ mod dynamo;
 mod gsd;
 mod lammps;
 pub(crate) mod mesh;
+pub(crate) mod poses;
 mod sph;
 mod vtk;
 mod xyz;

@@ -2,7 +2,6 @@
 
 use super::blocks::storable;
 use super::clock::{Clock, Tempo, round_down};
-use super::table::csv_line;
 use super::{Quantity, Settings, Spacing, order};
 use crate::state::{Balls, Heat, State, Tally};
 use serde::{Deserialize, Serialize};
@@ -49,7 +48,7 @@ impl Log {
         let stress = kinetic + tally.virial.value() / duration;
         let order = order::bond_order(state, if self.order_of_all { usize::MAX } else { ORDER_BALLS });
         let [global, local] = order.unwrap_or([f64::NAN; 2]);
-        csv_line(&[
+        let row = [
             self.clock.last(),
             if kinetic > 0.0 { stress / (dim * state.dynamics.free_volume()) } else { f64::NAN },
             stress / kinetic,
@@ -57,6 +56,7 @@ impl Log {
             2.0 * tally.collisions as f64 / (balls * duration),
             global,
             local,
-        ])
+        ];
+        crate::files::csv_text([row.map(crate::digits::cell).into()])
     }
 }

@@ -1,6 +1,8 @@
 //! A measurement as rows of numbers.
 
 use super::Estimate;
+use crate::digits::cell;
+use crate::files::{csv_text, write_rows};
 use std::io::{self, Write};
 
 /// NaN stands for a value that does not exist, and is written as an empty field.
@@ -37,22 +39,15 @@ impl Table {
     }
 
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{}", self.columns.join(","))?;
-        self.cells.chunks(self.columns.len()).try_for_each(|row| out.write_all(csv_line(row).as_bytes()))
+        out.write_all(csv_text([self.columns.clone()]).as_bytes())?;
+        let width = self.columns.len();
+        write_rows(out, self.cells.len() / width, b',', |index, row| {
+            self.cells[index * width..][..width].iter().for_each(|&value| _ = row.text(&cell(value)));
+        })
     }
 }
 
 /// The two cells of an estimate.
 pub fn cells(estimate: Option<Estimate>) -> [f64; 2] {
     estimate.map_or([f64::NAN; 2], |estimate| [estimate.value, estimate.error.unwrap_or(f64::NAN)])
-}
-
-/// With its line feed. Every number reads back to the same bits.
-pub fn csv_line(row: &[f64]) -> String {
-    let field = |x: &f64| match x.abs() {
-        0.0 | 1e-5..1e16 => x.to_string(),
-        size if size.is_finite() => format!("{x:e}"),
-        _ => String::new(),
-    };
-    row.iter().map(field).collect::<Vec<_>>().join(",") + "\n"
 }

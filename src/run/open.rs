@@ -15,6 +15,7 @@ use crate::ranks::World;
 use crate::scenario::{CollisionKind, EngineName, Output, Scenario};
 use crate::setup::Progress;
 use crate::{Error, Result};
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -68,6 +69,7 @@ impl<'a> Opening<'a> {
     }
 
     pub fn start(mut self, given: &Scenario) -> Result<Run> {
+        let given = &*completed(given)?;
         self.claim_outputs(given, &[], &Known::default())?;
         // Summing a large input takes time, and only a checkpoint has use for it.
         let origin = if given.output.checkpoint.is_some() && self.world.is_root() {
@@ -122,6 +124,7 @@ impl<'a> Opening<'a> {
             return self.start(given);
         }
         let (record, state) = restore(self.world, path)?;
+        let given = &*completed(given)?;
         let Some(difference) = self.world.ask_root(|| Origin::of(given).mismatch(&record.origin)) else {
             return self.carry_on(record, state, given);
         };
@@ -250,6 +253,15 @@ impl<'a> Opening<'a> {
             _ => {}
         }
     }
+}
+
+/// The scenario with what an input of rigid bodies adds to it.
+pub(super) fn completed(given: &Scenario) -> Result<Cow<'_, Scenario>> {
+    #[cfg(feature = "bodies")]
+    if let Some(scenario) = crate::setup::bodies::with_kinds(given)? {
+        return Ok(Cow::Owned(scenario));
+    }
+    Ok(Cow::Borrowed(given))
 }
 
 /// The first state of a scenario, and its record.

@@ -166,10 +166,10 @@ fn ranks_refuse_what_one_process_refuses_in_the_same_words() {
 #[test]
 fn an_engine_that_cannot_be_spread_is_refused_by_name() {
     for (table, name) in [
-        ("kind = 'serial'", "--engine serial"),
-        ("cells = 8", "--cells"),
-        ("replay = {}", "engine.replay"),
-        ("hostile = 1", "engine.hostile"),
+        ("kind = 'serial'", "`engine.kind = serial`"),
+        ("cells = 8", "`engine.cells`"),
+        ("replay = {}", "`engine.replay`"),
+        ("hostile = 1", "`engine.hostile`"),
     ] {
         let scenario = Scenario::from_toml(&format!("balls = 100\n[engine]\n{table}")).unwrap();
         let error = on_ranks(2, |world| start(world, &scenario).map(drop)).unwrap_err().to_string();

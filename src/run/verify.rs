@@ -66,7 +66,7 @@ impl Comparison {
             let why = "«engine.kind=stepped» is inexact, so it would differ at the first event: verify an exact engine";
             return Err(Error::setting(why));
         }
-        let given = Scenario { output: Default::default(), ..given.clone() };
+        let given = Scenario { output: Default::default(), ..open::completed(given)?.into_owned() };
         let (record, state) = open::first(World::ALONE, &given, notes, progress)?;
         Comparison::of(record.scenario, state, |reference| reference.copy())
     }

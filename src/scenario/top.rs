@@ -185,7 +185,7 @@ impl Scenario {
 
     /// This scenario with `sizes_only`, if it lacks that key although its input has nothing else to give.
     pub(crate) fn with_sizes_found(&self) -> Option<Scenario> {
-        let path = self.input.as_ref().filter(|_| !self.sizes_only)?;
+        let path = self.input.as_ref().filter(|_| !self.sizes_only && !self.has_bodies())?;
         crate::formats::lists_sizes(path, self.format, &self.columns)
             .then(|| Scenario { sizes_only: true, ..self.clone() })
     }

@@ -91,6 +91,6 @@ mod tests {
         assert_eq!(found, Some((2_000_000_000, "this job's cgroup allows")));
         let count = 2_000_000_000 / SERIAL_BYTES;
         assert!(check_against(count, false, found).is_ok());
-        assert!(check_against(count, true, found).unwrap_err().to_string().contains("or --engine serial"));
+        assert!(check_against(count, true, found).unwrap_err().to_string().contains("or `engine.kind = serial`"));
     }
 }

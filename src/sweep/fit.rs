@@ -1,7 +1,7 @@
 //! A response surface in the manner of Paulo and Malone: coded factors, their squares and interactions.
 
 use super::regression::{self, Limits, Model};
-use super::table::{Row, Table, csv_line};
+use super::table::{Row, Table};
 use crate::digits::number;
 use crate::{Error, Result};
 use serde::Deserialize;
@@ -167,12 +167,12 @@ impl fmt::Display for Fit {
 pub fn csv(fits: &[(usize, Fit)]) -> String {
     let header =
         ["fit", "response"].into_iter().chain(HEADER).chain(["runs", "r_squared", "adjusted_r_squared", "mse"]);
-    let exact = |value: f64| if value.is_finite() { format!("{value:?}") } else { String::new() };
-    let mut text = csv_line(header.map(String::from));
+    let exact = crate::digits::cell;
+    let mut table = vec![header.map(String::from).collect()];
     for (number, fit) in fits {
         let quality = [fit.model.r_squared, fit.model.adjusted_r_squared, fit.model.mse].map(exact);
         let (head, runs) = ([number.to_string(), fit.response.clone()], [fit.observed.len().to_string()]);
-        text.extend(fit.rows(exact).iter().map(|row| csv_line([&head[..], row, &runs, &quality].concat())));
+        table.extend(fit.rows(exact).iter().map(|row| [&head[..], row, &runs, &quality].concat()));
     }
-    text
+    crate::files::csv_text(table)
 }

@@ -56,16 +56,6 @@ pub(super) fn text(value: &Value) -> String {
     }
 }
 
-/// One line of a CSV file. Text that a spreadsheet would take for a formula gets a leading apostrophe.
-pub(super) fn csv_line(fields: impl IntoIterator<Item = String>) -> String {
-    let guard = |field: String| {
-        let is_formula = field.starts_with(['=', '+', '-', '@', '\t', '\r']) && field.parse::<f64>().is_err();
-        let field = if is_formula { format!("'{field}") } else { field };
-        if field.contains([',', '"', '\n', '\r']) { format!("\"{}\"", field.replace('"', "\"\"")) } else { field }
-    };
-    fields.into_iter().map(guard).collect::<Vec<_>>().join(",") + "\n"
-}
-
 impl Table {
     pub fn of<'a>(study: &Study, outcomes: impl Iterator<Item = (&'a Case, Outcome)>) -> Table {
         let first = ["row", "status"].into_iter().chain(study.keys.iter().map(String::as_str)).chain(["seed"]);
@@ -113,21 +103,12 @@ impl Table {
     }
 
     pub fn csv(&self) -> String {
-        let fields = |row: &Row| csv_line(self.columns.iter().map(|name| row.get(name).map(text).unwrap_or_default()));
-        csv_line(self.columns.clone()) + &self.rows.iter().map(|(_, row)| fields(row)).collect::<String>()
+        let fields = |row: &Row| self.columns.iter().map(|name| row.get(name).map(text).unwrap_or_default()).collect();
+        crate::files::csv_text([self.columns.clone()].into_iter().chain(self.rows.iter().map(|(_, row)| fields(row))))
     }
 }
 
 /// Equality in which 5 is 5.0.
 pub(super) fn same(a: &Value, b: &Value) -> bool {
     a == b || a.as_f64().is_some_and(|number| b.as_f64() == Some(number))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn text_stays_text_in_a_spreadsheet() {
-        let fields = ["-1e-3", "=SUM(A1)", "a,\"b\"", "-x"].map(String::from);
-        assert_eq!(super::csv_line(fields), "-1e-3,'=SUM(A1),\"a,\"\"b\"\"\",'-x\n");
-    }
 }

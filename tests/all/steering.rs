@@ -141,6 +141,35 @@ fn rigid_bodies_have_sweeps_and_the_library_with_the_digest_of_the_command() {
 }
 
 #[test]
+fn rigid_bodies_start_from_their_own_files_as_they_ended() {
+    let folder = Folder::new();
+    folder.write("p.obj", include_str!("../samples/meshes/pyramid.obj"));
+    let kinds =
+        "{ count = 9 }, { shape = 'box', size = [2, 1, 0.5], count = 4, mass = 3 }, { shape = 'triangle', count = 4 }";
+    folder.write("s.toml", &format!("box = [7, 8, 9]\ntime = 2\nbody = [{kinds}]"));
+    folder
+        .write("m.toml", &format!("box = 8\ntime = 2\nbody = [{kinds}, {{ mesh = 'p.obj', size = 1.5, count = 3 }}]"));
+    let numbers = |name: &str| -> Vec<f64> {
+        let text = folder.text(name);
+        text.lines().flat_map(|line| line.split(',').skip(1)).filter_map(|field| field.parse().ok()).collect()
+    };
+    for (scenario, again) in [("s.toml", "end.csv"), ("s.toml", "t.xyz"), ("m.toml", "m.toml --set input=t.xyz")] {
+        let end = folder.json(&format!("run {scenario} -o end.csv --trajectory t.xyz --every 1 --force"));
+        let start = folder.json(&format!("run {again} --time 0 -o start.csv --force"));
+        assert_eq!((&start["bodies"], &start["box"]), (&end["bodies"], &end["box"]));
+        let (then, now) = (numbers("end.csv"), numbers("start.csv"));
+        assert!(then.len() == now.len() && then.iter().zip(&now).all(|(a, b)| (a - b).abs() < 1e-12), "{again}");
+        let on = folder.json(&format!("run {again} --time 1 --engine oracle"));
+        assert_eq!(on["digest"], folder.json(&format!("verify {again} --time 1"))["digest"]);
+        folder.write("on.json", &on.to_string());
+        assert_eq!(on["digest"], folder.json("run on.json")["digest"]);
+    }
+    folder.run("run t.xyz").ends(2, &["t.xyz", "shape of `mesh`"]);
+    folder.run("run m.toml --set input=t.xyz --box 5").ends(2, &["outside the cage"]);
+    folder.run("run m.toml --set input=t.xyz --set body.3.size=6").ends(2, &["overlap"]);
+}
+
+#[test]
 fn an_error_carries_its_key_and_only_the_command_words_it_as_a_flag() {
     let folder = Folder::new();
     folder.write("there.csv", "");

@@ -11,7 +11,7 @@ use crate::formats::{
 fn frames(text: &str) -> Vec<Frame> {
     let nth = |index| read_bytes(text.as_bytes(), "input", ReadOptions { format: None, frame: Some(index) });
     let frames: Vec<Frame> = (0..).map_while(|index| nth(index).ok()).collect();
-    assert!(nth(frames.len() as i64).unwrap_err().to_string().contains("--frame"), "{text}");
+    assert!(nth(frames.len() as i64).unwrap_err().to_string().contains("`frame`"), "{text}");
     frames
 }
 
@@ -260,14 +260,14 @@ fn a_list_that_leaves_a_doubt_is_refused_until_its_columns_are_named() {
             columns.split(',').map(value).collect::<Vec<_>>().join(" ") + "\n"
         };
         let text: String = balls.iter().enumerate().map(row).collect();
-        assert_refused(&text, &["line 1", "no header", "--columns"]);
+        assert_refused(&text, &["line 1", "no header", "`columns`"]);
         let expected = state(parse(format!("{}\n{text}", columns.replace(',', " "))));
         for top in ["", "27\n", "Bed 4\nfirst second third\n"] {
             assert_eq!(state(with_columns(&format!("{top}{text}"), columns).unwrap()), expected, "{columns}");
         }
     }
-    assert_refused("a,b,c,e\n0.5,0.5,0.5,0.25\n", &["line 1", "--columns"]);
-    assert_refused("# radius 0.5\n0.5 0.5\n", &["line 2", "--columns"]);
+    assert_refused("a,b,c,e\n0.5,0.5,0.5,0.25\n", &["line 1", "`columns`"]);
+    assert_refused("# radius 0.5\n0.5 0.5\n", &["line 2", "`columns`"]);
     for top in ["2\n", "2\n# x y z r\n"] {
         assert_holds(
             &parse(format!("{top}0.5 0.5 0.5 0.25\n1.5 0.5 0.5 0.25\n")),

@@ -88,7 +88,12 @@ impl Resting for RestingBalls {
             notes.extend(output::losses(&scenario.output, &self.state, &self.books.species)?);
         }
         let unused = scenario.engine.time_warp_key().filter(|_| scenario.engine.name() != EngineName::Warp);
-        notes.extend(unused.map(|key| format!("`{key}` is for Time Warp, and has no effect on this engine")));
+        notes.extend(unused.map(|key| {
+            format!(
+                "--{} is for Time Warp, and has no effect on this engine",
+                key.trim_start_matches("engine.").replace('_', "-")
+            )
+        }));
         Ok(())
     }
 

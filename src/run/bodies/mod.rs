@@ -9,13 +9,14 @@ mod tests;
 
 pub(super) use resting::{first, restore};
 
-use super::output::{self, Job, Poses, Streams};
+use super::output::{self, Job, Streams};
 use super::record::WorkDone;
 use super::system::{Committed, Resting, System, Working};
 use crate::Result;
-use crate::bodies::{self, Body, Cage, Engine, State, Work};
+use crate::bodies::{self, Body, Cage, Engine, Form, State, Work};
+use crate::formats::poses::{BodyRow, Poses};
 use crate::formats::{Frame, Species};
-use crate::scenario::{Decision, Scenario};
+use crate::scenario::{BodyShape, Decision, Scenario};
 use crate::state::{Contact, Event, Party, Pose, Tally};
 use averages::Averages;
 use resting::RestingBodies;
@@ -72,7 +73,17 @@ fn poses(state: &State) -> Vec<Pose> {
 }
 
 fn poses_for_file(state: &State, books: &Books) -> Poses {
-    Poses { time: state.time, size: state.cage.size.into(), names: books.names.clone(), poses: poses(state) }
+    let row = |Pose { id, kind, position, orientation, velocity, spin, mass, .. }| {
+        let (shape, size) = match state.cage.solids[kind as usize].form {
+            Form::Sphere { diameter } => (BodyShape::Sphere, [diameter; 3]),
+            Form::Box { sides } => (BodyShape::Box, sides),
+            Form::Triangle { side } => (BodyShape::Triangle, [side; 3]),
+            Form::Hull { .. } => (BodyShape::Mesh, [0.0; 3]),
+        };
+        let (name, shape) = (books.names[kind as usize].clone(), Some((shape.to_string(), size)));
+        BodyRow { id, name, position, orientation, velocity, spin, mass, shape }
+    };
+    Poses { time: state.time, cage: Some(state.cage.size.into()), bodies: poses(state).into_iter().map(row).collect() }
 }
 
 impl System for BodySystem {

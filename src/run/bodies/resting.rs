@@ -139,6 +139,6 @@ impl Resting for RestingBodies {
     }
 
     fn stage(&mut self, path: &Path, record: &Record, _: bool, _: &mut Vec<String>) -> Option<Result<Staged>> {
-        Some(poses_for_file(&self.state, &self.books).stage(path, &record.scenario.output))
+        Some(crate::run::output::poses::stage(&poses_for_file(&self.state, &self.books), path, &record.scenario.output))
     }
 }

@@ -3,6 +3,7 @@
 #[cfg(feature = "parquet")]
 use super::parquet::ParquetFile;
 use super::text::{TextFile, TextMark};
+use crate::files::{Rows, in_blocks};
 use crate::state::{Contact, Event, EventKind, Party};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -112,21 +113,18 @@ impl EventLog {
         EventLog::open(path, mark, &(columns(&["a", "b", "av", "bv", "aw", "bw", "p", "n"], 3) + ",impulse"), &[])
     }
 
-    pub fn append(&mut self, rows: impl Iterator<Item = Row>) -> Result<()> {
+    pub fn append(&mut self, count: usize, row: impl Fn(usize) -> Row) -> Result<()> {
         match self {
             EventLog::Csv(file, width) => {
-                let mut text = String::new();
-                for row in rows {
-                    row.push_line(&mut text, *width);
-                    if text.len() > 1 << 18 {
-                        file.append(&text)?;
-                        text.clear();
-                    }
-                }
-                file.append(&text)
+                let fill = |index, line: &mut Rows| {
+                    let Row { time, kind, a, b, numbers } = row(index);
+                    line.numbers(&[time]).text(kind).integers(&[a]);
+                    if let Some(b) = b { line.integers(&[b]) } else { line.text("") }.numbers(&numbers[..*width]);
+                };
+                in_blocks(count, b',', fill, |text| file.append(text))
             }
             #[cfg(feature = "parquet")]
-            EventLog::Parquet(file) => rows.into_iter().try_for_each(|row| file.push(&row)),
+            EventLog::Parquet(file) => (0..count).try_for_each(|index| file.push(&row(index))),
         }
     }
 
@@ -167,20 +165,5 @@ impl Row {
         numbers.push(event.impulse);
         let kind = event.kind_name(if contact.is_some() { "body" } else { "ball" });
         Row { time: event.time, kind, a: event.a.id, b: other, numbers }
-    }
-
-    /// Numbers have the fewest digits that read back to the same bits.
-    fn push_line(&self, text: &mut String, width: usize) {
-        let (mut float, mut integer) = (zmij::Buffer::new(), itoa::Buffer::new());
-        text.push_str(float.format(self.time));
-        text.extend([",", self.kind, ","]);
-        text.push_str(integer.format(self.a));
-        text.push(',');
-        text.push_str(self.b.map_or("", |b| integer.format(b)));
-        for &number in &self.numbers[..width] {
-            text.push(',');
-            text.push_str(if number.is_nan() { "" } else { float.format(number) });
-        }
-        text.push('\n');
     }
 }

@@ -10,7 +10,6 @@ mod text;
 mod whole;
 
 pub use frame::{frame_of, write_frame};
-pub use poses::Poses;
 pub use streams::{Job, Marks, Streams};
 pub use whole::{Known, Whole};
 

@@ -1,21 +1,11 @@
-//! The states and trajectories of rigid bodies, as CSV or extended XYZ.
+//! Which files can hold rigid bodies.
 
 use crate::files::{Staged, is_stream};
 use crate::formats::Format;
+use crate::formats::poses::{Poses, header};
 use crate::scenario::Output;
-use crate::state::Pose;
 use crate::{Error, Result};
 use std::path::Path;
-
-const CSV_HEADER: &str = "time,id,kind,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz,mass\n";
-const XYZ_COLUMNS: &str = "id:I:1:species:S:1:pos:R:3:orientation:R:4:velo:R:3:angular_velocity:R:3:mass:R:1";
-
-pub struct Poses {
-    pub time: f64,
-    pub size: [f64; 3],
-    pub names: Vec<String>,
-    pub poses: Vec<Pose>,
-}
 
 /// Refuses formats that have no place for an orientation.
 pub fn check(output: &Output) -> Result<()> {
@@ -45,40 +35,7 @@ fn format_of(key: &str, path: &Path, chosen: Option<Format>, for_stream: Format)
     })
 }
 
-pub fn header(format: Format) -> &'static str {
-    if format == Format::Csv { CSV_HEADER } else { "" }
-}
-
-/// Appends numbers, each after a separator, with the fewest digits that read back to the same bits.
-fn push(text: &mut String, separator: char, numbers: &[f64]) {
-    for &number in numbers {
-        text.push(separator);
-        text.push_str(zmij::Buffer::new().format(number));
-    }
-}
-
-impl Poses {
-    pub fn text(&self, format: Format) -> String {
-        let (time, [x, y, z]) = (self.time, self.size);
-        let (mut text, lead, separator) = match format {
-            Format::Csv => (String::new(), format!("{time:?},"), ','),
-            _ => {
-                let keys = format!("Lattice=\"{x:?} 0 0 0 {y:?} 0 0 0 {z:?}\" Properties={XYZ_COLUMNS} pbc=\"F F F\"");
-                (format!("{}\n{keys} Time={time:?}\n", self.poses.len()), String::new(), ' ')
-            }
-        };
-        for pose in &self.poses {
-            text += &format!("{lead}{}{separator}{}", pose.id, self.names[pose.kind as usize]);
-            for numbers in [&pose.position[..], &pose.orientation, &pose.velocity, &pose.spin, &[pose.mass]] {
-                push(&mut text, separator, numbers);
-            }
-            text.push('\n');
-        }
-        text
-    }
-
-    pub fn stage(&self, path: &Path, output: &Output) -> Result<Staged> {
-        let format = state_format(path, output)?;
-        Staged::text(path, |out| write!(out, "{}{}", header(format), self.text(format)))
-    }
+pub fn stage(poses: &Poses, path: &Path, output: &Output) -> Result<Staged> {
+    let format = state_format(path, output)?;
+    Staged::text(path, |out| write!(out, "{}{}", header(format), poses.text(format)))
 }

@@ -66,7 +66,8 @@ impl Streams {
                 TrajectoryWriter::reopen(path, super::trajectory_format(path)?, mark).map(Trajectory::Balls)
             }
             None if has_bodies => {
-                TextFile::create(path, poses::header(poses::trajectory_format(path)?)).map(Trajectory::Bodies)
+                TextFile::create(path, crate::formats::poses::header(poses::trajectory_format(path)?))
+                    .map(Trajectory::Bodies)
             }
             None => TrajectoryWriter::create(path, super::trajectory_format(path)?).map(Trajectory::Balls),
         };
@@ -137,8 +138,8 @@ impl Files {
             (Job::Frame(frame), Some(Trajectory::Balls(file))) => file.append(&frame),
             (Job::Poses(text), Some(Trajectory::Bodies(file))) => file.append(text),
             (Job::Events(events, contacts), _) => {
-                let rows = events.iter().enumerate().map(|(row, event)| Row::of(event, contacts.get(row), self.dim));
-                self.events.as_mut().map_or(Ok(()), |log| log.append(rows))
+                let row = |index| Row::of(&events[index], contacts.get(index), self.dim);
+                self.events.as_mut().map_or(Ok(()), |log| log.append(events.len(), row))
             }
             (Job::LogRows(rows), _) => self.log.as_mut().map_or(Ok(()), |file| file.append(&rows)),
             (Job::Sync(reply), _) => self.sync().map(|marks| drop(reply.send(marks))),

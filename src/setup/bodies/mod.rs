@@ -1,5 +1,6 @@
 //! From a scenario to the first state of its cage.
 
+mod input;
 pub mod kinds;
 pub mod place;
 
@@ -9,6 +10,8 @@ use crate::scenario::{PerAxis, Scenario, Start, VERSION};
 use crate::setup::Progress;
 use crate::state::Sum;
 use crate::{Error, Result};
+pub use input::with_kinds;
+
 use place::{Obstruction, Room};
 use std::sync::Arc;
 
@@ -31,7 +34,13 @@ pub fn prepare(given: &Scenario, notes: &mut Vec<String>, progress: Progress) ->
     let resolve = |table| kinds::resolve(table, 1.0, mass, notes).map(Arc::new);
     let solids = scenario.body.iter_mut().map(resolve).collect::<Result<Vec<_>>>()?;
     let kinds = (0..).zip(&scenario.body).flat_map(|(kind, table)| std::iter::repeat_n(kind, table.count() as usize));
-    let mut bodies: Vec<Body> = (0..).zip(kinds).map(|(id, kind)| Body::new(id, kind, 0.0)).collect();
+    let mut bodies: Vec<Body> = match &given.input {
+        Some(path) => input::read(given, path, &solids).map_err(|error| error.at(path.display()))?,
+        None => (0..).zip(kinds).map(|(id, kind)| Body::new(id, kind, 0.0)).collect(),
+    };
+    if given.input.is_some() && given.lengths.is_none() {
+        return Err(Error::setting("«input» does not hold the size of its cage: give «box»"));
+    }
 
     let size = lengths(given, &bodies, &solids)?;
     let sizes = || scenario.body.iter().map(kinds::size_of);
@@ -41,9 +50,16 @@ pub fn prepare(given: &Scenario, notes: &mut Vec<String>, progress: Progress) ->
     sizes().enumerate().try_for_each(|(kind, side)| check_tolerance(&cage, side, &format!("body.{kind}")))?;
     scenario.tolerance = Some(tolerance);
 
-    scenario.start = Some(place(&cage, &mut bodies, &scenario, notes, progress)?);
-    heat(&cage, &mut bodies, &scenario);
+    match &mut scenario.input {
+        Some(path) => *path = std::path::absolute(&path).unwrap_or(path.clone()),
+        None => scenario.start = Some(place(&cage, &mut bodies, &scenario, notes, progress)?),
+    }
+    if given.input.is_none() || given.temperature.is_some() {
+        heat(&cage, &mut bodies, &scenario);
+        notes.extend(given.input.as_ref().map(|_| "the file's velocities are replaced by drawn ones".into()));
+    }
     let state = State { cage, time: 0.0, bodies };
+    given.input.iter().try_for_each(|_| input::check_clear(&state))?;
     check_clock(&state, scenario.time())?;
     Ok((state, scenario))
 }

@@ -14,7 +14,7 @@ use crate::physics::vector::{add, scale, square, sub};
 use crate::physics::{Ball, Domain, Dynamics, Obstacles, Surfaces, Vector};
 use crate::scenario::Scenario;
 use crate::state::Balls;
-use crate::{Error, Result, formats};
+use crate::{Result, formats};
 use rayon::prelude::*;
 use solid::Matter;
 

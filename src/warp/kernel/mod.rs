@@ -230,7 +230,7 @@ impl<P: Process> Kernel<P> {
     }
 
     /// Says what time 0 of the processes is on the caller's clock. Only the profile uses it.
-    pub fn set_origin(&mut self, origin: f64) {
+    pub(crate) fn set_origin(&mut self, origin: f64) {
         self.archive.origin = origin;
     }
 
@@ -238,7 +238,7 @@ impl<P: Process> Kernel<P> {
     ///
     /// # Errors
     /// Either is negative or not a number.
-    pub fn set_time_scale(&mut self, widest_window: f64, stride: f64) -> Result<(), KernelError> {
+    pub(crate) fn set_time_scale(&mut self, widest_window: f64, stride: f64) -> Result<(), KernelError> {
         let settings = Settings { widest_window, stride, ..self.settings.clone() };
         settings.validate()?;
         if self.places.is_empty() {
@@ -269,7 +269,10 @@ impl<P: Process> Kernel<P> {
     ///
     /// # Errors
     /// `task` panics, or the kernel has failed before.
-    pub fn visit<R: Send>(&mut self, task: impl Fn(ProcessId, &mut P) -> R + Sync) -> Result<Vec<R>, KernelError> {
+    pub(crate) fn visit<R: Send>(
+        &mut self,
+        task: impl Fn(ProcessId, &mut P) -> R + Sync,
+    ) -> Result<Vec<R>, KernelError> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
@@ -282,7 +285,7 @@ impl<P: Process> Kernel<P> {
     }
 
     /// The seconds that each process has worked since it was made, in order of id.
-    pub fn busy_seconds(&self) -> Vec<f64> {
+    pub(crate) fn busy_seconds(&self) -> Vec<f64> {
         self.slots().map(|slot| slot.busy).collect()
     }
 

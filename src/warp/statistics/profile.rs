@@ -118,7 +118,7 @@ pub struct TimeSplit {
 
 impl TimeSplit {
     /// All but `output` and `waiting`.
-    pub fn working(&self) -> f64 {
+    pub(crate) fn working(&self) -> f64 {
         self.forward + self.duplicated + self.undo + self.messages + self.gvt + self.commit
     }
 

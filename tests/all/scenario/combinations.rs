@@ -51,10 +51,10 @@ const GROUPS: &[&[Feature]] = &[
 
 /// Pairs that are refused, and words of the refusal. docs/scenarios.md lists them.
 const CLASHES: &[([&str; 2], &str)] = &[
-    (["swap", "restitution"], "--restitution below 1 needs --collision elastic"),
-    (["random", "restitution"], "--restitution below 1 needs --collision elastic"),
-    (["own rule", "restitution"], "--restitution below 1 needs --collision elastic"),
-    (["swap", "masses"], "--collision swap needs equal masses"),
+    (["swap", "restitution"], "`restitution` below 1 needs `collision = elastic`"),
+    (["random", "restitution"], "`restitution` below 1 needs `collision = elastic`"),
+    (["own rule", "restitution"], "`restitution` below 1 needs `collision = elastic`"),
+    (["swap", "masses"], "`collision = swap` needs equal masses"),
     (["periodic", "gravity"], "which is periodic"),
     (["periodic", "thermal walls"], "has no walls"),
 ];

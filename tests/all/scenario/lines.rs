@@ -42,7 +42,7 @@ fn lines_that_close_hold_disks_even_if_one_is_drawn_twice() {
 fn lines_that_cannot_be_walls_are_refused_with_the_remedy() {
     let folder = Folder::new();
     let (upright, keys) = ("v 2 0 -2;v 8 0 -7;l 1 2", "box = 12; balls = 10");
-    assert_says(&refusal(&among(&folder, upright, keys)), &["only lines", "--dim 2"]);
+    assert_says(&refusal(&among(&folder, upright, keys)), &["only lines", "`dim = 2`"]);
     let mut flat = among(&folder, upright, &format!("{keys}; dim = 2"));
     assert_says(&refusal(&flat), &["one plane", "[90, 0, 0]"]);
     flat.set("obstacle.0.rotation", "[90, 0, 0]").unwrap();

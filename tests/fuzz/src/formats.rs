@@ -1,20 +1,24 @@
 //! Fuzzes the reader of the format named in `FUZZ_FORMAT`, or the detection of formats if that is `auto`, or all the
-//! readers of meshes if it is `mesh`.
+//! readers of meshes if it is `mesh`, or the reader of rigid bodies if it is `poses`.
 //!
 //! No input may panic, hang or exhaust memory, and whatever is read must survive being written and read again.
 
 #![no_main]
 #![allow(dead_code, unused_imports, reason = "the simulator, which uses the rest, is not compiled")]
 
-#[path = "../../src/error.rs"]
+#[path = "../../../src/digits.rs"]
+mod digits;
+#[path = "../../../src/error.rs"]
 mod error;
-#[path = "../../src/files/mod.rs"]
+#[path = "../../../src/files/mod.rs"]
 mod files;
-#[path = "../../src/formats/mod.rs"]
+#[path = "../../../src/formats/mod.rs"]
 mod formats;
-#[path = "../../src/space/mesh/mod.rs"]
+#[path = "../../../src/keys.rs"]
+mod keys;
+#[path = "../../../src/space/mesh/mod.rs"]
 pub mod mesh;
-#[path = "../../src/physics/vector.rs"]
+#[path = "../../../src/physics/vector.rs"]
 pub mod vector;
 
 mod physics {
@@ -31,10 +35,10 @@ use formats::{Format, ReadOptions, read_bytes, write_to};
 
 static FORMAT: LazyLock<Option<Format>> = LazyLock::new(|| {
     let name = std::env::var("FUZZ_FORMAT").ok().filter(|name| name != "auto")?;
-    Some(Format::from_str(&name, true).expect("FUZZ_FORMAT names a format"))
+    Some(*Format::ALL.iter().find(|format| format.to_string() == name).expect("FUZZ_FORMAT names a format"))
 });
 
-static OF_MESHES: LazyLock<bool> = LazyLock::new(|| std::env::var("FUZZ_FORMAT").is_ok_and(|name| name == "mesh"));
+static NAME: LazyLock<String> = LazyLock::new(|| std::env::var("FUZZ_FORMAT").unwrap_or_default());
 
 /// In a mesh that is read, a tree must find that each triangle meets itself.
 fn check_mesh(bytes: &[u8]) {
@@ -45,8 +49,10 @@ fn check_mesh(bytes: &[u8]) {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if *OF_MESHES {
-        return check_mesh(bytes);
+    match NAME.as_str() {
+        "mesh" => return check_mesh(bytes),
+        "poses" => return drop(formats::poses::read_bytes(bytes)),
+        _ => {}
     }
     let Ok(frame) = read_bytes(bytes, "input", ReadOptions { format: *FORMAT, frame: None }) else { return };
     let formats = Format::ALL;
