@@ -1,5 +1,6 @@
 //! When a run comes up for air, and when frames fall.
 
+use crate::measure::Spacing;
 use crate::scenario::Output;
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,14 @@ pub fn deadline(balls: usize, records_events: bool) -> Instant {
 
 /// The time of the trajectory's first frame after `time`.
 pub fn frame_after(output: &Output, time: f64) -> f64 {
-    output.every.filter(|_| output.trajectory.is_some()).map_or(f64::INFINITY, |every| next_frame(every, time))
+    let next = if output.spacing() == Spacing::Log { next_log_frame } else { next_frame };
+    output.every.filter(|_| output.trajectory.is_some()).map_or(f64::INFINITY, |every| next(every, time))
+}
+
+fn next_log_frame(first: f64, time: f64) -> f64 {
+    let passed = libm::floor(4.0 * libm::log2(time / first)).max(0.0);
+    let frames = [0.0, 1.0, 2.0].map(|more| crate::digits::significant(first * libm::exp2((passed + more) / 4.0), 15));
+    frames.into_iter().find(|&frame| frame > time).unwrap_or(f64::INFINITY)
 }
 
 /// The first multiple of `every` after `time`. It is rounded to 15 digits, so that the third tenth is the 0.3 that a

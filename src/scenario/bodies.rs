@@ -13,7 +13,7 @@ const MAX_KINDS: usize = 10_000;
 /// The keys that bodies heed. Any other is refused, so one that is added for balls is never silently ignored here.
 const HEEDED: &str = "version input frame body decision tolerance dim mass density box aspect boundary start temperature seed \
     time warmup measure.every engine.kind engine.threads engine.sectors engine.window engine.history_memory engine.pin \
-    engine.sync engine.broad_phase engine.hostile output.state output.format output.trajectory output.every output.events \
+    engine.sync engine.broad_phase engine.hostile output.state output.format output.trajectory output.every output.spacing output.events \
     output.checkpoint output.checkpoint_every output.wall_limit output.report output.tables output.trace output.force";
 
 table! {

@@ -3,6 +3,7 @@
 use super::values::Seconds;
 use crate::formats::Format;
 use crate::keys::{Heading, flag, table};
+use crate::measure::Spacing;
 use std::path::PathBuf;
 
 table! {
@@ -16,6 +17,8 @@ table! {
         pub trajectory: Option<PathBuf> => flag(Heading::Output, "FILE"),
         /// The time between two frames. A hundredth of the run by default.
         pub every: Option<f64> => flag(Heading::Output, "T").interval(),
+        /// How frames are spread. With `log` they fall at 0, at `output.every`, and then four to each doubling of time.
+        pub spacing: Option<Spacing> = Spacing::Linear => flag(Heading::Output, "HOW").long("frame-spacing").one_of(Spacing::choices),
         /// Every collision and wall hit, in order, as .csv or .parquet.
         pub events: Option<PathBuf> => flag(Heading::Output, "FILE"),
         /// A time series of block pressure, temperature and order.

@@ -144,3 +144,17 @@ fn a_failed_last_write_keeps_the_old_file_and_still_prints_the_summary() {
     assert_eq!(outcome.ends(1, &["o.csv"]).json()["time"], 1.0);
     assert!(folder.text("o.csv") == "precious" && folder.names() == ["o.csv"]);
 }
+
+#[test]
+fn logarithmic_frames_fall_four_to_each_doubling_on_any_engine_and_across_a_stop() {
+    let folder = Folder::new();
+    let line = "run --balls 100 --every 0.1 --frame-spacing log";
+    folder.json(&format!("{line} --time 1.6 --engine oracle --trajectory a.xyz"));
+    folder.json(&format!("{line} --time 0.4 --threads 2 --sectors 2 --trajectory b.xyz --checkpoint c"));
+    folder.json("resume c --time 1.6");
+    assert_eq!(folder.text("a.xyz"), folder.text("b.xyz"));
+    let frames = formats::read_all(&folder.path("a.xyz"), None).unwrap();
+    let times: Vec<f64> = frames.map(|frame| frame.unwrap().time.unwrap()).collect();
+    assert_eq!((times.len(), times[0], times[1], times[5], times[17]), (18, 0.0, 0.1, 0.2, 1.6));
+    assert!(times[1..].windows(2).all(|two| ((two[1] / two[0]).powi(4) - 2.0).abs() < 1e-12));
+}
