@@ -39,7 +39,7 @@ impl Rdf {
         let end = settings.max_distance.unwrap_or(usual);
         if end <= start || end > longest {
             return Err(Error::setting(format!(
-                "measure.max_distance is {end}: it must be above the least contact distance, {start}, \
+                "«measure.max_distance» is {end}: it must be above the least contact distance, {start}, \
                  and at most the box's longest side, {longest}"
             )));
         }
@@ -75,11 +75,12 @@ impl Rdf {
 
         let mut table = Table::new("rdf", &columns);
         let (room, balls) = (room_for_centres(&end.dynamics.domain, census.mean_diameter), end.count() as f64);
+        let free_share = end.dynamics.free_volume() / end.dynamics.domain.volume();
         let members = |kind: usize| census.species.get(kind).map_or(0.0, |&balls| balls as f64);
         for bin in 0..self.bins {
             let r = self.edge(bin) + self.width / 2.0;
             let shell = room.ball_volume(self.edge(bin + 1)) - room.ball_volume(self.edge(bin));
-            let chance = shell * share_inside(&room, r) / room.volume();
+            let chance = shell * share_inside(&room, r) / (room.volume() * free_share);
             let all = |row: &[f64]| row[1 + bin..].iter().step_by(self.bins).sum::<f64>();
             let mut row = vec![r];
             row.extend(cells(self.blocks.mean(|row| all(row) / (0.5 * balls * balls * chance)).estimate()));

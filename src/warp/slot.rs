@@ -19,8 +19,6 @@ pub(super) struct Slot<P: Process> {
     committed: (f64, u64),
     /// The limit of its last turn.
     pub limit: f64,
-    /// Seconds of work since it was made.
-    pub busy: f64,
 }
 
 impl<P: Process> Slot<P> {
@@ -37,7 +35,6 @@ impl<P: Process> Slot<P> {
             lead: Lead::default(),
             committed: (0.0, 0),
             limit: 0.0,
-            busy: 0.0,
         }
     }
 

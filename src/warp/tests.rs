@@ -160,7 +160,6 @@ fn a_rebuilt_kernel_follows_its_owners_and_keeps_its_profile() {
     assert_eq!(kernel.profile().total.committed, 2 * first);
     let homes = kernel.visit(|id, _| format!("{id} {}", std::thread::current().name().unwrap())).unwrap();
     assert_eq!(homes, ["0 warp-1", "1 warp-0", "2 warp-1"]);
-    assert!(kernel.busy_seconds().iter().all(|&seconds| seconds > 0.0));
     let misfit = kernel.rebuild(2, Some(&[0, 2]), |id| Host::new(&model, id, 2));
     assert!(matches!(misfit, Err(KernelError::Settings(_))));
 }

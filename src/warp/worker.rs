@@ -102,7 +102,7 @@ impl<P: Process> Worker<P> {
         for slot in &mut self.slots {
             slot.commit(self.until)?;
             slot.refresh(self.until, &mut self.log.totals)?;
-            slot.busy += self.log.lap(Phase::Commit, slot.id);
+            self.log.lap(Phase::Commit, slot.id);
         }
         Ok(())
     }
@@ -250,7 +250,7 @@ impl<P: Process> Worker<P> {
         let enough = time >= self.throttle.pace() || states >= MOST_UNCOMMITTED;
         if time > 0.0 && (enough || slot.history_bytes >= self.budget / 2) {
             slot.commit(self.gvt)?;
-            slot.busy += self.log.lap(Phase::Commit, slot.id);
+            self.log.lap(Phase::Commit, slot.id);
         }
         Ok(())
     }
@@ -259,7 +259,7 @@ impl<P: Process> Worker<P> {
         let slot = &mut self.slots[index];
         let read = slot.read_mail(&mut self.out);
         if read > 0 {
-            slot.busy += self.log.lap_reading(slot.id, read, slot.newly_undone());
+            self.log.lap_reading(slot.id, read, slot.newly_undone());
         }
         let executed = slot.advance(limit, quota, &mut self.out);
         let was_due = slot.earliest;
@@ -272,7 +272,7 @@ impl<P: Process> Worker<P> {
         slot.record.take_from(&mut self.out);
         self.agenda.set(index, slot.due(self.until.next_down()));
         self.throttle.adjust(&self.log.totals, self.gvt, self.until);
-        slot.busy += self.log.lap(Phase::Events, slot.id);
+        self.log.lap(Phase::Events, slot.id);
         self.route()
     }
 

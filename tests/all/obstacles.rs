@@ -189,3 +189,14 @@ fn the_bins_of_the_galton_board_fill_as_the_binomial_says() {
     // With six degrees of freedom, chance exceeds this once in a thousand times.
     assert!(chi_squared < 22.5, "{chi_squared}: {bins:?}");
 }
+
+#[test]
+fn near_pairs_in_a_container_are_counted_against_its_own_density() {
+    let folder = folder();
+    folder.write("s.toml", "box = 40\ndim = 2\n[[obstacle]]\nfile = 'cube.obj'\ninside = true\nscale = 20");
+    folder.json("run s.toml --balls 400 --radius 0.05 --time 20 --measure rdf --sample-every 0.1 --tables t");
+    let text = folder.text("t/rdf.csv");
+    let g: Vec<f64> = text.lines().skip(1).map(|row| row.split(',').nth(1).unwrap().parse().unwrap()).collect();
+    let mean = g.iter().sum::<f64>() / g.len() as f64;
+    assert!((mean - 1.0).abs() < 0.04, "a thin gas has g = 1, not {mean}");
+}

@@ -284,11 +284,6 @@ impl<P: Process> Kernel<P> {
         Ok(self.own(&self.places).filter_map(|(_, worker, _)| shares[worker].next()).collect())
     }
 
-    /// The seconds that each process has worked since it was made, in order of id.
-    pub(crate) fn busy_seconds(&self) -> Vec<f64> {
-        self.slots().map(|slot| slot.busy).collect()
-    }
-
     /// What all runs so far have done, and where their time went. It takes some microseconds a process.
     pub fn profile(&self) -> Profile {
         let logs: Vec<_> = self.workers.iter().map(|worker| &worker.log).collect();

@@ -139,11 +139,10 @@ impl Log {
     }
 
     /// A lap in which a process read some messages and undid some states, each taken to cost the same.
-    pub fn lap_reading(&mut self, process: ProcessId, messages: usize, undone: u64) -> f64 {
+    pub fn lap_reading(&mut self, process: ProcessId, messages: usize, undone: u64) {
         let seconds = self.lap(Phase::Mail, process);
         self.messages_read += messages as u64;
         self.undo_seconds += seconds * undone as f64 / (undone + messages as u64) as f64;
-        seconds
     }
 
     /// Whether the last lap ended after the deadline.
