@@ -6,11 +6,11 @@
 import { parseArgs } from "node:util";
 import { fileURLToPath } from "node:url";
 import { Client, launch, project, summary } from "../scripts/viewer/client.js";
-import { Camera } from "../src/stream/page/camera.js";
-import { World } from "../src/stream/page/world.js";
+import { Camera } from "../src/live/page/camera.js";
+import { World } from "../src/live/page/world.js";
 
 /** @import { View } from "../scripts/viewer/client.js" */
-/** @import { Frame, Scene } from "../src/stream/page/world.js" */
+/** @import { Frame, Scene } from "../src/live/page/world.js" */
 
 const { values: options } = parseArgs({
   options: {

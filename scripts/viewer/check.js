@@ -5,8 +5,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, test } from "node:test";
-import { addScaled, product, turnBetween } from "../../src/stream/page/motion.js";
-import { World } from "../../src/stream/page/world.js";
+import { addScaled, product, turnBetween } from "../../src/live/page/motion.js";
+import { World } from "../../src/live/page/world.js";
 import { openBrowser, openPage } from "./browser.js";
 import { launch, project, summary } from "./client.js";
 

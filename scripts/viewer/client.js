@@ -3,10 +3,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import WebSocket from "ws";
-import { decode } from "../../src/stream/page/world.js";
+import { decode } from "../../src/live/page/world.js";
 
-/** @import { Frame, Scene } from "../../src/stream/page/world.js" */
-/** @typedef {ReturnType<import("../../src/stream/page/camera.js").Camera["describe"]>} View */
+/** @import { Frame, Scene } from "../../src/live/page/world.js" */
+/** @typedef {ReturnType<import("../../src/live/page/camera.js").Camera["describe"]>} View */
 
 /** Starts a command. `url` is its page, and `ended` its exit status and what it printed.
  * @param {string} binary @param {string[]} words */

@@ -5,11 +5,20 @@ use super::{Lane, Patience, World};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+/// A build that has no ranks is spared the code for every type that they could exchange.
+const HAS_RANKS: bool = cfg!(any(test, feature = "mpi"));
+
 pub(super) fn encode<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
+    if !HAS_RANKS {
+        unreachable!("a lone process talks to nobody");
+    }
     rmp_serde::to_vec_named(value).expect("what ranks tell each other is plain data")
 }
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
+    if !HAS_RANKS {
+        unreachable!("a lone process talks to nobody");
+    }
     rmp_serde::from_slice(bytes).expect("every rank runs the same program, and is at the same point of it")
 }
 
@@ -83,7 +92,7 @@ impl World {
 
     /// Merges every rank's value, in rank order, and gives the result to all.
     pub fn reduce<T: Serialize + DeserializeOwned>(self, value: T, merge: impl Fn(T, T) -> T) -> T {
-        if self.is_alone() {
+        if !HAS_RANKS || self.is_alone() {
             return value;
         }
         decode(&self.reduce_bytes(encode(&value), &|low, high| encode(&merge(decode(low), decode(high)))))

@@ -28,11 +28,17 @@ pub(crate) use prepare::Prepared;
 pub(crate) use prepare::prepare;
 pub(crate) use ranks::prepare_across;
 
+use crate::physics::Ball;
+use rayon::prelude::*;
+
 /// Balls worth handing to another thread.
 const GRAIN: usize = 1 << 13;
 
 /// Changes every ball, on all cores if there are many.
-fn each(balls: &mut [crate::physics::Ball], change: impl Fn(&mut crate::physics::Ball) + std::marker::Sync + Send) {
-    use rayon::prelude::*;
-    balls.par_iter_mut().with_min_len(GRAIN).for_each(change);
+fn each(balls: &mut [Ball], change: impl Fn(&mut Ball) + Sync) {
+    // Not generic, so that the parallel machinery is compiled once.
+    fn in_chunks(balls: &mut [Ball], change: &(dyn Fn(&mut [Ball]) + Sync)) {
+        balls.par_chunks_mut(GRAIN).for_each(change);
+    }
+    in_chunks(balls, &|balls| balls.iter_mut().for_each(&change));
 }

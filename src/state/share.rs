@@ -25,10 +25,22 @@ pub trait Balls {
 
     /// The least and the most of a value, or infinity and minus infinity.
     fn range(&self, value: impl Fn(&Ball) -> f64 + Sync + Send) -> (f64, f64) {
-        let wider = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
-        let values = self.here().par_iter().with_min_len(1 << 13).map(value).map(|value| (value, value));
-        self.world().reduce(values.reduce(|| (f64::INFINITY, f64::NEG_INFINITY), wider), wider)
+        let part =
+            |balls: &[Ball]| balls.iter().map(&value).fold(NO_RANGE, |range, value| wider(range, (value, value)));
+        range_in_chunks(self.world(), self.here(), &part)
     }
+}
+
+type Range = (f64, f64);
+const NO_RANGE: Range = (f64::INFINITY, f64::NEG_INFINITY);
+
+fn wider(a: Range, b: Range) -> Range {
+    (a.0.min(b.0), a.1.max(b.1))
+}
+
+/// Not generic, so that the parallel machinery is compiled once.
+fn range_in_chunks(world: World, balls: &[Ball], part: &(dyn Fn(&[Ball]) -> Range + Sync)) -> Range {
+    world.reduce(balls.par_chunks(1 << 13).map(part).reduce(|| NO_RANGE, wider), wider)
 }
 
 /// One rank's balls, before they are a state.

@@ -61,16 +61,22 @@ impl Sum {
     }
 
     pub fn of<T: Sync>(items: &[T], term: impl Fn(&T) -> f64 + Sync) -> Sum {
+        Sum::in_chunks(items.len(), &|chunk| items[chunk].iter().map(&term).collect())
+    }
+
+    /// Not generic, so that the parallel machinery is compiled once for all sums.
+    fn in_chunks(count: usize, part: &(dyn Fn(std::ops::Range<usize>) -> Sum + Sync)) -> Sum {
         const CHUNK: usize = 1 << 15;
-        let part = |items: &[T]| items.iter().map(&term).collect::<Sum>();
-        if items.len() <= CHUNK {
-            return part(items);
+        if count <= CHUNK {
+            return part(0..count);
         }
         let merged = |mut sum: Sum, other: Sum| {
             sum.merge(&other);
             sum
         };
-        items.par_chunks(CHUNK).map(part).reduce(Sum::default, merged)
+        let chunks =
+            (0..count.div_ceil(CHUNK)).into_par_iter().map(|chunk| chunk * CHUNK..count.min((chunk + 1) * CHUNK));
+        chunks.map(part).reduce(Sum::default, merged)
     }
 }
 

@@ -51,7 +51,7 @@ fn run() -> Result<serde_json::Value> {
         "undone": total.map(|total| total.states_undone),
         "threads": profile.as_ref().map(|profile| profile.threads),
         "thread_changes": profile.as_ref().map(|profile| profile.thread_changes),
-        "search": engine.search().map(engine::Search::name),
+        "search": engine.search().map(balls::Search::name),
         "moves": engine.work().cell_crossings,
         "lanes": engine.work().pair_tests,
         "rebuilds": engine.work().rebuilds,
