@@ -3,21 +3,11 @@
 
 use std::io::{self, Write};
 
-use super::Frame;
 use super::fault::Parsed;
-use super::text::{Column, Lines, Table, words, write_rows};
+use super::text::{Lines, words, write_rows};
+use super::{Frame, csv};
 
-const COLUMNS: [(Column, &str); 9] = [
-    (Column::Position(0), "x"),
-    (Column::Position(1), "y"),
-    (Column::Velocity(0), "vx"),
-    (Column::Velocity(1), "vy"),
-    (Column::Radius, "radius"),
-    (Column::Mass, "mass"),
-    (Column::Skipped, "red"),
-    (Column::Skipped, "green"),
-    (Column::Skipped, "blue"),
-];
+const COLUMNS: [&str; 9] = ["x", "y", "vx", "vy", "radius", "mass", "_", "_", "_"];
 const WITHOUT_COLOUR: usize = 6;
 
 /// Whether a row could be one of this format.
@@ -34,7 +24,7 @@ pub(super) fn read(lines: &mut Lines) -> Parsed<Option<Frame>> {
         }
         lines.put_back();
     }
-    let mut table = Table::new(COLUMNS.into_iter().take(width))?;
+    let mut table = csv::table(&COLUMNS[..width])?;
     lines.rows(count, |line| table.push_line(line))?;
     if let Some(line) = lines.content()? {
         return Err(line.expected(&format!("the end of the file after {count} balls (is the count too small?)")));

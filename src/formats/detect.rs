@@ -18,25 +18,23 @@ pub(super) fn detect(source: &Source, named: Option<Format>) -> Parsed<Format> {
         return Ok(Format::Gsd);
     }
     let text = String::from_utf8_lossy(&head).replace('\u{a0}', " ");
+    if text.starts_with("# vtk DataFile") || text.contains("<VTKFile") {
+        return Ok(Format::Vtk);
+    }
     if named == Some(Format::Xyzd) && text.contains(|c: char| c.is_control() && !c.is_whitespace()) {
         return Ok(Format::Xyzd);
     }
     if text.trim().is_empty() {
         return Err(Fault::new("the file is empty"));
     }
+    if text.contains('\0') {
+        let message =
+            "the file holds binary data (NUL bytes) but is neither GSD nor xyzd; save the state as text or GSD";
+        return named.filter(|&format| format == Format::Gsd).ok_or_else(|| Fault::new(message));
+    }
     // So many files are called .txt that the name alone says nothing.
     let fallback = named.filter(|&format| !matches!(format, Format::Algs4 | Format::Xyzd));
-    let format = if text.contains('\0') {
-        named.filter(|&format| format == Format::Gsd)
-    } else {
-        of_text(&text, named).or(fallback)
-    };
-    format.ok_or_else(|| {
-        if text.contains('\0') {
-            return Fault::new(
-                "the file holds binary data (NUL bytes) but is neither GSD nor xyzd; save the state as text or GSD",
-            );
-        }
+    of_text(&text, named).or(fallback).ok_or_else(|| {
         Fault::new(format!(
             "the content is in no known format; if it is a state file, name its format with «format» ({}). \
              A table needs a header such as x,y,z,radius, or «columns»",
@@ -81,7 +79,7 @@ fn of_text(text: &str, named: Option<Format>) -> Option<Format> {
         }
         _ => lines
             .iter()
-            .any(|line| !is_filler(line) && csv::is_row(line) || csv::names_sizes(line))
+            .any(|line| !is_filler(line) && csv::is_row(line, None) || csv::names_sizes(line))
             .then_some(Format::Csv),
     }
 }
@@ -93,7 +91,7 @@ fn is_table(lines: &[&str], count: usize) -> bool {
         [x, _, _, _] => number(x).is_ok_and(|x| x.fract() != 0.0),
         _ => false,
     };
-    above.array_windows().any(|[header, row]| csv::header_separator(header).is_some() && csv::is_row(row))
+    above.array_windows().any(|[header, row]| csv::header_separator(header).is_some() && csv::is_row(row, None))
         || (below.get(1).is_some_and(begins_with_x) && !below[0].to_lowercase().contains("properties"))
 }
 

@@ -36,6 +36,8 @@ pub struct Frame {
     pub(crate) precision: Precision,
     /// The line of each ball in a text file, else empty. Writers ignore it.
     pub(crate) lines: Vec<u32>,
+    /// If the rows are rigid bodies, the title and the fields of each column that no ball has.
+    pub(crate) of_bodies: Option<Vec<(String, Vec<String>)>>,
     /// Where these balls stand in a frame that is written a part at a time.
     pub(crate) part: Option<Part>,
     /// What the user should know about how the file was understood. Writers ignore them.

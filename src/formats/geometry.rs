@@ -1,6 +1,7 @@
 //! From the box that a file states to one that runs from 0 to L, and back.
 
 use std::borrow::Cow;
+use std::f64::consts::PI;
 
 use super::Frame;
 use super::fault::{Fault, Parsed};
@@ -29,9 +30,13 @@ pub(super) fn sides_of_cell(edges: &[f64; 9]) -> Parsed<[f64; 3]> {
     if axes_of_cell(edges)? == [0, 1, 2] { Ok([edges[0], edges[4], edges[8]]) } else { Err(Fault::triclinic()) }
 }
 
-/// What a density is multiplied by. LAMMPS takes a sphere's volume even in 2-D, and a point's density as its mass.
-pub(super) fn volume(radius: f64) -> f64 {
-    if radius > 0.0 { 4.0 * std::f64::consts::PI / 3.0 * radius * radius * radius } else { 1.0 }
+/// What a density is multiplied by. LAMMPS takes a point's density as its mass.
+pub(super) fn volume(radius: f64, dim: usize) -> f64 {
+    match dim {
+        _ if radius <= 0.0 => 1.0,
+        2 => PI * radius * radius,
+        _ => 4.0 * PI / 3.0 * radius * radius * radius,
+    }
 }
 
 impl Frame {
@@ -84,17 +89,19 @@ impl Frame {
         Ok(())
     }
 
-    /// Turns the densities that were read in place of masses into masses.
+    /// Turns the densities that were read in place of masses into masses. LAMMPS takes a sphere's volume even in 2-D.
     pub(super) fn weigh_by_density(&mut self) {
         for (density, &radius) in self.masses.iter_mut().flatten().zip(self.radii.iter().flatten()) {
-            *density *= volume(radius);
+            *density *= volume(radius, 3);
         }
     }
 
-    /// The same with a note, for a format that does not define such a column.
-    pub(super) fn weigh_by_density_column(&mut self) {
-        self.weigh_by_density();
-        self.notes.push("each mass is the column `density` times the volume of a sphere".into());
+    /// Turns the momenta that were read in place of velocities into velocities.
+    pub(super) fn divide_by_masses(&mut self) {
+        let pairs = self.velocities.iter_mut().flatten().zip(self.masses.iter().flatten());
+        pairs
+            .filter(|(_, mass)| **mass > 0.0)
+            .for_each(|(momentum, mass)| *momentum = momentum.map(|part| part / mass));
     }
 
     /// Whether every ball lies in, and moves within, one plane of constant z.

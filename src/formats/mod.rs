@@ -50,7 +50,7 @@ pub(crate) use trajectory::{Mark, TrajectoryWriter};
 pub(crate) use write::check_single;
 pub(crate) use write::{output_format, stage, stage_parts, takes_parts};
 #[cfg(any(test, fuzzing))]
-pub(crate) use {read::read_bytes, write::write_to};
+pub(crate) use {read::read_bytes, write::to_bytes};
 
 /// Whether a reader is to parse the next frame, or only find its end and return an empty one.
 #[derive(Clone, Copy, PartialEq, Eq)]

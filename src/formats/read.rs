@@ -28,30 +28,27 @@ pub fn read(path: &Path, options: ReadOptions) -> Result<Frame> {
 
 /// The same, with the titles of a table's `columns` if there are any.
 pub(crate) fn read_named(path: &Path, options: ReadOptions, columns: &[String]) -> Result<Frame> {
-    let input = Source::new(path).and_then(|source| Input::new(source, path, options.format, columns));
-    input.and_then(|input| input.frame(options.frame)).map_err(|fault| fault.in_file(path))
+    let input = Input::open(path, options.format, columns);
+    input.and_then(|input| input.frame(options.frame)).and_then(of_balls).map_err(|fault| fault.in_file(path))
 }
 
 /// The same, but a table need have no positions. Its balls then have `dim` dimensions, and lie at the origin.
 pub(crate) fn read_sizes(path: &Path, options: ReadOptions, columns: &[String], dim: usize) -> Result<Frame> {
-    let input = Source::new(path).and_then(|source| Input::new(source, path, options.format, columns));
-    input
-        .and_then(|input| Input { sizes_in: Some(dim), ..input }.frame(options.frame))
-        .map_err(|fault| fault.in_file(path))
+    let input = Input::open(path, options.format, columns).map(|input| Input { sizes_in: Some(dim), ..input });
+    input.and_then(|input| input.frame(options.frame)).and_then(of_balls).map_err(|fault| fault.in_file(path))
 }
 
 /// Whether a file is a table of sizes with no positions. A pipe is not looked at, as it can be read only once.
 pub(crate) fn lists_sizes(path: &Path, format: Option<Format>, columns: &[String]) -> bool {
     let lists = |input: Input| Ok(input.format == Format::Csv && csv::lists_sizes(&input.source, &input.naming)?);
-    path.is_file() && Input::new(Source::File(path.into()), path, format, columns).and_then(lists).unwrap_or(false)
+    path.is_file() && Input::open(path, format, columns).and_then(lists).unwrap_or(false)
 }
 
 /// Reads one frame from the content of a file called `name`.
 #[cfg(any(test, fuzzing))]
 pub fn read_bytes(bytes: &[u8], name: &str, options: ReadOptions) -> Result<Frame> {
-    let (source, path) = (Source::Memory(bytes.into()), Path::new(name));
-    let input = Input::new(source, path, options.format, &[]);
-    input.and_then(|input| input.frame(options.frame)).map_err(|fault| fault.in_file(path))
+    let input = Input::new(Source::Memory(bytes.into()), name.as_ref(), options.format, &[]);
+    input.and_then(|input| input.frame(options.frame)).and_then(of_balls).map_err(|fault| fault.in_file(name.as_ref()))
 }
 
 /// Every frame of a file, one at a time. Each lists the species of the whole file, which is read twice for that.
@@ -65,44 +62,52 @@ pub(crate) fn read_all_named(
     format: Option<Format>,
     columns: &[String],
 ) -> Result<impl Iterator<Item = Result<Frame>> + use<>> {
-    let opened = Source::new(path).and_then(|source| open_all(&Input::new(source, path, format, columns)?));
-    let (frames, mut roster) = opened.map_err(|fault| fault.in_file(path))?;
+    let (frames, mut roster) = Input::open(path, format, columns).and_then(open_all).map_err(|it| it.in_file(path))?;
     let mut frames = Some(frames);
     let path = path.to_owned();
     Ok(std::iter::from_fn(move || {
-        let next = frames.as_mut()?(Want::Parse).and_then(|frame| frame.map(checked).transpose());
+        let next =
+            frames.as_mut()?(Want::Parse).and_then(|frame| frame.map(of_balls).transpose()?.map(checked).transpose());
         frames.take_if(|_| next.is_err());
         next.map(|frame| frame.map(|frame| roster.apply(frame))).map_err(|fault| fault.in_file(&path)).transpose()
     }))
 }
 
-fn open_all(input: &Input) -> Parsed<(Frames, Roster)> {
-    let (source, format) = (&input.source, input.format);
+fn of_balls(frame: Frame) -> Parsed<Frame> {
+    let message = "it holds rigid bodies, not balls; only `run` and `verify` read them, and not from a pipe. \
+                   To take a table's rows as balls, leave out their shapes and orientations with «columns»";
+    if frame.of_bodies.is_some() { Err(Fault::new(message)) } else { Ok(frame) }
+}
+
+fn open_all(mut input: Input) -> Parsed<(Frames, Roster)> {
     // A fault ends the list early, and is reported when its frame's turn comes.
-    let list = |mut ahead: Frames| Roster::of(format, std::iter::from_fn(|| ahead(Want::Parse).ok().flatten()));
-    let roster = list(open(input)?);
-    if format != Format::LammpsDump || !roster.mixes_numbers_and_names() {
-        return Ok((open(input)?, roster));
+    let list = |format, mut ahead: Frames| Roster::of(format, std::iter::from_fn(|| ahead(Want::Parse).ok().flatten()));
+    let mut roster = list(input.format, open(&input)?);
+    if input.format == Format::LammpsDump && roster.mixes_numbers_and_names() {
+        // Some frame has two types of one element, so all are named by type.
+        input.species = &["type"];
+        roster = list(input.format, open(&input)?);
     }
-    // Some frame has two types of one element, so all are named by type.
-    let by_type = || -> Parsed<Frames> {
-        let mut lines = Lines::new(source.text()?);
-        Ok(Box::new(move |want| dump::read_naming(&mut lines, want, &["type"])))
-    };
-    Ok((by_type()?, list(by_type()?)))
+    Ok((open(&input)?, roster))
 }
 
 /// A file, and how it is to be read.
-struct Input {
+pub(super) struct Input {
     source: Source,
     format: Format,
     naming: csv::Naming,
     /// If only sizes are wanted, the dimensions of their balls.
     sizes_in: Option<usize>,
+    /// The columns of a dump that are preferred for the names of species.
+    species: &'static [&'static str],
 }
 
 impl Input {
-    fn new(source: Source, path: &Path, chosen: Option<Format>, columns: &[String]) -> Parsed<Input> {
+    pub fn open(path: &Path, chosen: Option<Format>, columns: &[String]) -> Parsed<Input> {
+        Input::new(Source::new(path)?, path, chosen, columns)
+    }
+
+    pub fn new(source: Source, path: &Path, chosen: Option<Format>, columns: &[String]) -> Parsed<Input> {
         let found = chosen.map_or_else(|| detect(&source, Format::from_extension(path)), Ok);
         let format = match found {
             _ if columns.is_empty() => found?,
@@ -115,10 +120,11 @@ impl Input {
                 )));
             }
         };
-        Ok(Input { source, format, naming: csv::Naming::new(path, columns), sizes_in: None })
+        let species = &["typelabel", "element"];
+        Ok(Input { source, format, naming: csv::Naming::new(path, columns), sizes_in: None, species })
     }
 
-    fn frame(&self, wanted: Option<i64>) -> Parsed<Frame> {
+    pub fn frame(&self, wanted: Option<i64>) -> Parsed<Frame> {
         checked(match wanted {
             Some(index @ 0..) => nth(self, index.unsigned_abs()),
             from_end => from_the_end(self, from_end),
@@ -133,20 +139,21 @@ fn checked(frame: Frame) -> Parsed<Frame> {
 /// Gives the next frame each time that it is called, and then `None`.
 type Frames = Box<dyn FnMut(Want) -> Parsed<Option<Frame>>>;
 
+fn by_line(source: &Source, read: impl Fn(&mut Lines, Want) -> Parsed<Option<Frame>> + 'static) -> Parsed<Frames> {
+    let mut lines = Lines::new(source.text()?);
+    Ok(Box::new(move |want| read(&mut lines, want)))
+}
+
 fn open(input: &Input) -> Parsed<Frames> {
-    let Input { source, format, naming, sizes_in } = input;
-    let by_line = |read: fn(&mut Lines, Want) -> Parsed<Option<Frame>>| -> Parsed<Frames> {
-        let mut lines = Lines::new(source.text()?);
-        Ok(Box::new(move |want| read(&mut lines, want)))
-    };
+    let &Input { ref source, format, ref naming, sizes_in, species } = input;
     match format {
-        Format::Xyz => by_line(xyz::read),
-        Format::Sph => by_line(sph::read),
-        Format::LammpsDump => by_line(dump::read),
-        Format::LammpsData => by_line(|lines, _| data::read(lines)),
-        Format::Algs4 => by_line(|lines, _| algs4::read(lines)),
+        Format::Xyz => by_line(source, xyz::read),
+        Format::Sph => by_line(source, sph::read),
+        Format::LammpsDump => by_line(source, move |lines, want| dump::read(lines, want, species)),
+        Format::LammpsData => by_line(source, |lines, _| data::read(lines)),
+        Format::Algs4 => by_line(source, |lines, _| algs4::read(lines)),
         Format::Csv => {
-            let mut reader = csv::Reader::open(source, naming, *sizes_in)?;
+            let mut reader = csv::Reader::open(source, naming, sizes_in)?;
             Ok(Box::new(move |want| reader.next(want)))
         }
         Format::Xyzd => {
@@ -158,7 +165,8 @@ fn open(input: &Input) -> Parsed<Frames> {
             Ok(Box::new(move |want| reader.next(want)))
         }
         Format::Vtk | Format::Vtp | Format::Pvd => Err(Fault::new(
-            "balls are only written as VTK, not read; start from another format, such as .csv, or give a mesh with «obstacle»",
+            "this is VTK, in which balls are written for ParaView but not read; write the state as .csv, .xyz or .gsd \
+             to start from it, or give a mesh with «obstacle»",
         )),
         Format::Dynamo => {
             let mut input = Some(source.text()?);

@@ -23,7 +23,7 @@ impl Source {
     pub fn new(path: &Path) -> Parsed<Source> {
         let kind = std::fs::metadata(path)?.file_type();
         if kind.is_dir() {
-            Err(Fault::new("this is a folder; name a state file"))
+            Err(Fault::new("this is a folder; name a file"))
         } else if kind.is_file() {
             Ok(Source::File(path.to_owned()))
         } else {

@@ -3,15 +3,11 @@
 use std::collections::HashMap;
 
 use super::fault::{Fault, Parsed, quote};
+use super::xyz::elements;
 use super::{Frame, Species};
 
 /// The most bytes in the name of a species.
 pub(crate) const MAX_NAME: usize = 256;
-
-/// ASE refuses a species that is not one of these.
-const ELEMENTS: &str = "X H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se \
-    Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta \
-    W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm Md No Lr";
 
 pub(super) fn check_name(name: &str) -> Parsed<()> {
     if name.len() > MAX_NAME {
@@ -24,24 +20,25 @@ pub(super) fn check_name(name: &str) -> Parsed<()> {
 #[derive(Default)]
 pub(super) struct Gatherer {
     known: HashMap<String, u32>,
-    species: Species,
+    pub species: Species,
 }
 
 impl Gatherer {
     pub fn push(&mut self, name: &str) -> Parsed<()> {
-        let Species { index, names } = &mut self.species;
+        check_name(name)?;
+        let Species { index, names } = &self.species;
         let previous = index.last().copied().filter(|&last| names[last as usize] == name);
-        let found = match previous.or_else(|| self.known.get(name).copied()) {
-            Some(found) => found,
-            None => {
-                check_name(name)?;
-                self.known.insert(name.to_owned(), names.len() as u32);
-                names.push(name.to_owned());
-                names.len() as u32 - 1
-            }
-        };
-        index.push(found);
+        let place = previous.unwrap_or_else(|| self.place(name));
+        self.species.index.push(place);
         Ok(())
+    }
+
+    /// A name's place among those met so far.
+    pub fn place(&mut self, name: &str) -> u32 {
+        self.known.get(name).copied().unwrap_or_else(|| {
+            self.species.names.push(name.into());
+            *self.known.entry(name.into()).or_insert(self.species.names.len() as u32 - 1)
+        })
     }
 
     /// The species in order of name (2 before 10), so that the order of the rows does not matter.
@@ -87,24 +84,20 @@ impl<'a> Labels<'a> {
         Labels::new(frame, is_word, |index| format!("type{}", index + 1))
     }
 
-    /// The frame's names if each is a chemical symbol.
+    /// The frame's names if each is a chemical symbol. ASE refuses any other species.
     pub fn elements(frame: &'a Frame) -> Labels<'a> {
-        let is_element = |name: &str| ELEMENTS.split(' ').any(|element| element == name);
-        Labels::new(frame, is_element, |index| ELEMENTS.split(' ').nth(index).unwrap_or("X").to_owned())
-    }
-
-    fn index(&self, row: usize) -> usize {
-        self.index.map_or(0, |index| index[row] as usize)
+        let is_element = |name: &str| elements::entries().any(|(symbol, _)| symbol == name);
+        Labels::new(frame, is_element, |index| elements::entries().nth(index).map_or("X", |it| it.0).to_owned())
     }
 
     pub fn of(&self, row: usize) -> &str {
-        &self.names[self.index(row)]
+        &self.names[self.index.map_or(0, |index| index[row] as usize)]
     }
 }
 
 impl Frame {
     /// Forgets species that only fill a column which the format requires.
     pub(super) fn drop_placeholder_species(&mut self, placeholder: &str) {
-        self.species.take_if(|species| species.names == [placeholder]);
+        self.species.take_if(|species| species.names == [placeholder] && self.of_bodies.is_none());
     }
 }

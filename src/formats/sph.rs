@@ -5,20 +5,12 @@ use std::io::{self, Write};
 use super::fault::{Parsed, quote};
 use super::geometry::sides_of_cell;
 use super::species::Labels;
-use super::text::{Column, Digits, Lines, Table, joined, words, write_rows};
-use super::{Frame, Want};
+use super::text::{Digits, Lines, joined, words, write_rows};
+use super::{Frame, Want, csv};
 
 const LETTERS: usize = 26;
 /// The cells and neighbour lists of Smallenburg's EDMD are made for diameters up to 1.
 const LARGEST_RADIUS: f64 = 0.5;
-
-const COLUMNS: [(Column, &str); 5] = [
-    (Column::Species, "species"),
-    (Column::Position(0), "x"),
-    (Column::Position(1), "y"),
-    (Column::Position(2), "z"),
-    (Column::Radius, "radius"),
-];
 
 pub(super) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
     let Some(count) = lines.count()? else { return Ok(None) };
@@ -27,9 +19,14 @@ pub(super) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
         return lines.skip_rows(count);
     }
     let mut digits = Digits::default();
-    let lengths = read_box(&words(line.text), &mut digits).map_err(|fault| fault.at(line.number))?;
-    let lengths = lengths.ok_or_else(|| line.expected("the three sides of the box"))?;
-    let mut table = Table::new(COLUMNS)?.open_ended();
+    let lengths = match digits.read_all(&words(line.text)).map_err(|fault| fault.at(line.number))?[..] {
+        [x, y] => [x, y, 0.0],
+        [x, y, z] => [x, y, z],
+        ref edges if let Ok(edges) = edges.try_into() => sides_of_cell(edges).map_err(|fault| fault.at(line.number))?,
+        _ => return Err(line.expected("the three sides of the box")),
+    };
+    let mut table = csv::table(&["species", "x", "y", "z", "radius"])?;
+    table.open_ended = true;
     lines.rows(count, |line| table.push_line(line))?;
 
     let mut frame = Frame { lengths: Some(lengths), periodic: Some([true; 3]), ..table.finish()? };
@@ -37,17 +34,6 @@ pub(super) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
     frame.drop_placeholder_species("a");
     frame.flatten_if_thin()?;
     Ok(Some(frame))
-}
-
-/// Two sides, three, or three edge vectors.
-fn read_box(fields: &[&str], digits: &mut Digits) -> Parsed<Option<[f64; 3]>> {
-    if let Some([x, y]) = digits.read_all(fields)? {
-        Ok(Some([x, y, 0.0]))
-    } else if let Some(edges) = digits.read_all(fields)? {
-        sides_of_cell(&edges).map(Some)
-    } else {
-        digits.read_all(fields)
-    }
 }
 
 pub(super) fn labels(frame: &Frame) -> Labels<'_> {

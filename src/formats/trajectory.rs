@@ -1,14 +1,14 @@
 //! A file of many frames, which a resumed run continues with the very bytes of an unbroken one.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::compression::Compression;
 use super::vtk::series;
-use super::write::{compressed, encode};
+use super::write::encode;
 use super::{Format, Frame, csv, gsd, losses};
-use crate::files::{is_stream, open_stream, sync_name};
+use crate::files::{buffered, is_stream, open_stream, sync_name};
 use crate::{Error, Result};
 
 const TAIL_BYTES: u64 = 1 << 16;
@@ -32,9 +32,8 @@ pub struct TrajectoryWriter {
     path: PathBuf,
     format: Format,
     file: File,
-    frames: u64,
-    gsd_index: Option<gsd::Index>,
-    stated: Option<csv::Stated>,
+    /// The end of the last frame. Its `bytes` and `tail` are only found by `sync`.
+    end: Mark,
 }
 
 impl TrajectoryWriter {
@@ -66,7 +65,7 @@ impl TrajectoryWriter {
             };
             let gsd_index = (format == Format::Gsd).then(|| gsd::Index::start(&mut file)).transpose()?;
             (format == Format::Pvd).then(|| series::end_at(&mut file, path, 0)).transpose()?;
-            Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames: 0, gsd_index, stated: None })
+            Ok(TrajectoryWriter { path: path.to_owned(), format, file, end: Mark { gsd_index, ..Mark::default() } })
         };
         start().map_err(|error| Error::write(path, error))
     }
@@ -93,52 +92,46 @@ impl TrajectoryWriter {
             (format == Format::Pvd).then(|| series::end_at(&mut file, path, mark.frames)).transpose()
         };
         cut().map_err(|error| Error::write(path, error))?;
-        let Mark { frames, gsd_index, stated, .. } = mark;
-        Ok(TrajectoryWriter { path: path.to_owned(), format, file, frames, gsd_index, stated })
+        Ok(TrajectoryWriter { path: path.to_owned(), format, file, end: mark })
     }
 
     /// What the user should know if `frame` comes next.
     pub fn note(&self, frame: &Frame) -> Option<String> {
-        let changes = self.stated?.has_other_columns(csv::Stated::after(self.stated, frame));
+        let changes = self.end.stated?.has_other_columns(csv::Stated::after(self.end.stated, frame));
         changes.then(|| "the frames differ in their columns, so the table has a new header where they change".into())
     }
 
     /// Adds a frame, and hands it to the operating system so that other programs can read it.
     pub fn append(&mut self, frame: &Frame) -> Result<()> {
         losses::check_holds(self.format, frame)?;
-        let written = match &mut self.gsd_index {
-            Some(index) => index.append(&mut self.file, frame, self.frames),
+        let written = match &mut self.end.gsd_index {
+            Some(index) => index.append(&mut self.file, frame, self.end.frames),
             None if self.format == Format::Pvd => {
-                series::write_frame(&self.path, frame, self.frames)?;
-                series::list_frame(&mut self.file, &self.path, frame, self.frames)
+                series::write_frame(&self.path, frame, self.end.frames)?;
+                series::list_frame(&mut self.file, &self.path, frame, self.end.frames)
             }
             None => {
-                let (mut out, compression) = (BufWriter::new(&self.file), Compression::from_extension(&self.path));
-                let written = if self.format == Format::Csv {
-                    let earlier = self.stated.replace(csv::Stated::after(self.stated, frame));
-                    compressed(&mut out, compression, |out| csv::write(out, frame, Some(self.frames), earlier))
-                } else {
-                    encode(&mut out, self.format, frame, Some(self.frames), compression)
-                };
-                written.and_then(|()| out.flush())
+                let after = (self.format == Format::Csv).then(|| csv::Stated::after(self.end.stated, frame));
+                let place = Some((self.end.frames, std::mem::replace(&mut self.end.stated, after)));
+                let compression = Compression::from_extension(&self.path);
+                buffered(&mut self.file, |out| encode(out, self.format, frame, place, compression))
             }
         };
         written.map_err(|error| Error::write(&self.path, error))?;
-        self.frames += u64::from(frame.is_last_part());
+        self.end.frames += u64::from(frame.is_last_part());
         Ok(())
     }
 
     /// Makes every frame so far durable, and returns the mark to store in a checkpoint.
     pub fn sync(&mut self) -> Result<Mark> {
         let mut sync = || {
-            let mut mark =
-                Mark { frames: self.frames, gsd_index: self.gsd_index, stated: self.stated, ..Mark::default() };
+            let mut mark = self.end;
             // A pipe or a device has nothing to make durable, and no place to return to.
             if !is_stream(&self.path) {
                 self.file.sync_data()?;
                 let closing = if self.format == Format::Pvd { series::CLOSING.len() } else { 0 };
                 mark.bytes = self.file.seek(SeekFrom::End(-(closing as i64)))?;
-                mark.tail = tail(&mut self.file, mark.bytes, self.gsd_index)?;
+                mark.tail = tail(&mut self.file, mark.bytes, self.end.gsd_index)?;
             }
             Ok(mark)
         };
@@ -153,7 +146,5 @@ fn tail(file: &mut File, end: u64, gsd_index: Option<gsd::Index>) -> io::Result<
     let mut bytes = vec![0; (end - start) as usize];
     file.seek(SeekFrom::Start(start))?;
     file.read_exact(&mut bytes)?;
-    let mut crc = flate2::Crc::new();
-    crc.update(&bytes);
-    Ok(crc.sum())
+    Ok(crc32fast::hash(&bytes))
 }

@@ -3,43 +3,72 @@
 use std::collections::HashMap;
 
 use super::fault::{Fault, Parsed, quote};
+use super::geometry::volume;
 use super::species::Gatherer;
-use super::text::{Column, Line, Table, number, words};
+use super::text::{Column, Table, number};
 use super::{Frame, Species};
 
+/// How one field follows from another, its base.
 #[derive(Clone, Copy)]
-pub(super) enum Factor {
-    Constant(f64),
-    Field(usize),
+pub(super) enum Law {
+    Scaled(f64),
+    /// A momentum, from a velocity and this field of masses.
+    Momentum(usize),
+    /// A mass, from this field of densities and a size of so many radii.
+    Mass(usize, f64),
+    /// A coordinate of another kind, which lies any number of periods away unless a field counts them. `slack` is what
+    /// the rounding of the box explains.
+    Coordinate {
+        scale: f64,
+        offset: f64,
+        period: f64,
+        turns: Option<usize>,
+        slack: f64,
+    },
 }
 
-/// Says that the field `product` is `factor` times the field `base`.
 #[derive(Clone, Copy)]
 pub(super) struct Relation {
     pub product: usize,
-    pub factor: Factor,
+    pub law: Law,
     pub base: usize,
 }
 
 impl Relation {
+    fn third(self) -> Option<usize> {
+        match self.law {
+            Law::Scaled(_) => None,
+            Law::Momentum(field) | Law::Mass(field, _) => Some(field),
+            Law::Coordinate { turns, .. } => turns,
+        }
+    }
+
     fn holds(self, fields: &[&str]) -> Parsed<bool> {
-        let (product, base) = (fields[self.product], fields[self.base]);
+        let texts = [fields[self.product], fields[self.base], self.third().map_or("1.0", |field| fields[field])];
         // Most twins are spelled alike, and need not be parsed.
-        let is_one = match self.factor {
-            Factor::Constant(factor) => factor == 1.0,
-            Factor::Field(field) => fields[field] == "1.0",
-        };
-        if is_one && product == base {
+        if matches!(self.law, Law::Scaled(1.0) | Law::Momentum(_)) && texts[0] == texts[1] && texts[2] == "1.0" {
             return Ok(true);
         }
-        let (factor, factor_text) = match self.factor {
-            Factor::Constant(factor) => (factor, None),
-            Factor::Field(field) => (number(fields[field])?, Some(fields[field])),
+        let values @ [found, base, third] = [number(texts[0])?, number(texts[1])?, number(texts[2])?];
+        let obeys = |slack: f64, law: &dyn Fn(f64, f64) -> f64| {
+            let excess = (found - law(base, third)).abs() - 2.0 * f64::from(f32::EPSILON) * found.abs() - slack;
+            let moved = |at: usize| values[at].abs() + rounding(texts[at], values[at]);
+            excess <= 0.0
+                || excess <= rounding(texts[0], found) + law(moved(1), moved(2)) - law(base.abs(), third.abs())
         };
-        let (found, unscaled) = (number(product)?, number(base)?);
-        let excess = (found - factor * unscaled).abs() - 2.0 * f64::from(f32::EPSILON) * found.abs();
-        let of_factor = || factor_text.map_or(0.0, |text| rounding(text, factor)) * unscaled.abs();
-        Ok(excess <= 0.0 || excess <= rounding(product, found) + factor.abs() * rounding(base, unscaled) + of_factor())
+        Ok(match self.law {
+            Law::Scaled(factor) => obeys(0.0, &|base, _| factor * base),
+            Law::Momentum(_) => obeys(0.0, &|velocity, mass| mass * velocity),
+            // Nothing in a row says whether it is a sphere or a disk.
+            Law::Mass(_, radii) => {
+                [2, 3].iter().any(|&dim| obeys(0.0, &|size, density| density * volume(size / radii, dim)))
+            }
+            Law::Coordinate { scale, offset, period, turns, slack } => {
+                let nearest = if period > 0.0 { ((found - offset - scale * base) / period).round() } else { 0.0 };
+                let turns = turns.map_or(nearest, |_| third);
+                obeys(slack * (1.0 + turns.abs()), &|base, _| offset + scale * base + turns * period)
+            }
+        })
     }
 }
 
@@ -54,13 +83,16 @@ fn rounding(text: &str, value: f64) -> f64 {
 }
 
 pub(super) struct TwinTable {
-    table: Table,
+    /// The columns that are read.
+    pub read: Table,
+    /// Densities are read in place of masses.
+    weighs: bool,
     names: Vec<String>,
-    relations: Vec<Relation>,
+    pub relations: Vec<Relation>,
     /// The columns of species, the preferred one first.
     labels: Vec<(usize, Gatherer)>,
     /// The program whose own columns are read, if it is known. Without one, twins that disagree are refused.
-    author: Option<&'static str>,
+    pub author: Option<&'static str>,
     notes: Vec<String>,
 }
 
@@ -79,35 +111,30 @@ impl TwinTable {
             if quantity == Column::Species {
                 labels.push((field, Gatherer::default()));
             } else if let Some(&(_, base, its_scale)) = read.iter().find(|(known, ..)| *known == quantity) {
-                relations.push(Relation { product: field, factor: Factor::Constant(scale / its_scale), base });
+                relations.push(Relation { product: field, law: Law::Scaled(scale / its_scale), base });
             } else {
                 read.push((quantity, field, scale));
                 continue;
             }
             columns[field].0 = Column::Skipped;
         }
-        let names = columns.iter().map(|(_, name)| name.to_string()).collect();
-        Ok(TwinTable { table: Table::new(columns)?, names, relations, labels, author: None, notes: Vec::new() })
-    }
-
-    pub fn open_ended(self) -> TwinTable {
-        TwinTable { table: self.table.open_ended(), ..self }
-    }
-
-    pub fn written_by(self, author: Option<&'static str>) -> TwinTable {
-        TwinTable { author, ..self }
-    }
-
-    pub fn require(&mut self, relations: impl IntoIterator<Item = Relation>) {
-        self.relations.extend(relations);
-    }
-
-    pub fn push_line(&mut self, line: Line) -> Parsed<()> {
-        self.push(&words(line.text), line.number)
+        let find = |wanted| read.iter().find(|(known, ..)| *known == wanted);
+        if (0..2).any(|axis| find(Column::Position(axis)).is_none()) {
+            return Err(Fault::new("no columns hold the positions x and y"));
+        }
+        let (density, mass) = (columns.iter().position(|&it| it == (Column::Unknown, "density")), find(Column::Mass));
+        let density = density.zip(find(Column::Radius));
+        if let Some((field, &(_, base, radii))) = density {
+            columns[field].0 = if mass.is_some() { Column::Skipped } else { Column::Mass };
+            relations.extend(mass.map(|&(_, product, _)| Relation { product, law: Law::Mass(field, radii), base }));
+        }
+        let (names, weighs) =
+            (columns.iter().map(|(_, name)| name.to_string()).collect(), density.is_some() && mass.is_none());
+        Ok(TwinTable { read: Table::new(columns)?, weighs, names, relations, labels, author: None, notes: Vec::new() })
     }
 
     pub fn push(&mut self, fields: &[&str], line: u32) -> Parsed<()> {
-        self.table.push(fields, line)?;
+        self.read.push(fields, line)?;
         self.labels.iter_mut().try_for_each(|(field, names)| names.push(fields[*field]))?;
         for index in (0..self.relations.len()).rev() {
             if !self.relations[index].holds(fields)? {
@@ -118,15 +145,13 @@ impl TwinTable {
         Ok(())
     }
 
-    fn disagree(&mut self, Relation { product, factor, base }: Relation, fields: &[&str]) -> Parsed<()> {
+    fn disagree(&mut self, relation @ Relation { product, base, .. }: Relation, fields: &[&str]) -> Parsed<()> {
         let columns = format!("the columns {} and {} disagree", quote(&self.names[base]), quote(&self.names[product]));
         let Some(author) = self.author else {
-            let mass = match factor {
-                Factor::Field(field) => format!(" at a mass of {}", quote(fields[field])),
-                Factor::Constant(_) => String::new(),
-            };
-            let [base, product] = [base, product].map(|field| quote(fields[field]));
-            return Err(Fault::new(format!("{columns}: {base} against {product}{mass}; remove the one that is stale")));
+            let third = |at: usize| format!(" where {} is {}", quote(&self.names[at]), quote(fields[at]));
+            let third = relation.third().map_or(String::new(), third);
+            let values = format!("{} against {}{third}", quote(fields[base]), quote(fields[product]));
+            return Err(Fault::new(format!("{columns}: {values}; remove the one that is stale")));
         };
         let note = format!("{columns}; {author} wrote the file, so it is read as {author} reads it");
         if !self.notes.contains(&note) {
@@ -137,8 +162,12 @@ impl TwinTable {
 
     /// The frame without species, and each column of species under its name, for [`Frame::take_species`].
     pub fn finish(mut self) -> Parsed<(Frame, Vec<(String, Species)>)> {
-        let mut frame = self.table.finish()?;
+        let mut frame = self.read.finish()?;
         frame.notes.append(&mut self.notes);
+        if self.weighs {
+            frame.weigh_by_density();
+            frame.notes.push("each mass is the column `density` times the volume of a sphere".into());
+        }
         let named = |(field, names): (usize, Gatherer)| Some((self.names[field].clone(), names.finish()?));
         Ok((frame, self.labels.into_iter().filter_map(named).collect()))
     }

@@ -20,10 +20,12 @@ pub fn output_format(path: &Path, chosen: Option<Format>) -> Result<Format> {
     })
 }
 
-/// Writes a file of one frame to a stream.
+/// The bytes of a file of one frame.
 #[cfg(any(test, fuzzing))]
-pub fn write_to(out: &mut dyn Write, format: Format, frame: &Frame) -> io::Result<()> {
-    encode(out, format, frame, None, None)
+pub fn to_bytes(format: Format, frame: &Frame) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    encode(&mut bytes, format, frame, None, None).expect("memory takes any write");
+    bytes
 }
 
 /// Writes a file of one frame, compressed if its name ends in `.gz`, `.bz2` or `.zst`.
@@ -74,31 +76,22 @@ pub(crate) fn stage_parts(path: &Path, format: Format, parts: &mut dyn Iterator<
     })
 }
 
-/// Writes what `fill` gives, as one whole stream if there is a compression.
-pub(super) fn compressed(
-    out: &mut dyn Write,
-    compression: Option<Compression>,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let Some(compression) = compression else { return fill(out) };
-    let mut plain = Vec::new();
-    fill(&mut plain)?;
-    compression.encode(&plain, out)
-}
-
-/// Writes a whole file, or with `index` that frame of a text trajectory.
+/// Writes a whole file, or one frame of a text trajectory: its `place` is its index, and what a table has stated so far.
+/// With a compression, that is one whole stream.
 pub(super) fn encode(
     out: &mut dyn Write,
     format: Format,
     frame: &Frame,
-    index: Option<u64>,
+    place: Option<(u64, Option<csv::Stated>)>,
     compression: Option<Compression>,
 ) -> io::Result<()> {
-    if compression.is_some() {
-        return compressed(out, compression, |plain| encode(plain, format, frame, index, None));
+    if let Some(compression) = compression {
+        let mut plain = Vec::new();
+        return encode(&mut plain, format, frame, place, None).and_then(|()| compression.encode(&plain, out));
     }
+    let (index, stated) = place.unzip();
     match format {
-        Format::Csv => csv::write(out, frame, index, None),
+        Format::Csv => csv::write(out, frame, index, stated.flatten()),
         Format::Xyz => xyz::write(out, frame),
         Format::Gsd => gsd::write(out, frame),
         Format::LammpsDump => dump::write(out, frame, index.unwrap_or(0)),

@@ -1,6 +1,6 @@
 //! The packings of Baranau's PackingGeneration: for each sphere x, y, z and the diameter, as little-endian float64.
 
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use super::fault::{Fault, Parsed};
 use super::source::head;
@@ -25,23 +25,15 @@ fn is_ball([x, y, z, diameter]: [f64; 4]) -> bool {
 pub(super) fn read(input: impl Read) -> Parsed<Frame> {
     const LAYOUT: &str = "an .xyzd file holds x, y, z and the diameter of each sphere as little-endian float64";
     let (mut input, mut positions, mut radii) = (BufReader::new(input), Vec::new(), Vec::new());
-    loop {
-        let block = head(&mut input, 2048 * ROW_BYTES as u64)?;
-        let (rows, rest) = block.as_chunks();
-        check::count((positions.len() + rows.len()) as u64)?;
-        for row @ [x, y, z, diameter] in rows.iter().map(values) {
-            if !is_ball(row) {
-                return Err(Fault::new(format!("ball {} is {row:?}, which is no sphere; {LAYOUT}", positions.len())));
-            }
-            positions.push([x, y, z]);
-            radii.push(0.5 * diameter);
+    while !input.fill_buf()?.is_empty() {
+        let (ball, bytes) = (check::count(positions.len() as u64 + 1)? - 1, head(&mut input, ROW_BYTES as u64)?);
+        let bytes = bytes.try_into().map_err(|_| Fault::new(format!("the file ends inside ball {ball}; {LAYOUT}")))?;
+        let row @ [x, y, z, diameter] = values(&bytes);
+        if !is_ball(row) {
+            return Err(Fault::new(format!("ball {ball} is {row:?}, which is no sphere; {LAYOUT}")));
         }
-        if !rest.is_empty() {
-            return Err(Fault::new(format!("the file ends inside ball {}; {LAYOUT}", positions.len())));
-        }
-        if rows.is_empty() {
-            break;
-        }
+        positions.push([x, y, z]);
+        radii.push(0.5 * diameter);
     }
     let notes = vec!["xyzd holds no box; for a periodic packing give --box, as in its packing.nfo".into()];
     let mut frame = Frame { dim: 3, positions, radii: Some(radii), notes, ..Frame::default() };

@@ -45,8 +45,9 @@ pub(super) fn close_packing(dim: usize) -> f64 {
     std::f64::consts::PI / if dim == 2 { 12f64 } else { 18f64 }.sqrt()
 }
 
-/// Refuses balls that no arrangement could fit into the box, of which the share `free` is open to them.
-pub(super) fn check_room(domain: &Domain, free: f64, balls: &(impl Balls + ?Sized)) -> Result<()> {
+/// Refuses balls that no arrangement could fit into the box, of which the share `free` is open to them. If their sizes
+/// are `listed`, no key changes those.
+pub(super) fn check_room(domain: &Domain, free: f64, balls: &(impl Balls + ?Sized), listed: bool) -> Result<()> {
     let (packing, equal) = (packing(domain, balls) / free, are_equal(balls));
     if packing >= if equal { close_packing(domain.dim) } else { 1.0 } {
         let limit = match (equal, domain.dim) {
@@ -54,23 +55,23 @@ pub(super) fn check_room(domain: &Domain, free: f64, balls: &(impl Balls + ?Size
             (true, 2) => "equal disks pack no closer than 0.9069",
             (true, _) => "equal spheres pack no closer than 0.7405",
         };
+        let keys = if listed { "«density» or «balls»" } else { "«density», «balls» or «radius»" };
         refuse!(
-            "packing fraction {} ({} balls in a box of {}) is impossible, since {limit}: lower «density», «balls» or \
-             «radius», or enlarge «box»",
+            "packing fraction {} ({} balls in a box of {}) is impossible, since {limit}: lower {keys}, or enlarge «box»",
             rounded(packing),
             balls.count(),
             sides(domain)
         );
     }
-    check_width(domain, balls)
+    check_width(domain, balls, listed)
 }
 
-pub(super) fn check_width(domain: &Domain, balls: &(impl Balls + ?Sized)) -> Result<()> {
+pub(super) fn check_width(domain: &Domain, balls: &(impl Balls + ?Sized), listed: bool) -> Result<()> {
     let (diameter, axis) = (2.0 * largest_radius(balls), shortest_axis(domain));
     if diameter >= domain.size[axis] {
+        let keys = if listed { "«density»" } else { "«radius» or «density»" };
         refuse!(
-            "a ball of diameter {} has no room in a box that is {} wide along {}: enlarge «box», or lower «radius» or \
-             «density»",
+            "a ball of diameter {} has no room in a box that is {} wide along {}: enlarge «box», or lower {keys}",
             rounded(diameter),
             rounded(domain.size[axis]),
             AXES[axis]
@@ -108,12 +109,19 @@ pub(super) fn check_magnitudes(domain: &Domain, balls: &[Ball]) -> Result<()> {
 }
 
 /// Refuses a density that was given beside everything that decides it, unless it agrees to about four digits.
-pub(super) fn check_agreement(domain: &Domain, free: f64, balls: &(impl Balls + ?Sized), density: f64) -> Result<()> {
+pub(super) fn check_agreement(
+    domain: &Domain,
+    free: f64,
+    balls: &(impl Balls + ?Sized),
+    density: f64,
+    listed: bool,
+) -> Result<()> {
     let packing = packing(domain, balls) / free;
     if (packing / density - 1.0).abs() > 1e-3 {
+        let keys = if listed { "«box»" } else { "«balls», «radius», «box»" };
         refuse!(
-            "«density={density}» does not match: {} balls of this radius in a box of {} have packing fraction {}. \
-             Leave out one of «balls», «radius», «box» and «density»",
+            "«density={density}» does not match: {} balls of this size in a box of {} have packing fraction {}. \
+             Leave out one of {keys} and «density»",
             balls.count(),
             sides(domain),
             rounded(packing)

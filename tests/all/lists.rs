@@ -77,6 +77,10 @@ fn sizes_that_are_in_doubt_or_given_twice_are_refused() {
     measured(&folder);
     folder.run("run bare.txt").ends(2, &["--columns diameter"]);
     folder.run("run sizes.csv --radius 1").ends(2, &["leave out --radius"]);
+    for options in ["--box 1.5,40,40", "--box 2.5", "--box 40 --density 0.3"] {
+        let refusal = folder.run(&format!("run sizes.csv {options}"));
+        assert!(!refusal.ends(2, &["--box"]).stderr.contains("--radius"), "{options}");
+    }
     folder.run("convert sizes.csv out.xyz").ends(2, &["sizes and no positions"]);
     for cell in ["n/a", "about 2", "#N/A"] {
         folder.write("damaged.csv", format!("diameter\n{cell}\n1.5\n2.5\n"));

@@ -10,7 +10,7 @@ use super::fields::split;
 use super::header::{Header, Meaning, header_separator, titles};
 use super::write::EMPTY_FRAME;
 use crate::formats::fault::{Fault, Parsed, quote};
-use crate::formats::text::{Line, Lines, Settings, is_filler, number};
+use crate::formats::text::{Line, Lines, Settings, is_filler, joined, number};
 
 /// The most that is held of a table whose frames are out of order.
 const MAX_HELD: usize = 4 << 30;
@@ -19,6 +19,8 @@ const MAX_HELD: usize = 4 << 30;
 pub struct Span {
     /// Its place among the frames.
     rank: f64,
+    rows: usize,
+    pub notes: Vec<String>,
     pub time: Option<f64>,
     pub header: Rc<Header>,
     /// What the comments above its first row say.
@@ -31,14 +33,8 @@ pub struct Span {
 
 impl Span {
     pub fn new(header: Rc<Header>, settings: Rc<Settings>) -> Span {
-        Span { rank: 0.0, time: None, header, settings, lines: None, held: Default::default() }
+        Span { rank: 0.0, rows: 0, notes: vec![], time: None, header, settings, lines: None, held: Default::default() }
     }
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Label {
-    Number(u64),
-    Text(String),
 }
 
 /// Rows of one frame that follow each other.
@@ -51,7 +47,9 @@ pub struct Index {
     header: Rc<Header>,
     settings: Rc<Settings>,
     spans: Vec<Span>,
-    labels: HashMap<Label, usize>,
+    labels: HashMap<String, usize>,
+    /// What stands before the number in every label, as in `frame_12`. Labels with no such number are only names.
+    stem: Option<String>,
     runs: Vec<Run>,
     /// The frame and time fields of the last row, while its run may go on.
     last: Option<[String; 2]>,
@@ -65,8 +63,8 @@ impl Index {
         settings: Rc<Settings>,
         body: impl Fn() -> Parsed<Lines>,
     ) -> Parsed<(VecDeque<Span>, Option<Fault>)> {
-        let (spans, labels, runs) = Default::default();
-        let mut index = Index { header, settings, spans, labels, runs, last: None, bytes: 0 };
+        let (spans, labels, stem, runs) = Default::default();
+        let mut index = Index { header, settings, spans, labels, stem, runs, last: None, bytes: 0 };
         let fault = index.scan(&mut body()?).err();
         let Index { header, settings, mut spans, runs, last, bytes, .. } = index;
         let in_order = runs.is_sorted_by(|a, b| spans[a.span].rank < spans[b.span].rank);
@@ -95,6 +93,14 @@ impl Index {
             }
         }
         spans.sort_by(|a, b| a.rank.total_cmp(&b.rank));
+        // Nothing else shows that a table ends between two rows of a frame.
+        if let [.., Span { rows: before, .. }, Span { rows, notes, .. }] = &mut spans[..]
+            && rows < before
+        {
+            notes.push(format!(
+                "the count falls from {before} to {rows} in the last frame; if the file is cut short, give --frame -2"
+            ));
+        }
         Ok((spans.into(), fault))
     }
 
@@ -116,6 +122,7 @@ impl Index {
             let goes_on = self.last.as_ref().is_some_and(|last| *last == cells);
             if let Some(run) = self.runs.last_mut().filter(|_| goes_on && is_whole) {
                 run.lines[1] = at;
+                self.spans[run.span].rows += 1;
             } else if let Some(separator) = number(cells[0]).err().and_then(|_| header_separator(line.text)) {
                 self.new_header(line.text, separator).map_err(|fault| fault.at(at))?;
                 columns = self.columns();
@@ -168,6 +175,7 @@ impl Index {
 
     fn row(&mut self, cells: [&str; 2], line: u32) -> Parsed<()> {
         let span = self.span(cells)?;
+        self.spans[span].rows += 1;
         match self.runs.last_mut() {
             Some(run) if run.span == span && self.last.is_some() => run.lines[1] = line,
             _ => self.runs.push(Run { span, lines: [line; 2] }),
@@ -176,20 +184,30 @@ impl Index {
         Ok(())
     }
 
-    /// Finds or begins the frame with this label and time. Numbers put frames in order, and other labels leave them as met.
+    /// Finds or begins the frame with this label and time. Numbers put frames in order, and names leave them as met.
     fn span(&mut self, [label, time]: [&str; 2]) -> Parsed<usize> {
         let [key, clock] = self.columns().map(|at| at.map_or(String::new(), |at| quote(&self.header.titles[at].text)));
-        let is_named = self.labels.keys().next().map(|label| matches!(label, Label::Text(_)));
-        let (label, rank) = match number(label) {
-            Ok(value) if is_named != Some(true) => (Label::Number((value + 0.0).to_bits()), value),
-            Err(fault) if is_named == Some(false) || label.is_empty() => {
-                return Err(fault.within(&format!("column {key}")));
-            }
-            _ => (Label::Text(label.into()), self.spans.len() as f64),
-        };
+        if self.spans.is_empty() {
+            let stem = number(label).map_or(label.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'), |_| "");
+            self.stem = (label.is_empty() || stem != label && !stem.contains(char::is_numeric)).then(|| stem.into());
+        }
+        let is_new = !self.spans.is_empty() && self.stem.is_none() && !self.labels.contains_key(label);
+        let numbered = self.stem.as_ref().map(|stem| number(label.strip_prefix(stem).unwrap_or(label)));
+        let (label, rank) = match numbered {
+            Some(value) => value.map(|value| (joined(&[value + 0.0]), value)),
+            None if is_new && key == clock => Err(Fault::new(format!(
+                "{} is not a number, so it cannot put the frames in order; give the times as numbers, or name the \
+                 column `frame` in «columns» to keep the order of the file",
+                quote(label)
+            ))),
+            None if label.is_empty() => Err(Fault::new("the frame's name is missing")),
+            None => Ok((label.into(), self.spans.len() as f64)),
+        }
+        .map_err(|fault| fault.within(&format!("column {key}")))?;
         let (at, time) = (*self.labels.entry(label).or_insert(self.spans.len()), number(time).ok());
         if at == self.spans.len() {
-            self.spans.push(Span { rank, time, ..Span::new(self.header.clone(), self.settings.clone()) });
+            let notes = Vec::from_iter(is_new.then(|| "frames with no numbers keep the order of the file".into()));
+            self.spans.push(Span { rank, time, notes, ..Span::new(self.header.clone(), self.settings.clone()) });
         }
         let span = &mut self.spans[at];
         if !Rc::ptr_eq(&span.header, &self.header) {

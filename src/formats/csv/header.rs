@@ -21,6 +21,14 @@ pub const MASS: Meaning = Meaning::Plain(Column::Mass);
 pub const UNKNOWN: Meaning = Meaning::Plain(Column::Unknown);
 const SKIPPED: Meaning = Meaning::Plain(Column::Skipped);
 
+/// These count only where no other column tells the same, and the earlier gives way to the later.
+const VAGUE: [&str; 7] = ["particle", "timestamp", "iter", "iteration", "snapshot", "timestep", "step"];
+/// The names, and the parts of names, of the column that makes a table of sizes a histogram or a sieve curve.
+const WEIGHTS: [&str; 2] = [
+    "n ni np num number numbers nparticles numparticles particles f p pdf cdf psd q q0 q1 q2 q3 w wt amount",
+    "count freq frac share percent pct passing retained finer undersize cumul weight prob proportion numberof",
+];
+
 impl Meaning {
     fn of(name: &str) -> Meaning {
         let component = |stems: &[&str]| {
@@ -37,12 +45,14 @@ impl Meaning {
         }
         Meaning::Plain(match name {
             "density" | "massdensity" | "rho" => return Meaning::Density,
-            "frame" | "frameid" | "frameindex" | "framenumber" => return Meaning::Frame,
-            "time" => return Meaning::Time,
+            "step" | "timestep" | "iter" | "iteration" | "snapshot" => return Meaning::Frame,
+            "frame" | "frameid" | "frameidx" | "frameindex" => return Meaning::Frame,
+            "frameno" | "framenr" | "framenum" | "framenumber" => return Meaning::Frame,
+            "time" | "simtime" | "simulationtime" | "timestamp" => return Meaning::Time,
             "radius" | "radii" | "rad" | "r" => Column::Radius,
             "diameter" | "diameters" | "diam" | "d" => Column::Diameter,
             "mass" | "masses" | "m" => Column::Mass,
-            "id" | "particleid" | "particleidentifier" => Column::Id,
+            "id" | "particle" | "particleid" | "particleidentifier" => Column::Id,
             "species" | "type" | "particletype" | "matid" => Column::Species,
             _ => component(&["", "r", "pos", "position", "points", "coord", "center", "centre"])
                 .map(Column::Position)
@@ -101,6 +111,11 @@ impl Title {
     pub fn is_size(&self) -> bool {
         matches!(self.meaning, RADIUS | DIAMETER)
     }
+
+    pub fn is_weight(&self) -> bool {
+        let [mut names, mut parts] = WEIGHTS.map(|words| words.split(' '));
+        self.text.contains('%') || names.any(|name| name == self.name) || parts.any(|part| self.name.contains(part))
+    }
 }
 
 /// The titles on a line. Between blanks, a unit in brackets belongs to the title before it.
@@ -134,15 +149,18 @@ impl Header {
         if let [Some(red), Some(_), Some(_)] = ["r", "g", "b"].map(|name| find(&titles, &[name])) {
             titles[red].meaning = UNKNOWN;
         }
-        // These count only where no column has a plainer name. A lone capital T is a temperature.
+        // A lone capital T is a temperature.
         let shouts = titles.iter().all(|title| !title.text.starts_with(char::is_lowercase));
         let time = find(&titles, &["t"]).filter(|&at| shouts || titles[at].text.starts_with('t'));
-        if let (Some(at), None) = (time, find(&titles, &["time"])) {
+        let is_clock = |title: &Title| title.meaning == Meaning::Time && title.name != "timestamp";
+        if let Some(at) = time.filter(|_| !titles.iter().any(is_clock)) {
             titles[at].meaning = Meaning::Time;
         }
-        let has_frames = titles.iter().any(|title| matches!(title.meaning, Meaning::Frame | Meaning::Time));
-        if let Some(at) = find(&titles, &["step", "timestep"]).filter(|_| !has_frames) {
-            titles[at].meaning = Meaning::Frame;
+        let role = |title: &Title| if title.meaning == Meaning::Time { Meaning::Frame } else { title.meaning };
+        for at in VAGUE.map(|name| find(&titles, &[name])).into_iter().flatten() {
+            if titles.iter().filter(|title| role(title) == role(&titles[at])).count() > 1 {
+                titles[at].meaning = UNKNOWN;
+            }
         }
         titles.iter_mut().filter(|title| title.name.is_empty()).for_each(|title| title.meaning = SKIPPED);
         check_distinct(&titles)?;
@@ -173,17 +191,26 @@ impl Header {
     }
 
     /// An empty table of these columns. Momenta stand in for velocities until the masses are known.
-    pub fn table(&self, needs_positions: bool) -> Parsed<Table> {
+    pub fn table(&self) -> Parsed<Table> {
         let columns = self.titles.iter().map(|title| {
             let column = match title.meaning {
+                DIAMETER if self.find(RADIUS).is_some() => Column::Skipped,
                 Meaning::Plain(column) => column,
                 Meaning::Momentum(axis) if !self.has_velocities() => Column::Velocity(axis),
                 _ => Column::Skipped,
             };
             (column, title.text.as_str())
         });
-        let table = if needs_positions { Table::new(columns) } else { Table::unplaced(columns) }?;
-        Ok(if self.open_ended { table.open_ended() } else { table })
+        let mut table = Table::new(columns)?;
+        // The columns that only rigid bodies have are not converted.
+        let own = self.find(Meaning::Plain(Column::Position(0))).map_or("", |x| &self.titles[x].unit);
+        let differs = |it: &&Title| it.meaning == UNKNOWN && !["", own, "rad/s", "1/s"].contains(&&*it.unit);
+        let converted = self.titles.iter().zip(&self.scales.factors).find(|it| *it.1 != 1.0).map(|it| it.0);
+        if let Some(title) = self.titles.iter().find(differs).or(converted).filter(|_| table.holds_bodies()) {
+            return Err(Fault::new(format!("rigid bodies need one system of units; convert {}", title.with_unit())));
+        }
+        (table.open_ended, table.factors) = (self.open_ended, self.scales.factors.clone());
+        Ok(table)
     }
 }
 

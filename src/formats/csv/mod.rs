@@ -17,21 +17,18 @@ use std::rc::Rc;
 
 use super::fault::{Fault, Parsed, quote};
 use super::source::Source;
-use super::text::{Column, Line, Lines, Settings, is_filler};
+use super::text::{Line, Lines, Settings, Table, is_filler};
 use super::{Frame, Want};
 use frames::{Index, Span};
-use header::{DIAMETER, Header, MASS, Meaning, RADIUS, Title};
+use header::{Header, Meaning, Title};
 use implied::Implied;
 use preamble::Preamble;
 
 pub(super) use header::header_separator;
+pub(super) use preamble::is_row;
 pub(super) use write::{Stated, write};
 
-/// Columns that make a table of sizes a histogram or a sieve curve, whose rows are not balls.
-const WEIGHTS: [&str; 8] = ["count", "frequency", "fraction", "share", "percent", "passing", "retained", "cumulative"];
-
 /// What is known of a table's columns from outside it.
-#[derive(Default)]
 pub(super) struct Naming {
     /// The user's titles, which replace any header.
     pub columns: Vec<String>,
@@ -51,9 +48,9 @@ impl Naming {
     }
 }
 
-/// Whether a line looks like a row of numbers.
-pub(super) fn is_row(text: &str) -> bool {
-    preamble::is_row(text, None)
+/// An empty table for a format whose columns are fixed.
+pub(super) fn table(titles: &[&str]) -> Parsed<Table> {
+    Header::new(titles.iter().map(|text| Title::new(text)).collect(), b' ')?.table()
 }
 
 /// Whether a line looks like the header of a list of sizes.
@@ -99,7 +96,7 @@ impl Reader {
             return Ok(Some(Frame::default()));
         }
         let (header, mut settings) = (&*span.header, Rc::unwrap_or_clone(span.settings));
-        let (mut table, mut implied) = (header.table(self.sizes_in.is_none())?, Implied::new(header));
+        let (mut table, mut implied) = (header.table()?, Implied::new(header));
         let mut push = |line: Line| {
             let fields = fields::split(line.text, header.separator);
             table.push(&fields, line.number)?;
@@ -112,30 +109,30 @@ impl Reader {
         } else {
             span.held.0.lines().zip(span.held.1).try_for_each(|(text, number)| push(Line { text, number }))?;
         }
-        let mut frame = Frame { time: span.time, ..table.finish()? };
-        convert(header, &mut frame);
+        let time = span.time.zip(header.find(Meaning::Time)).map(|(time, at)| time * header.scales.factors[at]);
+        let mut frame = Frame { time, ..table.finish()? };
         frame.dim = self.sizes_in.filter(|_| !header::names_positions(&header.titles)).unwrap_or(frame.dim);
-        settings.apply(&mut frame)?;
-        frame.notes.extend_from_slice(&self.notes);
+        settings.apply(&mut frame, |unit, dimension| header.scales.factor(unit, dimension))?;
+        frame.notes.extend(self.notes.iter().cloned().chain(span.notes));
         implied.apply(&mut frame).map(|()| Some(frame))
     }
 }
 
 fn check_columns(header: &Header, wants_sizes: bool) -> Parsed<()> {
     if header::names_positions(&header.titles) {
-        return header.table(true).map(drop);
+        return header.table().map(drop);
     }
-    let is_weight =
-        |title: &&Title| WEIGHTS.iter().any(|weight| title.name.contains(weight)) || title.text.contains('%');
-    let message = match header.titles.iter().find(is_weight) {
-        _ if !header.titles.iter().any(Title::is_size) => {
+    let message = match header.titles.iter().find(|title| title.is_weight()) {
+        Some(title) => format!(
+            "the column {} makes the table a distribution of sizes, whose rows are not balls; list one size for each \
+             ball, or give each row a [[species]] whose `share` is by number (a share by volume or mass over the \
+             diameter cubed). If the rows are balls, name the columns with «columns», and that one `_`",
+            quote(&title.text)
+        ),
+        None if !header.titles.iter().any(Title::is_size) => {
             "no columns hold the positions x and y, or the sizes; correct the header, or name them with «columns»"
                 .into()
         }
-        Some(title) => format!(
-            "the column {} makes the table a distribution; list one size for each ball, or give [[species]] with shares",
-            quote(&title.text)
-        ),
         None if wants_sizes => return Ok(()),
         None if header.lists_sizes() => {
             "the table lists sizes and no positions; `warpball run` it with «start» and «output.state» \
@@ -159,33 +156,4 @@ fn every_row(lines: &mut Lines, settings: &mut Settings, mut each: impl FnMut(Li
         }?;
     }
     Ok(())
-}
-
-/// Brings the columns that the table has read into one system of units.
-fn convert(header: &Header, frame: &mut Frame) {
-    fn scale<'a>(values: impl IntoIterator<Item = &'a mut f64>, factor: f64) {
-        values.into_iter().for_each(|value| *value *= factor);
-    }
-    let size = if header.find(RADIUS).is_some() { RADIUS } else { DIAMETER };
-    let mut coarsest = 1.0;
-    for (title, &factor) in header.titles.iter().zip(&header.scales.factors).filter(|(_, factor)| **factor != 1.0) {
-        let velocities = frame.velocities.iter_mut().flatten();
-        match title.meaning {
-            Meaning::Plain(Column::Position(axis)) => {
-                scale(frame.positions.iter_mut().map(|position| &mut position[axis]), factor);
-                coarsest = factor.max(coarsest);
-            }
-            Meaning::Plain(Column::Velocity(axis)) => scale(velocities.map(|velocity| &mut velocity[axis]), factor),
-            Meaning::Momentum(axis) if !header.has_velocities() => {
-                scale(velocities.map(|velocity| &mut velocity[axis]), factor)
-            }
-            Meaning::Time => scale(&mut frame.time, factor),
-            MASS => scale(frame.masses.iter_mut().flatten(), factor),
-            other if other == size => {
-                scale(frame.radii.iter_mut().flatten().chain([&mut frame.precision.radius]), factor)
-            }
-            _ => {}
-        }
-    }
-    frame.precision.position *= coarsest;
 }

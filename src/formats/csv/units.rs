@@ -62,6 +62,10 @@ struct Base {
 }
 
 impl Base {
+    fn is_known(&self) -> bool {
+        self.size.is_some() || self.name == "px"
+    }
+
     fn over(&self, other: &Base) -> Option<f64> {
         self.size.zip(other.size).map(|(own, other)| own / other).or((self.name == other.name).then_some(1.0))
     }
@@ -116,16 +120,18 @@ fn parts(unit: &str, dimension: Dimension) -> Option<Parts> {
 /// Whether a title's unit is a well-known one for its quantity.
 pub fn suits(title: &Title) -> bool {
     let parts = title.meaning.dimension().and_then(|dimension| parts(&title.unit, dimension));
-    parts.is_some_and(|parts| parts.iter().flatten().all(|(base, _)| base.size.is_some() || base.name == "px"))
+    parts.is_some_and(|parts| parts.iter().flatten().all(|(base, _)| base.is_known()))
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Scales {
     /// What each column is multiplied by.
     pub factors: Vec<f64>,
     /// 3 if the density is stated by volume, and 2 if by area.
     pub density_dim: Option<usize>,
     pub note: Option<String>,
+    /// The unit of length, time and mass, each with the column that sets it.
+    system: [Option<(Base, usize)>; 3],
 }
 
 impl Scales {
@@ -139,8 +145,7 @@ impl Scales {
             Meaning::Plain(_) => 4,
             _ => 5,
         });
-        let mut scales = Scales { factors: vec![1.0; titles.len()], density_dim: None, note: None };
-        let mut system: [Option<(Base, usize)>; 3] = Default::default();
+        let mut scales = Scales { factors: vec![1.0; titles.len()], ..Scales::default() };
         // For each base, a column that does not have the system's.
         let mut mixed = [None; 3];
         for &(at, dimension) in measured.iter().filter(|(at, _)| !titles[*at].unit.is_empty()) {
@@ -153,7 +158,7 @@ impl Scales {
                 scales.density_dim = parts[LENGTH].as_ref().filter(|it| it.0.size.is_some()).map(|it| -it.1 as usize);
             }
             for (kind, (base, power)) in parts.into_iter().enumerate().filter_map(|(kind, part)| Some((kind, part?))) {
-                let (target, first) = system[kind].get_or_insert((base.clone(), at));
+                let (target, first) = scales.system[kind].get_or_insert((base.clone(), at));
                 let ratio = base.over(target).ok_or_else(|| {
                     Fault::new(format!(
                         "the columns {} and {} have different units, which cannot be converted; give both in one \
@@ -179,7 +184,7 @@ impl Scales {
         let converted = titles.iter().zip(&scales.factors).filter(|(_, factor)| **factor != 1.0);
         let converted: Vec<String> = converted.map(|(title, _)| title.with_unit()).collect();
         if !converted.is_empty() {
-            let names: Vec<&str> = system.iter().flatten().map(|(base, _)| base.name.as_str()).collect();
+            let names: Vec<&str> = scales.system.iter().flatten().map(|(base, _)| base.name.as_str()).collect();
             scales.note = Some(format!(
                 "the units are {}, also for the box and the options; converted to them: {}",
                 names.join(", "),
@@ -188,10 +193,16 @@ impl Scales {
         }
         Ok(scales)
     }
+
+    /// What a length or a time in this unit is multiplied by. Columns with no unit are taken to have it, if it is known.
+    pub fn factor(&self, unit: &str, dimension: Dimension) -> Option<f64> {
+        let (kind, (base, _)) = (0..3).zip(parts(unit, dimension)?).find_map(|(kind, part)| Some((kind, part?)))?;
+        self.system[kind].as_ref().map_or(base.is_known().then_some(1.0), |(target, _)| base.over(target))
+    }
 }
 
 impl Title {
-    fn with_unit(&self) -> String {
+    pub fn with_unit(&self) -> String {
         if self.text.contains(&self.unit) {
             quote(&self.text)
         } else {

@@ -88,9 +88,14 @@ impl Chunk {
         self.bytes.chunks(self.entry.columns.max(1) as usize).map(until_nul).collect()
     }
 
-    /// The relative rounding error of the elements.
-    pub fn epsilon(&self) -> f64 {
-        if self.entry.kind == kind::F32 { f32::EPSILON.into() } else { f64::EPSILON }
+    pub fn vectors(&self) -> Vec<[f64; 3]> {
+        self.numbers().as_chunks().0.to_vec()
+    }
+
+    /// The most by which their float width can have moved one of the elements.
+    pub fn precision(&self) -> f64 {
+        let largest = self.numbers().into_iter().map(f64::abs).fold(0.0, f64::max);
+        largest * if self.entry.kind == kind::F32 { f32::EPSILON.into() } else { f64::EPSILON }
     }
 }
 
@@ -123,7 +128,7 @@ impl Blocks {
 
 pub(super) struct Container {
     blocks: Blocks,
-    names: Vec<String>,
+    pub names: Vec<String>,
     /// In order of frame.
     entries: Vec<Entry>,
 }
@@ -165,18 +170,10 @@ impl Container {
         self.entries.last().map_or(0, |last| last.frame + 1)
     }
 
-    pub fn names(&self) -> &[String] {
-        &self.names
-    }
-
-    fn entry(&self, frame: u64, name: &str) -> Option<Entry> {
+    pub fn entry(&self, frame: u64, name: &str) -> Option<Entry> {
         let from_frame = &self.entries[self.entries.partition_point(|entry| entry.frame < frame)..];
         let mut in_frame = from_frame.iter().take_while(|entry| entry.frame == frame);
         in_frame.find(|entry| self.names[usize::from(entry.name)] == name).copied()
-    }
-
-    pub fn has(&self, frame: u64, name: &str) -> bool {
-        self.entry(frame, name).is_some()
     }
 
     pub fn chunk(&mut self, frame: u64, name: &str) -> Parsed<Option<Chunk>> {

@@ -17,24 +17,6 @@ pub(in crate::formats) struct Reader {
     frame: u64,
 }
 
-/// Numbers, and the most by which their float width can have moved one.
-struct Values {
-    numbers: Vec<f64>,
-    precision: f64,
-}
-
-impl Values {
-    fn of(chunk: &Chunk) -> Values {
-        let numbers = chunk.numbers();
-        let largest = numbers.iter().fold(0.0, |largest, value| value.abs().max(largest));
-        Values { numbers, precision: chunk.epsilon() * largest }
-    }
-
-    fn vectors(&self) -> Vec<[f64; 3]> {
-        self.numbers.as_chunks().0.to_vec()
-    }
-}
-
 impl Reader {
     pub fn open(input: Box<dyn Seekable>) -> Parsed<Reader> {
         Ok(Reader { container: Container::open(input)?, frame: 0 })
@@ -60,11 +42,9 @@ impl Reader {
     }
 
     /// A chunk with a row for each ball. Frame 0 stands in only if it has as many balls.
-    fn per_ball(&mut self, name: &str, count: usize, columns: u32) -> Parsed<Option<Values>> {
+    fn per_ball(&mut self, name: &str, count: usize, columns: u32) -> Parsed<Option<Chunk>> {
         match self.chunk(name)? {
-            Some(chunk) if (chunk.entry.rows, chunk.entry.columns) == (count as u64, columns) => {
-                Ok(Some(Values::of(&chunk)))
-            }
+            Some(chunk) if (chunk.entry.rows, chunk.entry.columns) == (count as u64, columns) => Ok(Some(chunk)),
             Some(Chunk { entry, .. }) if entry.frame == self.frame => {
                 Err(Fault::new(format!("{name} is {} by {}, not {count} by {columns}", entry.rows, entry.columns)))
             }
@@ -74,7 +54,7 @@ impl Reader {
 
     /// Whether the frame's positions are its own, while this chunk is frame 0's.
     fn is_inherited(&self, name: &str) -> bool {
-        self.container.has(self.frame, "particles/position") && !self.container.has(self.frame, name)
+        ["particles/position", name].map(|name| self.container.entry(self.frame, name).is_some()) == [true, false]
     }
 
     fn read_frame(&mut self) -> Parsed<Frame> {
@@ -82,14 +62,16 @@ impl Reader {
         let time = self.fixed(TIME)?.map(|[time]| time).filter(|time| !time.is_nan() && !self.is_inherited(TIME));
         let mut frame = Frame { dim: 3, time, ..Frame::default() };
         match self.per_ball("particles/position", count, 3)? {
-            Some(positions) => (frame.positions, frame.precision.position) = (positions.vectors(), positions.precision),
+            Some(positions) => {
+                (frame.positions, frame.precision.position) = (positions.vectors(), positions.precision())
+            }
             // Writers leave out a chunk that is all zeros.
             None if count <= 1 => frame.positions = vec![[0.0; 3]; count],
             None => return Err(Fault::new(format!("the frame has {count} particles but no particles/position"))),
         }
         self.refuse_unmodelled(&mut frame)?;
         frame.velocities = self.per_ball("particles/velocity", count, 3)?.map(|values| values.vectors());
-        frame.masses = self.per_ball("particles/mass", count, 1)?.map(|values| values.numbers);
+        frame.masses = self.per_ball("particles/mass", count, 1)?.map(|values| values.numbers());
         self.read_ids(&mut frame)?;
         let images = self.per_ball("particles/image", count, 3)?;
         frame.images = images.map(|images| images.vectors().iter().map(|image| image.map(|i| i as i32)).collect());
@@ -133,7 +115,7 @@ impl Reader {
             }
         }
         let mut shapes =
-            self.container.names().iter().filter_map(|name| name.strip_prefix("state/hpmc/")?.split_once('/'));
+            self.container.names.iter().filter_map(|name| name.strip_prefix("state/hpmc/")?.split_once('/'));
         if let Some((shape, _)) = shapes.find(|(shape, _)| !matches!(*shape, "sphere" | "integrate")) {
             return Err(Fault::unmodelled(format!("the shape {}", quote(shape)), FREE_SPHERES));
         }
@@ -157,7 +139,7 @@ impl Reader {
         let names = self.chunk("particles/types")?.map_or(vec!["A".into()], |chunk| chunk.strings());
         names.iter().try_for_each(|name| species::check_name(name))?;
         let index = self.per_ball("particles/typeid", count, 1)?;
-        let index = index.map_or(vec![0; count], |index| index.numbers.iter().map(|&i| i as u32).collect());
+        let index = index.map_or(vec![0; count], |index| index.numbers().iter().map(|&i| i as u32).collect());
         match index.iter().position(|&i| i as usize >= names.len()) {
             Some(ball) => {
                 Err(Fault::new(format!("ball {ball} has typeid {}, which particles/types lacks", index[ball])))
@@ -170,25 +152,26 @@ impl Reader {
     fn read_radii(&mut self, species: &Species, frame: &mut Frame) -> Parsed<()> {
         let shapes = self.chunk(SHAPES)?.map(|chunk| chunk.strings()).unwrap_or_default();
         let shapes = shapes.iter().map(|shape| radius_of_shape(shape)).collect::<Parsed<Vec<_>>>()?;
-        let hpmc = self.chunk(HPMC_RADII)?.map(|chunk| Values::of(&chunk));
+        let hpmc = self.chunk(HPMC_RADII)?;
         let (source, of_types, precision) = match &hpmc {
-            Some(radii) => (HPMC_RADII, radii.numbers.iter().copied().map(Some).collect(), radii.precision),
+            Some(radii) => (HPMC_RADII, radii.numbers().into_iter().map(Some).collect(), radii.precision()),
             None => (SHAPES, shapes.clone(), shapes.iter().flatten().copied().map(shape_precision).fold(0.0, f64::max)),
         };
         let of_ball = |ball: usize| *of_types.get(species.index[ball] as usize)?;
         let has_sizes = (0..frame.count()).any(|ball| of_ball(ball).is_some());
         // The schema's default, which some writers store, says nothing against a shape.
         let diameters = self.per_ball("particles/diameter", frame.count(), 1)?;
-        if let Some(diameters) = diameters.filter(|given| !has_sizes || given.numbers.iter().any(|&size| size != 1.0)) {
-            let radii: Vec<f64> = diameters.numbers.iter().map(|diameter| 0.5 * diameter).collect();
-            let slack = precision + diameters.precision;
+        if let Some(diameters) = diameters.filter(|given| !has_sizes || given.numbers().iter().any(|&size| size != 1.0))
+        {
+            let radii: Vec<f64> = diameters.numbers().iter().map(|diameter| 0.5 * diameter).collect();
+            let slack = precision + diameters.precision();
             let differs = |&ball: &usize| of_ball(ball).is_some_and(|radius| (radius - radii[ball]).abs() > slack);
             match ((0..radii.len()).find(differs), &hpmc) {
                 (Some(ball), None) => {
                     return Err(Fault::new(format!(
                         "particles/diameter and {SHAPES} disagree: ball {ball} has the diameters {} and {}; remove the \
                          one that is stale",
-                        diameters.numbers[ball] as f32,
+                        diameters.numbers()[ball] as f32,
                         2.0 * of_ball(ball).unwrap_or_default()
                     )));
                 }
@@ -197,7 +180,7 @@ impl Reader {
                 }
                 (None, Some(_)) => {}
                 (None, None) => {
-                    (frame.radii, frame.precision.radius) = (Some(radii), 0.5 * diameters.precision);
+                    (frame.radii, frame.precision.radius) = (Some(radii), 0.5 * diameters.precision());
                     return Ok(());
                 }
             }
@@ -228,7 +211,7 @@ impl Reader {
         let exact = self.fixed(EXACT_BOX)?.filter(|exact| exact.map(|side| f64::from(side as f32)) == [x, y, z]);
         let lengths = exact.unwrap_or([x, y, z]);
         frame.set_box(lengths.map(|side| -0.5 * side), lengths);
-        frame.precision.length = self.chunk("configuration/box")?.map_or(0.0, |chunk| Values::of(&chunk).precision);
+        frame.precision.length = self.chunk("configuration/box")?.map_or(0.0, |chunk| chunk.precision());
         frame.periodic = Some(self.fixed(PERIODIC)?.map_or([true; 3], |flags| flags.map(|flag| flag != 0.0)));
         if dim == 2 { frame.flatten() } else { Ok(()) }
     }

@@ -5,6 +5,7 @@ use crate::formats::Frame;
 use crate::formats::fault::{Fault, Parsed};
 use crate::formats::geometry::{is_upright, sides_of_cell};
 use crate::formats::text::{Digits, Lines, words};
+use crate::formats::twins::Law;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Face {
@@ -41,8 +42,7 @@ impl Cell {
         let mut cell = Cell { bounds: [[0.0; 2]; 3], faces, digits: Digits::default() };
         for axis in 0..3 {
             let line = lines.require("the bounds of the box")?;
-            let values = words(line.text).iter().map(|field| cell.digits.read(field)).collect::<Parsed<Vec<f64>>>();
-            cell.bounds[axis] = match values.map_err(|fault| fault.at(line.number))?[..] {
+            cell.bounds[axis] = match cell.digits.read_all(&words(line.text)).map_err(|it| it.at(line.number))?[..] {
                 [low, high] => [low, high],
                 [low, high, tilt] if is_upright(tilt, high - low) => [low, high],
                 [_, _, _] => return Err(Fault::triclinic().at(line.number)),
@@ -55,6 +55,21 @@ impl Cell {
             };
         }
         Ok(cell)
+    }
+
+    /// How a coordinate of the second kind (`u`, `s`, both or neither) follows from one of the first.
+    pub fn law(&self, axis: usize, kinds: [&str; 2], images: Option<usize>) -> Option<Law> {
+        let [low, high] = Some(self.bounds[axis]).filter(|[low, high]| low < high)?;
+        let [(from, old), (to, unit)] =
+            kinds.map(|kind| if kind.contains('s') { (low, high - low) } else { (0.0, 1.0) });
+        let unwrapped = kinds.map(|kind| kind.contains('u'));
+        Some(Law::Coordinate {
+            scale: old / unit,
+            offset: (from - to) / unit,
+            period: if unwrapped[0] == unwrapped[1] { 0.0 } else { (high - low) / unit },
+            turns: images.filter(|_| unwrapped == [false, true]),
+            slack: 2.0 * (self.digits.precision() + f64::from(f32::EPSILON) * (high - low)) / unit,
+        })
     }
 
     /// Turns fractions of the box into lengths, along the axes that are `scaled`.

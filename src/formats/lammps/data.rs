@@ -19,13 +19,13 @@ const IMAGE: [(Column, &str); 3] = [(Column::Image(0), "ix"), (Column::Image(1),
 
 /// The density that gives a ball's mass back, to the bit if any does.
 fn density(frame: &Frame, ball: usize) -> f64 {
-    let (mass, volume) = (frame.mass(ball), volume(frame.radius(ball)));
+    let (mass, volume) = (frame.mass(ball), volume(frame.radius(ball), 3));
     let nearest = mass / volume;
     [nearest, nearest.next_up(), nearest.next_down()].into_iter().find(|d| d * volume == mass).unwrap_or(nearest)
 }
 
 pub(in crate::formats) fn keeps_masses(frame: &Frame) -> bool {
-    (0..frame.count()).all(|ball| density(frame, ball) * volume(frame.radius(ball)) == frame.mass(ball))
+    (0..frame.count()).all(|ball| density(frame, ball) * volume(frame.radius(ball), 3) == frame.mass(ball))
 }
 
 /// A line's leading numbers, and its other words in lower case.
@@ -94,9 +94,11 @@ impl Parts {
         match (keyword.as_str(), &values[..], bound) {
             ("atoms", [count], _) if self.atoms.is_none() => self.count = Some(check::count(integer(count)?)?),
             ("atom types", [count], _) => self.type_count = integer(count)?,
-            (_, [_, _], Some(axis)) => self.bounds[axis] = self.digits.read_all(&values)?,
+            (_, [_, _], Some(axis)) => self.bounds[axis] = self.digits.read_all(&values)?.try_into().ok(),
             ("xy xz yz", [xy, xz, yz], _) => self.tilts = Some(([number(xy)?, number(xz)?, number(yz)?], line.number)),
-            (_, [_, _, _], _) if let Some(vector) = vector => self.cell[vector] = self.digits.read_all(&values)?,
+            (_, [_, _, _], _) if let Some(vector) = vector => {
+                self.cell[vector] = self.digits.read_all(&values)?.try_into().ok()
+            }
             (
                 "bonds" | "angles" | "dihedrals" | "impropers" | "ellipsoids" | "lines" | "triangles" | "bodies",
                 [n],
@@ -197,8 +199,8 @@ impl Parts {
         self.apply_types(&mut frame)?;
         let depth = self.apply_box(&mut frame)?;
         frame.precision.length = 2.0 * self.digits.precision();
-        self.settings.apply(&mut frame)?;
-        if self.settings.states_dim() {
+        self.settings.apply(&mut frame, |_, _| None)?;
+        if self.settings.dim.is_some() {
             return Ok(frame);
         }
         if is_slab(&frame, depth) {

@@ -7,7 +7,7 @@ use super::{bounds, id_offset, types};
 use crate::formats::fault::{Fault, Parsed};
 use crate::formats::species::Labels;
 use crate::formats::text::{Column, Lines, as_count, joined, number, words, write_rows};
-use crate::formats::twins::TwinTable;
+use crate::formats::twins::{Relation, TwinTable};
 use crate::formats::{Frame, Want, check};
 
 /// The column that keeps our ids when LAMMPS's must differ from them.
@@ -27,11 +27,11 @@ struct Columns {
     scaled: [bool; 3],
     /// The axes whose images follow from an unwrapped coordinate beside the wrapped one, each with that field.
     unwrapped: Vec<(usize, usize)>,
-    reads_density: bool,
 }
 
-fn columns(names: &[String], species: &[&str]) -> Parsed<Columns> {
+fn columns(names: &[String], species: &[&str], cell: &Cell) -> Parsed<Columns> {
     const AXES: [&str; 3] = ["x", "y", "z"];
+    const KINDS: [&str; 4] = ["", "u", "s", "su"];
     // Before columns had names, style `atom` was the only one.
     let unnamed = ["id", "type", "xs", "ys", "zs"].map(String::from);
     let names = if names.is_empty() { &unnamed } else { names };
@@ -43,12 +43,11 @@ fn columns(names: &[String], species: &[&str]) -> Parsed<Columns> {
             "dump spheres with a radius",
         ));
     }
-    let kinds = AXES.map(|x| ["", "u", "s", "su"].into_iter().find(|kind| has(&format!("{x}{kind}"))).unwrap_or(""));
+    let kinds = AXES.map(|x| KINDS.into_iter().find(|kind| has(&format!("{x}{kind}"))).unwrap_or(""));
     let positions = [0, 1, 2].map(|axis| format!("{}{}", AXES[axis], kinds[axis]));
     let lacks_images = |&axis: &usize| kinds[axis].is_empty() && !has(&format!("i{}", AXES[axis]));
     let unwrapped: Vec<_> =
         (0..3).filter(lacks_images).filter_map(|axis| Some((axis, field(&format!("{}u", AXES[axis]))?))).collect();
-    let reads_density = has("density") && !has("mass") && (has("radius") || has("diameter"));
     let has_own_id = has(OWN_ID);
     let axis = |letter: &str| AXES.iter().position(|axis| *axis == letter);
     let meaning = |at: usize, name: &str| match name {
@@ -59,23 +58,24 @@ fn columns(names: &[String], species: &[&str]) -> Parsed<Columns> {
         "radius" => Column::Radius,
         "diameter" => Column::Diameter,
         "mass" => Column::Mass,
-        "density" if reads_density => Column::Mass,
         _ => (positions.iter().position(|position| position == name).map(Column::Position))
             .or_else(|| name.strip_prefix('v').and_then(axis).map(Column::Velocity))
             .or_else(|| name.strip_prefix('i').and_then(axis).filter(|&d| !kinds[d].contains('u')).map(Column::Image))
             .unwrap_or(Column::Unknown),
     };
     let meanings = names.iter().enumerate().map(|(at, name)| (meaning(at, name), name.as_str())).collect();
-    let table = TwinTable::new(meanings, &[&["radius"], species].concat())?;
-    Ok(Columns { table, scaled: kinds.map(|kind| kind.contains('s')), unwrapped, reads_density })
-}
-
-pub(in crate::formats) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
-    read_naming(lines, want, &["typelabel", "element"])
+    let mut table = TwinTable::new(meanings, &[&["radius"], species].concat())?;
+    for (axis, x) in AXES.into_iter().enumerate() {
+        table.relations.extend(KINDS.into_iter().filter(|&kind| kind != kinds[axis]).filter_map(|kind| {
+            let law = cell.law(axis, [kinds[axis], kind], field(&format!("i{x}")))?;
+            Some(Relation { product: field(&format!("{x}{kind}"))?, law, base: field(&positions[axis])? })
+        }));
+    }
+    Ok(Columns { table, scaled: kinds.map(|kind| kind.contains('s')), unwrapped })
 }
 
 /// Reads a frame, with the columns that are preferred for the names of its `species`.
-pub(in crate::formats) fn read_naming(lines: &mut Lines, want: Want, species: &[&str]) -> Parsed<Option<Frame>> {
+pub(in crate::formats) fn read(lines: &mut Lines, want: Want, species: &[&str]) -> Parsed<Option<Frame>> {
     lines.skip_title(|text| item(text).is_some(), "`ITEM: TIMESTEP`")?;
     let Some(first) = lines.content()? else { return Ok(None) };
     if item(first.text).is_none() && !"ITEM:".starts_with(first.text) {
@@ -103,8 +103,8 @@ pub(in crate::formats) fn read_naming(lines: &mut Lines, want: Want, species: &[
     if want == Want::Skip {
         return lines.skip_rows(count);
     }
-    let Columns { mut table, scaled, unwrapped, reads_density } =
-        columns(&names, species).map_err(|fault| fault.at(line))?;
+    let cell = cell.ok_or_else(|| Fault::new("`ITEM: BOX BOUNDS` must come before the atoms").at(line))?;
+    let Columns { mut table, scaled, unwrapped } = columns(&names, species, &cell).map_err(|fault| fault.at(line))?;
     let mut far = [const { Vec::new() }; 3];
     lines.rows(count, |line| {
         let fields = words(line.text);
@@ -116,10 +116,6 @@ pub(in crate::formats) fn read_naming(lines: &mut Lines, want: Want, species: &[
     frame.time = time;
     frame.take_species(labels)?;
     frame.drop_placeholder_species("1");
-    if reads_density {
-        frame.weigh_by_density_column();
-    }
-    let cell = cell.ok_or_else(|| Fault::new("`ITEM: BOX BOUNDS` must come before the atoms").at(line))?;
     cell.unscale(&mut frame, scaled);
     cell.count_images(&mut frame, &far);
     cell.apply(&mut frame)?;

@@ -32,7 +32,7 @@ pub fn read(path: &Path, notes: &mut Vec<String>) -> Result<Mesh> {
 pub type Numbered = (Mesh, Vec<u32>);
 
 pub fn read_numbered(path: &Path, notes: &mut Vec<String>) -> Result<Numbered> {
-    read_source(open(path), path, notes, surface)
+    read_source(Source::new(path), path, notes, surface)
 }
 
 /// Reads the content of a file called `name`.
@@ -48,7 +48,7 @@ pub struct Drawing {
 }
 
 pub fn read_drawing(path: &Path, notes: &mut Vec<String>) -> Result<Drawing> {
-    read_source(open(path), path, notes, |Shapes { triangles, lines }, notes| {
+    read_source(Source::new(path), path, notes, |Shapes { triangles, lines }, notes| {
         let only_lines = triangles.is_empty() && !lines.is_empty();
         Ok(Drawing { mesh: if only_lines { Mesh::default() } else { mend::mesh(&triangles, notes)?.0 }, lines })
     })
@@ -61,25 +61,11 @@ struct Shapes {
     lines: Vec<[Vector; 2]>,
 }
 
-impl Shapes {
-    fn of(triangles: Vec<Triangle>) -> Shapes {
-        Shapes { triangles, lines: Vec::new() }
-    }
-}
-
 fn surface(shapes: Shapes, notes: &mut Vec<String>) -> Parsed<Numbered> {
     if !shapes.lines.is_empty() {
         notes.push(format!("skipped {} line(s), which have no area", shapes.lines.len()));
     }
     mend::mesh(&shapes.triangles, notes)
-}
-
-fn open(path: &Path) -> Parsed<Source> {
-    if path.is_dir() {
-        Err(Fault::new("this is a folder; name an OBJ, STL, VTK or .tri file"))
-    } else {
-        Source::new(path)
-    }
 }
 
 fn read_source<T>(
@@ -104,7 +90,7 @@ fn shapes(source: &Source, notes: &mut Vec<String>) -> Parsed<Shapes> {
         return Err(Fault::new("of VTK's formats only the legacy one is read; save the mesh as .vtk or STL"));
     }
     if stl::is_binary(&head(source.stream()?, 512)?) {
-        return stl::read_binary(source.stream()?, notes).map(Shapes::of);
+        return stl::read_binary(source.stream()?, notes);
     }
     let mut lines = Lines::new(source.text()?);
     let (mut first, mut titles) = (None, 0);
@@ -113,17 +99,14 @@ fn shapes(source: &Source, notes: &mut Vec<String>) -> Parsed<Shapes> {
         let is = |word: &str, keyword: &str| word.eq_ignore_ascii_case(keyword);
         let is_number = |word: &&str| number(word).is_ok() || word.contains(['/', '\\']);
         let has_number = |words: &[&str]| words.iter().any(is_number);
-        let stl_text = |lines: &mut Lines, notes: &mut Vec<String>| stl::read_text(lines, notes).map(Shapes::of);
         // A damaged first vertex or facet must not pass for a title, and so be lost.
         let read: fn(&mut Lines, &mut Vec<String>) -> Parsed<Shapes> = match words(line.text)[..] {
             [key, ref rest @ ..] if (is(key, "v") || is(key, "f")) && has_number(rest) => obj::read,
             [key, ref rest @ ..] if obj::is_numeric(key) && !rest.is_empty() && rest.iter().all(is_number) => obj::read,
-            [vertex, ref rest @ ..] if is(vertex, "vertex") && rest.len() == 3 && has_number(rest) => stl_text,
-            [facet, normal, ..] if is(facet, "facet") && is(normal, "normal") => stl_text,
-            [facet] if is(facet, "facet") => stl_text,
-            [tri, ref counts @ ..] if is(tri, "tri") && counts.iter().all(|n| as_count(n).is_some()) => {
-                |lines, notes| tri::read(lines, notes).map(Shapes::of)
-            }
+            [vertex, ref rest @ ..] if is(vertex, "vertex") && rest.len() == 3 && has_number(rest) => stl::read_text,
+            [facet, normal, ..] if is(facet, "facet") && is(normal, "normal") => stl::read_text,
+            [facet] if is(facet, "facet") => stl::read_text,
+            [tri, ref counts @ ..] if is(tri, "tri") && counts.iter().all(|n| as_count(n).is_some()) => tri::read,
             ref other => {
                 // An OBJ may name any number of groups and materials before its first vertex.
                 titles += usize::from(!other.first().is_some_and(|key| obj::is_appearance(key)));

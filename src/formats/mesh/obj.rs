@@ -106,14 +106,12 @@ impl Reader {
     }
 
     fn shapes(&self) -> Parsed<Shapes> {
-        let (mut shapes, mut outline) = (Shapes::default(), Vec::new());
+        let mut shapes = Shapes::default();
         let mut corners = self.corners.iter();
         for &(count, line) in &self.faces {
-            outline.clear();
-            for &index in corners.by_ref().take(count) {
-                outline.push(self.vertex(index, line)?);
-            }
-            polygon::cut(&mut outline, &mut shapes.triangles).map_err(|fault| fault.at(line))?;
+            let outline = corners.by_ref().take(count).map(|&index| self.vertex(index, line));
+            polygon::cut(&mut outline.collect::<Parsed<_>>()?, &mut shapes.triangles)
+                .map_err(|fault| fault.at(line))?;
         }
         for &([from, to], line) in &self.pieces {
             shapes.lines.push([self.vertex(from, line)?, self.vertex(to, line)?]);

@@ -2,11 +2,10 @@
 
 use std::io::{BufReader, ErrorKind, Read};
 
-use super::{check_size, in_range, point, polygon};
+use super::{Shapes, check_size, in_range, point, polygon};
 use crate::formats::fault::{Fault, Parsed};
 use crate::formats::source::head;
 use crate::formats::text::{Lines, words};
-use crate::space::mesh::Triangle;
 
 const TITLE: usize = 80;
 const RECORD: usize = 50;
@@ -18,7 +17,7 @@ pub(super) fn is_binary(head: &[u8]) -> bool {
     !is_utf16 && head.len() >= TITLE + 4 && head[TITLE..].iter().any(|&byte| byte <= 1)
 }
 
-pub(super) fn read_binary(input: Box<dyn Read>, notes: &mut Vec<String>) -> Parsed<Vec<Triangle>> {
+pub(super) fn read_binary(input: Box<dyn Read>, notes: &mut Vec<String>) -> Parsed<Shapes> {
     let mut input = BufReader::new(input);
     let mut header = [0; TITLE + 4];
     input.read_exact(&mut header)?;
@@ -49,11 +48,11 @@ pub(super) fn read_binary(input: Box<dyn Read>, notes: &mut Vec<String>) -> Pars
     if !rest.is_empty() {
         notes.push("skipped some bytes after the last triangle".into());
     }
-    Ok(triangles)
+    Ok(Shapes { triangles, ..Shapes::default() })
 }
 
 /// Reads from the first facet on, through any number of solids.
-pub(super) fn read_text(lines: &mut Lines, notes: &mut Vec<String>) -> Parsed<Vec<Triangle>> {
+pub(super) fn read_text(lines: &mut Lines, notes: &mut Vec<String>) -> Parsed<Shapes> {
     let (mut triangles, mut outline) = (Vec::new(), Vec::new());
     let (mut in_facet, mut ended, mut last) = (false, false, 0);
     while let Some(line) = lines.content()? {
@@ -64,8 +63,7 @@ pub(super) fn read_text(lines: &mut Lines, notes: &mut Vec<String>) -> Parsed<Ve
             (false, "facet") => (in_facet, ended) = (true, false),
             (false, "solid" | "color") => ended = false,
             (false, "endsolid" | "end") => ended = true,
-            (false, "vertex" | "outer" | "endloop" | "endfacet") => return Err(line.expected("`facet` or `endsolid`")),
-            (false, _) if ended => {}
+            (false, other) if ended && !matches!(other, "vertex" | "outer" | "endloop" | "endfacet") => {}
             (false, _) => return Err(line.expected("`facet` or `endsolid`")),
             (true, "outer" | "endloop") => {}
             (true, "vertex") => outline.push(point(&fields[1..]).map_err(|fault| fault.at(last))?),
@@ -84,5 +82,5 @@ pub(super) fn read_text(lines: &mut Lines, notes: &mut Vec<String>) -> Parsed<Ve
     if !ended {
         notes.push("the file ends without `endsolid`, so it may be cut short".into());
     }
-    Ok(triangles)
+    Ok(Shapes { triangles, ..Shapes::default() })
 }

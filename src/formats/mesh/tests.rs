@@ -2,31 +2,22 @@
 
 use super::{Mesh, read_bytes};
 use crate::formats::compression::Compression;
-use crate::formats::tests::{Dice, damage::damage};
+use crate::formats::tests::{assert_says, damage::accepted, resaved, sample, sample_text as text};
 use crate::space::mesh::{Obb, Tree};
 
 const SAMPLES: [&str; 5] = ["pyramid.obj", "pyramid.tri", "pyramid.stl", "pyramid-binary.stl", "pyramid.vtk"];
 
-fn sample(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/samples/meshes/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
-fn text(name: &str) -> String {
-    String::from_utf8(sample(name)).unwrap()
-}
-
 /// The mesh, the numbers of its triangles, and the notes.
 #[track_caller]
-fn parse(content: impl AsRef<[u8]>) -> (Mesh, Vec<u32>, String) {
+pub(super) fn parse(content: impl AsRef<[u8]>) -> (Mesh, Vec<u32>, String) {
     let mut notes = Vec::new();
     let (mesh, numbers) = read_bytes(content.as_ref(), "input", &mut notes).unwrap();
     (mesh, numbers, notes.join("\n"))
 }
 
 #[track_caller]
-fn refuses(content: impl AsRef<[u8]>, words: &[&str]) {
-    let message = read_bytes(content.as_ref(), "input", &mut Vec::new()).unwrap_err().to_string();
-    assert!(words.iter().all(|word| message.contains(word)), "{message:?} lacks one of {words:?}");
+pub(super) fn refuses(content: impl AsRef<[u8]>, words: &[&str]) {
+    assert_says(read_bytes(content.as_ref(), "input", &mut Vec::new()), words);
 }
 
 #[test]
@@ -45,14 +36,9 @@ fn every_format_gives_the_same_closed_mesh_also_when_compressed() {
 #[test]
 fn text_reads_alike_however_it_was_saved() {
     for clean in SAMPLES[..3].iter().map(|name| text(name)) {
-        let variants = [
-            format!("\u{feff}{}", clean.replace('\n', "\r\n\r\n")),
-            clean.replace('\n', "\r").to_uppercase(),
-            clean.replace(' ', "\t").replace('.', ","),
-            format!("Part 7, exported today\n\n{}", clean.trim_end()),
-        ];
-        let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for variant in variants.map(String::into_bytes).into_iter().chain([utf16]) {
+        let variants =
+            [clean.replace('\n', "\r\n\r\n"), clean.to_uppercase(), clean.replace(' ', "\t").replace('.', ",")];
+        for variant in resaved(&clean).chain(variants.map(String::into_bytes)) {
             assert_eq!(parse(&variant), parse(&clean), "{}", String::from_utf8_lossy(&variant));
         }
     }
@@ -155,20 +141,15 @@ fn what_is_no_mesh_is_told_so() {
     refuses("v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3", &["no face"]);
 }
 
+pub(super) fn assert_sound_if_damaged(clean: &[u8], copies: usize) {
+    for (mesh, numbers) in accepted(clean, copies, 3, |bytes| read_bytes(bytes, "input", &mut Vec::new())) {
+        assert!(mesh.area().is_normal() && numbers.len() == mesh.triangles.len());
+        assert!(mesh.triangles.iter().all(|[a, b, c]| a != b && b != c && c != a));
+        assert!(!Tree::<Obb>::new(&mesh).contains([3e18; 3]));
+    }
+}
+
 #[test]
 fn damaged_files_are_refused_or_read_as_sound_meshes() {
-    let mut dice = Dice::new(2);
-    for name in SAMPLES {
-        let (clean, mut accepted) = (sample(name), 0);
-        for _ in 0..3000 {
-            let mut bytes = clean.clone();
-            (0..=dice.below(3)).for_each(|_| damage(&mut bytes, &mut dice));
-            let Ok((mesh, numbers)) = read_bytes(&bytes, name, &mut Vec::new()) else { continue };
-            accepted += 1;
-            assert!(mesh.area().is_normal() && numbers.len() == mesh.triangles.len());
-            assert!(mesh.triangles.iter().all(|[a, b, c]| a != b && b != c && c != a));
-            assert!(!Tree::<Obb>::new(&mesh).contains([3e18; 3]));
-        }
-        assert!((30..2700).contains(&accepted), "{name}: {accepted} accepted, so the damage proves little");
-    }
+    SAMPLES.into_iter().for_each(|name| assert_sound_if_damaged(&sample(name), 3000));
 }

@@ -1,13 +1,12 @@
 //! The .tri files of SWIFT++: `TRI`, the numbers of vertices and of triangles, the vertices, and then each triangle's
 //! three indices, counted from 0.
 
-use super::{check_size, point};
+use super::{Shapes, check_size, point};
 use crate::formats::fault::{Fault, Parsed};
 use crate::formats::text::{Lines, integer, words};
 use crate::physics::vector::Vector;
-use crate::space::mesh::Triangle;
 
-pub(super) fn read(lines: &mut Lines, _notes: &mut Vec<String>) -> Parsed<Vec<Triangle>> {
+pub(super) fn read(lines: &mut Lines, _notes: &mut Vec<String>) -> Parsed<Shapes> {
     let (vertex_count, triangle_count) = counts(lines)?;
     let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
     while vertices.len() < vertex_count {
@@ -22,7 +21,7 @@ pub(super) fn read(lines: &mut Lines, _notes: &mut Vec<String>) -> Parsed<Vec<Tr
     }
     match lines.content()? {
         Some(line) => Err(line.expected("the end of the file (is a count too small?)")),
-        None => Ok(triangles),
+        None => Ok(Shapes { triangles, ..Shapes::default() }),
     }
 }
 
@@ -30,20 +29,16 @@ pub(super) fn read(lines: &mut Lines, _notes: &mut Vec<String>) -> Parsed<Vec<Tr
 fn counts(lines: &mut Lines) -> Parsed<(usize, usize)> {
     const WHAT: &str = "the numbers of vertices and of triangles";
     let (mut counts, mut keyword) = (Vec::new(), 1);
-    loop {
+    while counts.len() < 2 {
         let line = lines.require(WHAT)?;
         for field in &words(line.text)[std::mem::take(&mut keyword)..] {
-            counts.push(integer(field).map_err(|_| line.expected(WHAT))?);
+            counts.push(integer(field).ok().filter(|_| counts.len() < 2).ok_or_else(|| line.expected(WHAT))?);
         }
-        match counts[..] {
-            [] | [_] => {}
-            [vertices, triangles] => {
-                check_size(vertices, triangles).map_err(|fault| fault.at(line.number))?;
-                return Ok((vertices, triangles));
-            }
-            _ => return Err(line.expected(WHAT)),
+        if let [vertices, triangles] = counts[..] {
+            check_size(vertices, triangles).map_err(|fault| fault.at(line.number))?;
         }
     }
+    Ok((counts[0], counts[1]))
 }
 
 fn corner(vertices: &[Vector], field: &str) -> Parsed<Vector> {

@@ -1,7 +1,7 @@
 //! No damage to a file makes a reader panic, or accept a frame that breaks its own rules.
 
 use super::{Dice, TEXT_SAMPLES, assert_refused, sample};
-use crate::formats::{Format, ReadOptions, losses, read_bytes, write_to};
+use crate::formats::{Format, Frame, ReadOptions, losses, read_bytes, to_bytes};
 
 const SPLICES: [&[u8]; 14] = [
     b"\n",
@@ -20,7 +20,7 @@ const SPLICES: [&[u8]; 14] = [
     b":",
 ];
 
-pub fn damage(bytes: &mut Vec<u8>, dice: &mut Dice) {
+fn damage(bytes: &mut Vec<u8>, dice: &mut Dice) {
     let at = dice.below(bytes.len() + 1);
     let end = (at + dice.below(12)).min(bytes.len());
     let splice = SPLICES[dice.below(SPLICES.len())];
@@ -33,26 +33,39 @@ pub fn damage(bytes: &mut Vec<u8>, dice: &mut Dice) {
     }
 }
 
+/// What `read` makes of so many damaged copies, each with up to `most` wounds, when it accepts them.
+#[track_caller]
+pub fn accepted<T>(
+    clean: &[u8],
+    copies: usize,
+    most: usize,
+    mut read: impl FnMut(&[u8]) -> crate::Result<T>,
+) -> Vec<T> {
+    let mut dice = Dice::new(1);
+    let copy = |_| {
+        let mut bytes = clean.to_vec();
+        (0..=dice.below(most)).for_each(|_| damage(&mut bytes, &mut dice));
+        read(&bytes).ok()
+    };
+    let accepted: Vec<T> = (0..copies).filter_map(copy).collect();
+    let count = accepted.len();
+    assert!((copies / 100..copies * 9 / 10).contains(&count), "{count} accepted, so the damage proves little");
+    accepted
+}
+
+pub fn is_sound(frame: &Frame) -> bool {
+    frame.is_well_formed() && frame.positions.as_flattened().iter().all(|x| x.is_finite())
+}
+
 #[test]
 fn damaged_files_are_refused_or_read_as_sound_frames() {
-    let formats = Format::ALL;
-    let mut dice = Dice::new(1);
+    let (formats, mut dice) = (Format::ALL, Dice::new(2));
     for name in TEXT_SAMPLES.into_iter().chain(["three.gsd", "three.xml"]) {
-        let (clean, mut accepted) = (sample(name), 0);
-        for _ in 0..3000 {
-            let mut bytes = clean.clone();
-            (0..=dice.below(3)).for_each(|_| damage(&mut bytes, &mut dice));
-            let options = ReadOptions { format: formats.get(dice.below(4 * formats.len())).copied(), frame: None };
-            let Ok(frame) = read_bytes(&bytes, name, options) else { continue };
-            accepted += 1;
-            assert!(frame.is_well_formed());
-            assert!(frame.positions.as_flattened().iter().all(|x| x.is_finite()));
-            let format = formats[dice.below(formats.len())];
-            if losses(format, &frame).is_ok() {
-                write_to(&mut Vec::new(), format, &frame).unwrap();
-            }
+        let mut options = || ReadOptions { format: formats.get(dice.below(4 * formats.len())).copied(), frame: None };
+        let frames = accepted(&sample(name), 3000, 3, |bytes| read_bytes(bytes, name, options()));
+        for (frame, &format) in frames.iter().zip(formats.iter().cycle()) {
+            assert!(is_sound(frame) && (losses(format, frame).is_err() || !to_bytes(format, frame).is_empty()));
         }
-        assert!((30..2700).contains(&accepted), "{name}: {accepted} accepted, so the damage proves little");
     }
 }
 

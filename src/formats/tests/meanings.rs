@@ -2,8 +2,8 @@
 
 use std::f64::consts::PI;
 
-use super::{Dice, assert_refused, parse};
-use crate::formats::{Format, Frame, losses};
+use super::{Dice, assert_refused, dump, dump_in, names, parse};
+use crate::formats::{Format, losses};
 
 const CUBE: &str = "Lattice=\"9 0 0 0 9 0 0 0 9\"";
 
@@ -21,21 +21,8 @@ fn ase(properties: &str, rows: &[&str]) -> String {
     xyz(&format!("{properties} pbc=\"T T T\""), &rows.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
-fn dump(flags: &str, columns: &str, rows: &[&str]) -> String {
-    let (count, rows) = (rows.len(), rows.join("\n"));
-    format!(
-        "ITEM: TIMESTEP\n0\nITEM: NUMBER OF ATOMS\n{count}\nITEM: BOX BOUNDS {flags}\n0 8\n0 8\n0 8\n\
-         ITEM: ATOMS {columns}\n{rows}\n"
-    )
-}
-
 fn data(cell: &str, rows: &[&str]) -> String {
     format!("title\n\n{} atoms\n1 atom types\n{cell}\n\nAtoms # sphere\n\n{}\n", rows.len(), rows.join("\n"))
-}
-
-fn names(frame: &Frame) -> Vec<&str> {
-    let species = frame.species.as_ref().unwrap();
-    species.index.iter().map(|&index| species.names[index as usize].as_str()).collect()
 }
 
 const OURS: &str = "species:S:1:pos:R:3:velo:R:3:mass:R:1:masses:R:1:momenta:R:3";
@@ -58,7 +45,20 @@ fn columns_that_disagree_are_refused_by_name_when_their_writer_is_unknown() {
     assert_refused(xyz("pos:R:3:vel:R:3:velo:R:3", &["1 1 1 1 0 0 2 0 0"]), &["`vel` and `velo`"]);
     assert_refused(xyz("pos:R:3:vel:R:3:momenta:R:3", &["1 1 1 1 0 0 2 0 0"]), &["`vel` and `momenta`"]);
     assert_refused(xyz("pos:R:3:diameter:R:1:radius:R:1", &["1 1 1 1 1"]), &["`radius` and `diameter`"]);
-    assert_refused(dump("pp pp pp", "x y z radius diameter", &["1 1 1 0.5 1.01"]), &["`radius` and `diameter`"]);
+    assert_refused(dump("x y z radius diameter", &["1 1 1 0.5 1.01"]), &["`radius` and `diameter`"]);
+    assert_refused(xyz("pos:R:3:radius:R:1:density:R:1:mass:R:1", &["1 1 1 1 2 7"]), &["`mass` disagree", "`density`"]);
+    for (columns, agreed, stale, words) in [
+        ("radius density mass", "1 2 8.37758", "1 2 7", "`radius` and `mass`"),
+        ("diameter density mass", "2 2 6.28319", "2 2 6.29", "`density` is `2`"),
+        ("xs", "0.416667", "0.4167001", "`x` and `xs`"),
+        ("xu", "-7.33333", "-7.3", "`x` and `xu`"),
+        ("xsu ix", "2.41667 2", "2.41667 1", "`x` and `xsu`"),
+    ] {
+        let file =
+            |row| dump_in("pp pp pp\n-1 3\n0 8\n0 8", &format!("x y z {columns}"), &[&format!("0.666667 1 1 {row}")]);
+        assert_eq!(parse(file(agreed)).count(), 1);
+        assert_refused(file(stale), &["line 10", "disagree", words]);
+    }
 }
 
 #[test]
@@ -93,16 +93,19 @@ fn momenta_without_masses_imply_those_of_the_elements() {
 
 #[test]
 fn a_density_column_gives_the_masses() {
-    let in_dump = dump("pp pp pp", "x y z diameter density", &["4 4 4 3 2"]);
+    let in_dump = dump("x y z diameter density", &["4 4 4 3 2"]);
     for file in [in_dump, xyz("pos:R:3:density:R:1:radius:R:1", &["4 4 4 2 1.5"])] {
         assert!((parse(file).masses.unwrap()[0] - 9.0 * PI).abs() < 1e-13);
     }
-    assert_eq!(parse(dump("pp pp pp", "x y z radius density mass", &["4 4 4 1 2 7"])).masses, Some(vec![7.0]));
+    assert_eq!(parse(dump("x y z radius density mass", &["4 4 4 1 2 8.378"])).masses, Some(vec![8.378]));
+    let argon = "species:S:1:pos:R:3:density:R:1:radius:R:1:momenta:R:3";
+    assert!((parse(xyz(argon, &["Ar 4 4 4 2 1.5 9 0 0"])).velocity(0)[0] - 1.0 / PI).abs() < 1e-15);
+    assert_refused(ase(argon, &["Ar 4. 4. 4. 2. 1.5 9. 0. 0."]), &["`density` disagrees with the elements"]);
 }
 
 #[test]
 fn no_column_of_species_merges_balls_that_another_tells_apart() {
-    let of = |rows: [&str; 3]| parse(dump("pp pp pp", "type element x y z", &rows));
+    let of = |rows: [&str; 3]| parse(dump("type element x y z", &rows));
     assert_eq!(names(&of(["1 C 1 1 1", "2 C 3 3 3", "1 C 5 5 5"])), ["1", "2", "1"]);
     assert_eq!(names(&of(["1 Si 1 1 1", "2 Si 3 3 3", "3 O 5 5 5"])), ["1", "2", "3"]);
     assert_eq!(names(&of(["1 Si 1 1 1", "2 O 3 3 3", "2 O 5 5 5"])), ["Si", "O", "O"]);
@@ -118,14 +121,14 @@ fn each_axis_of_a_dump_has_its_own_kind_of_coordinate() {
         ("xu y z ix iy iz", "10 2 3 1 -1 0", [10.0, 2.0, 3.0], Some(vec![[0, -1, 0]])),
         ("x y z xu yu zu", "1 2 3 17 -6 3", [1.0, 2.0, 3.0], Some(vec![[2, -1, 0]])),
     ] {
-        let frame = parse(dump("pp pp pp", columns, &[row]));
+        let frame = parse(dump(columns, &[row]));
         assert_eq!((frame.dim, frame.positions, frame.images), (3, vec![position], images), "{columns}");
     }
 }
 
 #[test]
 fn each_face_of_a_dump_stays_unless_it_follows_the_balls() {
-    let of = |flags, top| parse(dump(flags, "x y z radius", &["2 2 0.5 0.5", top]));
+    let of = |flags, top| parse(dump_in(&format!("{flags}\n0 8\n0 8\n0 8"), "x y z radius", &["2 2 0.5 0.5", top]));
     for (flags, top, depth) in [
         ("mm mm mm", "5 5 7.5 0.5", 8.0),
         ("pp pp fm", "5 5 3 0.5", 8.0),
@@ -167,7 +170,7 @@ fn an_upright_box_is_read_however_its_edges_are_given() {
 #[test]
 fn a_note_says_which_numbers_lammps_cannot_keep() {
     let said = |id: u32, image: i32| {
-        let frame = parse(dump("pp pp pp", "id x y z ix iy iz", &[&format!("{id} 1 1 1 0 {image} 0")]));
+        let frame = parse(dump("id x y z ix iy iz", &[&format!("{id} 1 1 1 0 {image} 0")]));
         losses(Format::LammpsData, &frame).unwrap().concat()
     };
     assert_eq!([-513, -512, 511, 512].map(|image| said(1, image).contains("511")), [true, false, false, true]);

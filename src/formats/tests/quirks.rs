@@ -1,6 +1,6 @@
 //! Files as people and spreadsheets save them.
 
-use super::{TEXT_SAMPLES, assert_refused, parse, sample, sample_text, state};
+use super::{TEXT_SAMPLES, assert_refused, dump_in, parse, resaved, sample, sample_text, state};
 use crate::formats::compression::Compression;
 
 fn separated_by(text: &str, separator: &str) -> String {
@@ -18,24 +18,17 @@ fn change_headers(text: &str, change: fn(&str) -> String) -> String {
 fn every_text_reader_gives_the_clean_result_for_a_file_saved_another_way() {
     for name in TEXT_SAMPLES {
         let text = sample_text(name);
-        let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let variants: [Vec<u8>; 14] = [
-            text.replace('\n', "\r\n").into(),
-            text.replace('\n', "\r").into(),
-            text.trim_end().into(),
-            format!("\u{feff}{text}").into(),
-            utf16,
+        let variants: [Vec<u8>; 8] = [
             separated_by(&text, "\t").into(),
             separated_by(&text, ";").replace('.', ",").into(),
             change_headers(&text, str::to_uppercase).into(),
             change_headers(&text, str::to_lowercase).into(),
             text.replace('\n', "\n\n").into(),
             text.replace('\n', " \n \n").into(),
-            format!("Run 12, exported 2024-05-01\n\n{text}").into(),
             [b"Donn\xe9es\n", text.as_bytes()].concat(),
             format!("```\n{text}```\n").into(),
         ];
-        for (index, variant) in variants.iter().enumerate() {
+        for (index, variant) in resaved(&text).chain(variants).enumerate() {
             assert_eq!(state(parse(variant)), state(parse(&text)), "{name}, variant {index}");
         }
     }
@@ -103,10 +96,7 @@ fn compressed_files_read_like_plain_ones_even_in_several_streams() {
 #[test]
 fn scaled_disks_lie_at_no_height_with_or_without_a_box() {
     for (sides, expected) in [("pp pp pp", [2.5, 4.0, 0.0]), ("ss ss pp", [-2.5, 0.0, 0.0])] {
-        let frame = parse(format!(
-            "ITEM: TIMESTEP\n0\nITEM: NUMBER OF ATOMS\n1\nITEM: BOX BOUNDS {sides}\n-5 5\n-4 4\n-0.5 0.5\n\
-             ITEM: ATOMS id xs ys\n1 0.25 0.5\n"
-        ));
+        let frame = parse(dump_in(&format!("{sides}\n-5 5\n-4 4\n-0.5 0.5"), "id xs ys", &["1 0.25 0.5"]));
         assert_eq!((frame.dim, frame.positions), (2, vec![expected]), "{sides}");
     }
 }

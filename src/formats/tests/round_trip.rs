@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use super::{Dice, parse, state};
+use super::{Dice, assert_refused, parse, state};
 use crate::files::replace;
-use crate::formats::{Format, Frame, Species, TrajectoryWriter, losses, read_all, write_to};
+use crate::formats::{Format, Frame, Species, TrajectoryWriter, losses, read_all, to_bytes};
 
 fn random_frame(seed: u64, count: usize) -> Frame {
     let mut dice = Dice::new(seed);
@@ -36,9 +36,7 @@ fn random_frame(seed: u64, count: usize) -> Frame {
 }
 
 fn through(format: Format, frame: &Frame) -> Frame {
-    let mut bytes = Vec::new();
-    write_to(&mut bytes, format, frame).unwrap();
-    state(parse(bytes))
+    state(parse(to_bytes(format, frame)))
 }
 
 fn assert_close(found: &[f64], expected: &[f64], tolerance: impl Fn(f64) -> f64) {
@@ -129,6 +127,13 @@ fn a_format_says_what_it_cannot_hold() {
 
     let unit = disks.lengths.map(|[x, y, _]| x.max(y)).unwrap();
     assert_eq!(through(Format::Algs4, &disks).positions[3], disks.positions[3].map(|x| x / unit));
+}
+
+#[test]
+fn our_own_vtk_is_refused_as_what_it_is() {
+    for format in [Format::Vtk, Format::Vtp] {
+        assert_refused(to_bytes(format, &random_frame(1, 3)), &["this is VTK", ".csv"]);
+    }
 }
 
 #[test]

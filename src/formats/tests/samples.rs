@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::{assert_refused, parse, sample, sample_text, state};
+use super::{assert_refused, dump_in, parse, sample, sample_text, state};
 use crate::formats::{Frame, ReadOptions, Species, read_bytes};
 
 fn species(index: [u32; 3], names: [&str; 2]) -> Option<Species> {
@@ -84,8 +84,7 @@ fn a_trajectory_cut_short_gives_its_last_whole_frame() {
 }
 
 fn dump(flags: &str, z_bounds: &str, rows: &str) -> Frame {
-    let head = "ITEM: TIMESTEP\n0\nITEM: NUMBER OF ATOMS\n2\nITEM: BOX BOUNDS";
-    parse(format!("{head} {flags}\n0 4\n0 4\n{z_bounds}\nITEM: ATOMS x y z radius\n{rows}"))
+    parse(dump_in(&format!("{flags}\n0 4\n0 4\n{z_bounds}"), "x y z radius", &rows.lines().collect::<Vec<_>>()))
 }
 
 #[test]

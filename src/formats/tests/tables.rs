@@ -2,16 +2,16 @@
 
 use std::f64::consts::PI;
 
-use super::damage::damage;
-use super::{Dice, assert_refused, parse, sample, state};
+use super::damage::{accepted, is_sound};
+use super::{Dice, assert_refused, assert_says, parse, read, sample, state};
 use crate::formats::{
-    Format, Frame, ReadOptions, Species, TrajectoryWriter, losses, read_all, read_bytes, read_named, write_to,
+    Format, Frame, ReadOptions, Species, TrajectoryWriter, losses, read_all, read_bytes, read_named, to_bytes,
 };
 
 fn frames(text: &str) -> Vec<Frame> {
     let nth = |index| read_bytes(text.as_bytes(), "input", ReadOptions { format: None, frame: Some(index) });
     let frames: Vec<Frame> = (0..).map_while(|index| nth(index).ok()).collect();
-    assert!(nth(frames.len() as i64).unwrap_err().to_string().contains("`frame`"), "{text}");
+    assert_says(nth(frames.len() as i64), &["`frame`"]);
     frames
 }
 
@@ -40,16 +40,22 @@ fn frames_come_from_the_frame_or_time_column_in_any_row_order() {
             2 => (1..rows.len()).for_each(|at| rows.swap(at, dice.below(at + 1))),
             _ => {}
         }
-        let key = ["frame", "Time", "t", "step", "time (s)"][dice.below(5)];
-        let row = |&(frame, id): &(usize, usize)| format!("{id},{}{},{frame},{id}\n", 3 * frame, ["", ".0"][id % 2]);
-        let found = frames(&format!("id,{key},x,y\n{}", rows.iter().map(row).collect::<String>()));
+        let keys = "Time,t,time (s),timestamp,sim_time,frame,step,frame_no,Frame Idx,iteration,snapshot";
+        let (place, key) = keys.split(',').enumerate().nth(seed as usize % 11).unwrap();
+        let (stem, id) = (if place > 4 { ["", "f_"][dice.below(2)] } else { "" }, ["id", "particle"][dice.below(2)]);
+        let row =
+            |&(frame, id): &(usize, usize)| format!("{id},{stem}{}{},{frame},{id}\n", 3 * frame, ["", ".0"][id % 2]);
+        let found = frames(&format!("{id},{key},x,y\n{}", rows.iter().map(row).collect::<String>()));
         assert_eq!(found.iter().map(Frame::count).collect::<Vec<_>>(), counts);
         for (index, frame) in found.iter().enumerate() {
-            assert_eq!(frame.time, key.starts_with(['t', 'T']).then_some(3.0 * index as f64));
+            assert_eq!(frame.time, (place <= 4).then_some(3.0 * index as f64));
             assert!((0..frame.count()).all(|row| frame.positions[row] == [index as f64, frame.id(row).into(), 0.0]));
         }
     }
     assert_eq!(frames("frame,x,y\nstart,1,1\nend,2,2\nstart,3,3\n")[0].lines, [2, 4]);
+    assert!(parse("frame,x,y\nstart,1,1\nend,2,2\n").notes.concat().contains("order of the file"));
+    assert_refused("time,x,y\n10:05,1,1\n9:55,3,3\n", &["line 3", "`9:55` is not a number", "`columns`"]);
+    assert_eq!(parse("step,timestamp,id,particle,x,y\n0,9:55,4,a,1,1\n0,9:56,5,b,2,2\n").ids, Some(vec![4, 5]));
     assert_eq!(frames("x,y,T\n1,1,300\n2,2,310\n").len(), 1);
     assert_refused("frame,time,x,y\n0,0,1,1\n0,2,3,3\n", &["line 3", "`frame` and `time` disagree"]);
     assert_refused("time,x,y\n0,1,1\n0o,3,3\n", &["line 3", "`time`", "not a number"]);
@@ -119,6 +125,26 @@ fn units_that_cannot_be_converted_are_refused_by_name() {
         assert_eq!(parse(format!("{header}\n1,2,3,4\n")).velocity(0), [3.0, 4.0, 0.0]);
     }
     assert_eq!(parse("x [mm] y [mm] vx [m/s] vy [m/s]\n1 2 3 4\n").velocity(0), [3e3, 4e3, 0.0]);
+}
+
+#[test]
+fn a_comment_is_converted_to_the_units_of_the_columns() {
+    let table = |comment| format!("# {comment}\nx (mm),y (mm),vx (mm/s),vy (mm/s)\n1,1,1,1\n");
+    for comment in ["box (m) = 2 3, time = 500 ms", "box = 200x300 cm; time [ms]: 500", "box: 2m x 3m, time=0.5s"] {
+        let frame = parse(table(comment));
+        assert_eq!((frame.lengths, frame.time), (Some([2e3, 3e3, 0.0]), Some(0.5)), "{comment}");
+    }
+    assert_refused(table("box (px) = 2 3"), &["`box`", "`px`"]);
+    for comment in ["time = 5 steps", "box volume = 6"] {
+        assert!(parse(table(comment)).notes.concat().contains("not used"), "{comment}");
+    }
+}
+
+#[test]
+fn a_histogram_of_sizes_is_no_list_of_balls() {
+    for title in ["N", "number", "freq", "pdf", "Q3", "weight", "n_particles", "Volume (%)", "counts"] {
+        assert_refused(format!("diameter (um),{title}\n10,5\n20,7\n"), &[title, "distribution", "by number"]);
+    }
 }
 
 #[test]
@@ -193,9 +219,7 @@ fn whatever_varies_between_frames_survives_a_table() {
 fn sph_keeps_the_letter_of_a_type_and_says_what_its_program_needs() {
     let [both, second] =
         ["1,1,1,0.5,1\n3,3,3,0.5,2\n", "1,1,1,1.5,2\n"].map(|rows| parse(format!("# box = 9\nx,y,z,r,type\n{rows}")));
-    let mut bytes = Vec::new();
-    write_to(&mut bytes, Format::Sph, &second).unwrap();
-    assert!(bytes.ends_with(b"\nb 1.0 1.0 1.0 1.5\n"));
+    assert!(to_bytes(Format::Sph, &second).ends_with(b"\nb 1.0 1.0 1.0 1.5\n"));
     let [of_both, of_second] = [both, second].map(|frame| losses(Format::Sph, &frame).unwrap().concat());
     assert!(of_both.contains("`2` as b") && !of_both.contains("EDMD"), "{of_both}");
     assert!(of_second.contains("radii up to 0.5"), "{of_second}");
@@ -240,39 +264,30 @@ fn a_bare_list_is_read_however_it_is_separated() {
 #[test]
 fn a_list_that_leaves_a_doubt_is_refused_until_its_columns_are_named() {
     let balls = packing(&mut Dice::new(1));
-    for columns in
-        ["x,y,z,d", "id,x,y,z", "x,y,z,type", "id,x,y,r", "x,y,vx,vy", "x,y,z", "x,y,z,r,type", "id,type,x,y,z"]
-    {
+    let lists = "x,y,z,d x,y,z,d/4 id,x,y,z x,y,z,type id,x,y,r type,x,y,r x,y,vx,vy x,y,z x,y,z,r,type id,type,x,y,z";
+    for (list, decimals) in lists.split(' ').flat_map(|list| [(list, ""), (list, ".0")]) {
+        let columns = &list.replace("/4", "");
         let row = |(id, &[x, y, z, r]): (usize, &[f64; 4])| {
-            let (id, kind) = (id as f64, (1 + id % 2) as f64);
-            let values = [
-                ("x", x),
-                ("y", y),
-                ("z", z),
-                ("r", r),
-                ("d", 2.0 * r),
-                ("id", id),
-                ("type", kind),
-                ("vx", z),
-                ("vy", x),
-            ];
-            let value = |name| values.iter().find(|value| value.0 == name).unwrap().1.to_string();
-            columns.split(',').map(value).collect::<Vec<_>>().join(" ") + "\n"
+            let value = |name| match name {
+                "id" => format!("{id}{decimals}"),
+                "type" => format!("{}{decimals}", 1 + id % 2),
+                _ => [x, y, z, r, 2.0 * r, r / 2.0, z, x]
+                    ["x y z r d d/4 vx vy".split(' ').position(|it| it == name).unwrap()]
+                .to_string(),
+            };
+            list.split(',').map(value).collect::<Vec<_>>().join(" ") + "\n"
         };
         let text: String = balls.iter().enumerate().map(row).collect();
-        assert_refused(&text, &["line 1", "no header", "`columns`"]);
+        assert_refused(&text, &["line 1", "no header", "`columns = "]);
         let expected = state(parse(format!("{}\n{text}", columns.replace(',', " "))));
         for top in ["", "27\n", "Bed 4\nfirst second third\n"] {
             assert_eq!(state(with_columns(&format!("{top}{text}"), columns).unwrap()), expected, "{columns}");
         }
     }
     assert_refused("a,b,c,e\n0.5,0.5,0.5,0.25\n", &["line 1", "`columns`"]);
-    assert_refused("# radius 0.5\n0.5 0.5\n", &["line 2", "`columns`"]);
+    assert_refused("# radius 0.5\n0.5 0.5\n", &["line 2", "`columns = "]);
     for top in ["2\n", "2\n# x y z r\n"] {
-        assert_holds(
-            &parse(format!("{top}0.5 0.5 0.5 0.25\n1.5 0.5 0.5 0.25\n")),
-            &[[0.5, 0.5, 0.5, 0.25], [1.5, 0.5, 0.5, 0.25]],
-        );
+        assert_holds(&parse(format!("{top}0.5 1 1 0.5\n1.5 1 1 0.5\n")), &[[0.5, 1.0, 1.0, 0.5], [1.5, 1.0, 1.0, 0.5]]);
     }
     assert_refused("0.5 0.5 0.5 0.25\n1.5 nan 0.5 0.25\n", &["line 2", "finite"]);
     assert_refused("nan 0.5 0.5 0.25\n1.5 0.5 0.5 0.25\n", &["line 1", "finite"]);
@@ -284,7 +299,7 @@ fn named_columns_replace_a_header_but_keep_its_units() {
     assert_holds(&frame, &[[1.0, 2.0, 0.0, 0.25]]);
     assert_eq!(with_columns("x,y,r,d\n1,1,1,3\n", "x,y,_,d").unwrap().radius(0), 1.5);
     for (text, words) in [("1 2 3\n", "3 fields"), ("1\n4 4 4\na 1 1 1 0.5\n", "is sph")] {
-        assert!(with_columns(text, "x,y,z,r").unwrap_err().to_string().contains(words));
+        assert_says(with_columns(text, "x,y,z,r"), &[words]);
     }
 }
 
@@ -326,20 +341,16 @@ fn binary_xyzd_is_told_by_its_content_and_other_layouts_are_refused() {
         let balls = packing(&mut Dice::new(seed));
         let bytes = xyzd(&balls, f64::to_le_bytes);
         assert_holds(&parse(&bytes), &balls);
-        for (bytes, words) in
-            [(&bytes[..100], "ends inside ball 3"), (&xyzd(&balls, f64::to_be_bytes), "little-endian")]
-        {
-            assert!(read_bytes(bytes, "p.xyzd", ReadOptions::default()).unwrap_err().to_string().contains(words));
-        }
+        assert_says(read(&bytes[..100], "p.xyzd"), &["ends inside ball 3"]);
+        assert_says(read(xyzd(&balls, f64::to_be_bytes), "p.xyzd"), &["little-endian"]);
     }
-    assert_holds(&read_bytes(b"1 2 3 4\n", "p.xyzd", ReadOptions::default()).unwrap(), &[[1.0, 2.0, 3.0, 2.0]]);
+    assert_holds(&read("1 2 3 4\n", "p.xyzd").unwrap(), &[[1.0, 2.0, 3.0, 2.0]]);
 }
 
 #[test]
 fn the_samples_of_lists_and_frames_hold_the_balls_that_they_describe() {
-    for name in ["bare.txt", "three.xyzd"] {
-        assert_holds(&parse(sample(name)), &[[1.25, 2.5, 3.5, 0.5], [5.5, 4.25, 1.5, 0.25], [8.75, 6.5, 4.5, 0.5]]);
-    }
+    assert_holds(&parse(sample("three.xyzd")), &[[1.25, 2.5, 3.5, 0.5], [5.5, 4.25, 1.5, 0.25], [8.75, 6.5, 4.5, 0.5]]);
+    assert_holds(&parse(sample("bare.txt")), &[[1.25, 2.5, 3.5, 0.5], [2.0, 2.75, 3.5, 0.25], [1.5, 2.5, 4.5, 0.5]]);
     let last = parse(sample("frames.csv"));
     assert_holds(&last, &[[6.0, 5.0, 0.0, 0.5], [9.0, 7.0, 0.0, 0.75]]);
     assert_near(last.mass(0), 2.5e-3 * PI / 6.0);
@@ -347,23 +358,14 @@ fn the_samples_of_lists_and_frames_hold_the_balls_that_they_describe() {
 
 #[test]
 fn damaged_tables_and_lists_are_refused_or_read_as_sound_frames() {
-    let mut dice = Dice::new(3);
     for clean in [
         &b"# box = 9\nframe,time,id,x,y\n1,2,0,1,1\n0,1,0,2,2\n# no balls in frame 2 at time 3\n1,2,1,3,3\n"[..],
         b"frame,x,y\n0,1,1\n# box = none\nframe,x,y,z\n1,2,2,2\n2,3,3,3\n",
         b"x_mm,y (mm),r,d,rho,vx,vy,px,py\n,,m,m,g/m^2,m/s,m/s,g m/s,g m/s\n1,1,1,2,1,1,0,3.14,0\n",
         b"#format x_y_z_r_attrs\n1\t2\t3\t4\t5\n",
-        b"1 0.5 0.5 0.5 0.25\n2 1.5 0.5 0.5 0.25\n",
+        b"1 0.5 0.5 0.5 0.45\n2 1.5 0.5 0.5 0.45\n",
         &xyzd(&[[1.0, 2.0, 3.0, 0.5]; 3], f64::to_le_bytes),
     ] {
-        let mut accepted = 0;
-        for _ in 0..1000 {
-            let mut bytes = clean.to_vec();
-            (0..=dice.below(2)).for_each(|_| damage(&mut bytes, &mut dice));
-            let Ok(frame) = read_bytes(&bytes, "input", ReadOptions::default()) else { continue };
-            accepted += 1;
-            assert!(frame.is_well_formed() && frame.positions.as_flattened().iter().all(|x| x.is_finite()));
-        }
-        assert!((10..900).contains(&accepted), "{accepted} accepted, so the damage proves little");
+        assert!(accepted(clean, 1000, 2, |bytes| read(bytes, "input")).iter().all(is_sound));
     }
 }

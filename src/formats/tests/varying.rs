@@ -1,6 +1,6 @@
 //! What varies between the frames of a trajectory survives its conversion.
 
-use super::{Dice, parse};
+use super::{Dice, dump, dump_in, names, parse};
 use crate::formats::{Format, Frame, TrajectoryWriter, read_all};
 
 fn converted(text: &str, format: Format) -> Vec<Frame> {
@@ -20,9 +20,9 @@ fn the_box_the_count_the_types_and_the_images_of_every_frame_survive() {
         for _ in 0..5 {
             let (side, count) = (8 + dice.below(4), dice.below(3));
             let balls: Vec<_> = (0..count).map(|_| (1 + dice.below(3), 1 + side * dice.below(2))).collect();
-            text += &format!("ITEM: TIMESTEP\n0\nITEM: NUMBER OF ATOMS\n{count}\nITEM: BOX BOUNDS pp pp pp\n");
-            text += &format!("0 {side}\n0 8\n0 8\nITEM: ATOMS type xu yu zu\n");
-            text.extend(balls.iter().map(|(kind, x)| format!("{kind} {x} 2 3\n")));
+            let rows: Vec<_> = balls.iter().map(|(kind, x)| format!("{kind} {x} 2 3")).collect();
+            let rows: Vec<_> = rows.iter().map(String::as_str).collect();
+            text += &dump_in(&format!("pp pp pp\n0 {side}\n0 8\n0 8"), "type xu yu zu", &rows);
             expected.push((side, balls));
         }
         for format in [Format::Xyz, Format::LammpsDump, Format::Gsd] {
@@ -43,8 +43,7 @@ fn the_box_the_count_the_types_and_the_images_of_every_frame_survive() {
 #[test]
 fn a_species_keeps_its_lammps_type_in_a_frame_that_lacks_another() {
     let frames = converted("2\n8 8 8\na 1 1 1 0.5\nb 3 3 3 0.5\n1\n8 8 8\nb 3 3 3 0.5\n", Format::LammpsDump);
-    let species = frames[1].species.as_ref().unwrap();
-    assert_eq!(species.names[species.index[0] as usize], "2");
+    assert_eq!(names(&frames[1]), ["2"]);
 }
 
 #[test]
@@ -76,14 +75,7 @@ fn velocities_that_a_gsd_frame_takes_from_the_first_are_noted() {
 
 #[test]
 fn types_that_share_an_element_are_told_apart_in_every_frame_even_where_one_is_alone() {
-    let frame = |rows: &[&str]| {
-        let head = format!("ITEM: TIMESTEP\n0\nITEM: NUMBER OF ATOMS\n{}\nITEM: BOX BOUNDS pp pp pp", rows.len());
-        format!("{head}\n0 8\n0 8\n0 8\nITEM: ATOMS type element x y z\n{}\n", rows.join("\n"))
-    };
+    let frame = |rows| dump("type element x y z", rows);
     let text = frame(&["1 C 1 1 1"]) + &frame(&["1 C 1 1 1", "2 C 3 3 3"]) + &frame(&["2 C 3 3 3"]);
-    let last_balls = converted(&text, Format::Gsd).into_iter().map(|frame| {
-        let species = frame.species.unwrap();
-        species.names[*species.index.last().unwrap() as usize].clone()
-    });
-    assert_eq!(last_balls.collect::<Vec<_>>(), ["1", "2", "2"]);
+    assert_eq!(converted(&text, Format::Gsd).iter().map(names).collect::<Vec<_>>(), [&["1"][..], &["1", "2"], &["2"]]);
 }

@@ -147,18 +147,14 @@ impl Lines {
     fn read_to_line_end(&mut self, bytes: &mut Vec<u8>) -> Parsed<()> {
         while bytes.len() <= MAX_LINE {
             let block = self.input.fill_buf()?;
-            if let Some(end) = memchr::memchr2(b'\n', b'\r', block) {
-                bytes.extend_from_slice(&block[..end]);
-                self.after_return = block[end] == b'\r';
-                self.input.consume(end + 1);
+            let end = memchr::memchr2(b'\n', b'\r', block);
+            let length = end.unwrap_or(block.len());
+            bytes.extend_from_slice(&block[..length]);
+            self.after_return = block.get(length) == Some(&b'\r');
+            self.input.consume(length + usize::from(end.is_some()));
+            if end.is_some() || length == 0 {
                 return Ok(());
             }
-            let length = block.len();
-            if length == 0 {
-                return Ok(());
-            }
-            bytes.extend_from_slice(block);
-            self.input.consume(length);
         }
         Err(Fault::new("the line is longer than 1 MiB; is this the right file?").at(self.number))
     }

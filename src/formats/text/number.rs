@@ -45,16 +45,8 @@ impl Digits {
         Ok(value)
     }
 
-    /// Reads exactly `N` numbers, or gives `None` if there are more or fewer.
-    pub fn read_all<const N: usize>(&mut self, fields: &[&str]) -> Parsed<Option<[f64; N]>> {
-        if fields.len() != N {
-            return Ok(None);
-        }
-        let mut values = [0.0; N];
-        for (value, field) in values.iter_mut().zip(fields) {
-            *value = self.read(field)?;
-        }
-        Ok(Some(values))
+    pub fn read_all(&mut self, fields: &[&str]) -> Parsed<Vec<f64>> {
+        fields.iter().map(|field| self.read(field)).collect()
     }
 
     fn step(self) -> f64 {

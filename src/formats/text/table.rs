@@ -3,7 +3,7 @@
 use super::{Digits, Line, integer, number, words};
 use crate::formats::fault::{Fault, Parsed, quote};
 use crate::formats::species::Gatherer;
-use crate::formats::{Frame, check};
+use crate::formats::{Frame, check, poses};
 
 /// What a column holds. A vector's component carries its axis.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,10 +22,13 @@ pub enum Column {
     Unknown,
 }
 
+#[derive(Default)]
 pub struct Table {
     columns: Vec<(Column, String)>,
     /// Rows may have more fields than there are columns.
-    open_ended: bool,
+    pub open_ended: bool,
+    /// What each column is multiplied by, if they differ in their units.
+    pub factors: Vec<f64>,
     frame: Frame,
     species: Gatherer,
     position_digits: Digits,
@@ -36,35 +39,15 @@ pub struct Table {
 }
 
 impl Table {
-    /// A table of named columns. Of two with the same meaning the first counts, and a radius beats a diameter.
+    /// A table of named columns, no two of which hold one quantity. Positions that it lacks are 0.
     pub fn new<S: Into<String>>(named: impl IntoIterator<Item = (Column, S)>) -> Parsed<Table> {
-        let table = Table::unplaced(named)?;
-        if !table.has(Column::Position(0)) || !table.has(Column::Position(1)) {
-            return Err(Fault::new("no columns hold the positions x and y"));
-        }
-        Ok(table)
-    }
-
-    /// The same, but the table may lack positions, which are then 0.
-    pub fn unplaced<S: Into<String>>(named: impl IntoIterator<Item = (Column, S)>) -> Parsed<Table> {
-        let mut columns: Vec<(Column, String)> =
-            named.into_iter().map(|(column, name)| (column, name.into())).collect();
-        let mut seen = Vec::new();
-        if columns.iter().any(|(column, _)| *column == Column::Radius) {
-            seen.push(Column::Diameter);
-        }
-        for (column, _) in columns.iter_mut().filter(|(column, _)| *column != Column::Unknown) {
-            if seen.contains(column) {
-                *column = Column::Skipped;
-            } else {
-                seen.push(*column);
-            }
-        }
-        let has = |column| seen.contains(&column);
+        let columns: Vec<(Column, String)> = named.into_iter().map(|(column, name)| (column, name.into())).collect();
+        let has = |wanted| columns.iter().any(|(column, _)| *column == wanted);
         let moves = (0..3).any(|axis| has(Column::Velocity(axis)));
         if moves && !(has(Column::Velocity(0)) && has(Column::Velocity(1))) {
             return Err(Fault::new("a column of the velocity is missing; give vx, vy (and vz in 3-D), or none"));
         }
+        let unknown = columns.iter().filter(|(column, _)| *column == Column::Unknown);
         let frame = Frame {
             dim: if has(Column::Position(2)) { 3 } else { 2 },
             velocities: moves.then(Vec::new),
@@ -72,27 +55,18 @@ impl Table {
             masses: has(Column::Mass).then(Vec::new),
             ids: has(Column::Id).then(Vec::new),
             images: (0..3).any(|axis| has(Column::Image(axis))).then(Vec::new),
+            of_bodies: poses::are_named(&columns)
+                .then(|| unknown.map(|(_, name)| (name.clone(), Vec::new())).collect()),
             ..Frame::default()
         };
-        Ok(Table {
-            columns,
-            open_ended: false,
-            frame,
-            species: Gatherer::default(),
-            position_digits: Digits::default(),
-            size_digits: Digits::default(),
-            decimal_marks: [None; 2],
-            has_extra_fields: false,
-        })
+        Ok(Table { columns, frame, ..Table::default() })
     }
 
-    /// Lets rows go on beyond the named columns.
-    pub fn open_ended(mut self) -> Table {
-        self.open_ended = true;
-        self
+    pub fn holds_bodies(&self) -> bool {
+        self.frame.of_bodies.is_some()
     }
 
-    pub fn has(&self, wanted: Column) -> bool {
+    fn has(&self, wanted: Column) -> bool {
         self.columns.iter().any(|(column, _)| *column == wanted)
     }
 
@@ -109,8 +83,12 @@ impl Table {
         self.frame.velocities.iter_mut().for_each(|column| column.push([0.0; 3]));
         self.frame.images.iter_mut().for_each(|column| column.push([0; 3]));
         for (index, field) in fields.iter().enumerate().take(self.columns.len()) {
-            self.store(self.columns[index].0, field, line)
+            self.store(index, field, line)
                 .map_err(|fault| fault.within(&format!("column {}", quote(&self.columns[index].1))).at(line))?;
+        }
+        if let Some(kept) = &mut self.frame.of_bodies {
+            let unknown = fields.iter().zip(&self.columns).filter(|(_, (column, _))| *column == Column::Unknown);
+            kept.iter_mut().zip(unknown).for_each(|((_, kept), (field, _))| kept.push(field.to_string()));
         }
         Ok(())
     }
@@ -131,16 +109,16 @@ impl Table {
         )))
     }
 
-    fn store(&mut self, column: Column, field: &str, line: u32) -> Parsed<()> {
-        let frame = &mut self.frame;
+    fn store(&mut self, index: usize, field: &str, line: u32) -> Parsed<()> {
+        let (frame, factor) = (&mut self.frame, self.factors.get(index).unwrap_or(&1.0));
         let row = frame.positions.len() - 1;
-        match column {
-            Column::Position(axis) => frame.positions[row][axis] = self.position_digits.read(field)?,
-            Column::Velocity(axis) => frame.velocities.get_or_insert_default()[row][axis] = number(field)?,
+        match self.columns[index].0 {
+            Column::Position(axis) => frame.positions[row][axis] = factor * self.position_digits.read(field)?,
+            Column::Velocity(axis) => frame.velocities.get_or_insert_default()[row][axis] = factor * number(field)?,
             Column::Image(axis) => frame.images.get_or_insert_default()[row][axis] = integer(field)?,
-            Column::Radius => frame.radii.get_or_insert_default().push(self.size_digits.read(field)?),
-            Column::Diameter => frame.radii.get_or_insert_default().push(0.5 * self.size_digits.read(field)?),
-            Column::Mass => frame.masses.get_or_insert_default().push(number(field)?),
+            Column::Radius => frame.radii.get_or_insert_default().push(factor * self.size_digits.read(field)?),
+            Column::Diameter => frame.radii.get_or_insert_default().push(0.5 * factor * self.size_digits.read(field)?),
+            Column::Mass => frame.masses.get_or_insert_default().push(factor * number(field)?),
             Column::Id => frame.ids.get_or_insert_default().push(integer(field)?),
             Column::Species => return self.species.push(field),
             Column::Skipped | Column::Unknown => return Ok(()),
@@ -171,13 +149,17 @@ impl Table {
             return Err(Fault::new("the balls are in 3-D but have no column vz; give vx, vy and vz, or none"));
         }
         frame.species = self.species.finish();
-        frame.precision.position = self.position_digits.precision();
-        frame.precision.radius = self.size_digits.precision();
+        let coarsest = |wanted: &[Column]| {
+            let factors = self.factors.iter().zip(&self.columns).filter(|(_, (column, _))| wanted.contains(column));
+            factors.map(|(factor, _)| *factor).reduce(f64::max).unwrap_or(1.0)
+        };
+        frame.precision.position = self.position_digits.precision() * coarsest(&[0, 1, 2].map(Column::Position));
+        frame.precision.radius = self.size_digits.precision() * coarsest(&[Column::Radius, Column::Diameter]);
 
         let unknown = self.columns.iter().filter(|(column, name)| *column == Column::Unknown && !name.is_empty());
         let mut unknown: Vec<String> = unknown.map(|(_, name)| quote(name)).collect();
         unknown.dedup();
-        if !unknown.is_empty() {
+        if !unknown.is_empty() && frame.of_bodies.is_none() {
             frame.notes.push(format!("columns not used: {}", unknown.join(", ")));
         }
         if self.has_extra_fields {

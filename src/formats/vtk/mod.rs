@@ -14,20 +14,13 @@ enum Values<'a> {
     Unsigned(&'a [u32]),
 }
 
-struct Array<'a> {
-    name: &'static str,
-    components: usize,
-    values: Values<'a>,
-}
+/// A name, the components of a tuple, and the numbers.
+struct Array<'a>(&'static str, usize, Values<'a>);
 
-impl<'a> Array<'a> {
-    fn new(name: &'static str, components: usize, values: Values<'a>) -> Array<'a> {
-        Array { name, components, values }
-    }
-
+impl Values<'_> {
     /// The count of numbers, the bytes of each, and their type as legacy and XML files name it.
     fn layout(&self) -> (usize, usize, [&'static str; 2]) {
-        match self.values {
+        match self {
             Values::Float(values) => (values.len(), 8, ["double", "Float64"]),
             Values::Signed(values) => (values.len(), 4, ["int", "Int32"]),
             Values::Unsigned(values) => (values.len(), 4, ["unsigned_int", "UInt32"]),
@@ -36,7 +29,7 @@ impl<'a> Array<'a> {
 
     /// Legacy files are always big-endian, and XML files may be.
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        match self.values {
+        match self {
             Values::Float(values) => values.iter().try_for_each(|value| out.write_all(&value.to_be_bytes())),
             Values::Signed(values) => values.iter().try_for_each(|value| out.write_all(&value.to_be_bytes())),
             Values::Unsigned(values) => values.iter().try_for_each(|value| out.write_all(&value.to_be_bytes())),
@@ -46,12 +39,12 @@ impl<'a> Array<'a> {
 
 fn of_balls(frame: &Frame) -> Vec<Array<'_>> {
     let arrays = [
-        frame.radii.as_deref().map(|radii| Array::new("radius", 1, Values::Float(radii))),
-        frame.velocities.as_deref().map(|v| Array::new("velocity", 3, Values::Float(v.as_flattened()))),
-        frame.masses.as_deref().map(|masses| Array::new("mass", 1, Values::Float(masses))),
-        frame.ids.as_deref().map(|ids| Array::new("id", 1, Values::Unsigned(ids))),
-        frame.species.as_ref().map(|species| Array::new("species", 1, Values::Unsigned(&species.index))),
-        frame.images.as_deref().map(|images| Array::new("image", 3, Values::Signed(images.as_flattened()))),
+        frame.radii.as_deref().map(|radii| Array("radius", 1, Values::Float(radii))),
+        frame.velocities.as_deref().map(|v| Array("velocity", 3, Values::Float(v.as_flattened()))),
+        frame.masses.as_deref().map(|masses| Array("mass", 1, Values::Float(masses))),
+        frame.ids.as_deref().map(|ids| Array("id", 1, Values::Unsigned(ids))),
+        frame.species.as_ref().map(|species| Array("species", 1, Values::Unsigned(&species.index))),
+        frame.images.as_deref().map(|images| Array("image", 3, Values::Signed(images.as_flattened()))),
     ];
     arrays.into_iter().flatten().collect()
 }
@@ -62,22 +55,18 @@ fn of_frame(frame: &Frame) -> Vec<Array<'_>> {
         [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0], [0, 0, 1], [1, 0, 1], [0, 1, 1], [1, 1, 1]];
     let flags = |axes: [bool; 3]| &FLAGS[(0..frame.dim).map(|d| usize::from(axes[d]) << d).sum::<usize>()];
     let arrays = [
-        frame.time.as_ref().map(|time| Array::new("TimeValue", 1, Values::Float(std::slice::from_ref(time)))),
-        frame.lengths.as_ref().map(|lengths| Array::new("box", 3, Values::Float(lengths))),
-        frame.periodic.map(|axes| Array::new("periodic", 3, Values::Signed(flags(axes)))),
+        frame.time.as_ref().map(|time| Array("TimeValue", 1, Values::Float(std::slice::from_ref(time)))),
+        frame.lengths.as_ref().map(|lengths| Array("box", 3, Values::Float(lengths))),
+        frame.periodic.map(|axes| Array("periodic", 3, Values::Signed(flags(axes)))),
     ];
     arrays.into_iter().flatten().collect()
 }
 
-fn points(frame: &Frame) -> Array<'_> {
-    Array::new("position", 3, Values::Float(frame.positions.as_flattened()))
-}
-
 pub(super) fn write_legacy(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
-    let field = |out: &mut dyn Write, array: &Array| {
-        let (count, _, [kind, _]) = array.layout();
-        writeln!(out, "{} {} {} {kind}", array.name, array.components, count / array.components)?;
-        array.write(out).and_then(|()| writeln!(out))
+    let field = |out: &mut dyn Write, Array(name, components, values): &Array| {
+        let (count, _, [kind, _]) = values.layout();
+        writeln!(out, "{name} {components} {} {kind}", count / components)?;
+        values.write(out).and_then(|()| writeln!(out))
     };
     let (count, whole, each) = (frame.count(), of_frame(frame), of_balls(frame));
     writeln!(out, "# vtk DataFile Version 3.0\nwarpball\nBINARY\nDATASET POLYDATA")?;
@@ -93,7 +82,7 @@ pub(super) fn write_legacy(out: &mut dyn Write, frame: &Frame) -> io::Result<()>
         writeln!(out)?;
     }
     writeln!(out, "POINTS {count} double")?;
-    points(frame).write(out)?;
+    Values::Float(frame.positions.as_flattened()).write(out)?;
     if count == 0 {
         return writeln!(out);
     }
@@ -108,12 +97,13 @@ pub(super) fn write_xml(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
     let count = frame.count();
     let ramp: Vec<i32> = (0..=count as i32).collect();
     let cells = [("connectivity", &ramp[..count]), ("offsets", &ramp[1..])];
-    let cells = cells.map(|(name, values)| Array::new(name, 1, Values::Signed(values))).into();
-    let sections = [of_frame(frame), of_balls(frame), vec![points(frame)], cells];
+    let cells = cells.map(|(name, values)| Array(name, 1, Values::Signed(values))).into();
+    let points = vec![Array("position", 3, Values::Float(frame.positions.as_flattened()))];
+    let sections = [of_frame(frame), of_balls(frame), points, cells];
     let mut offset = 0;
     let [whole, each, points, cells] = sections.each_ref().map(|arrays| {
-        let describe = |array @ &Array { name, components, .. }: &Array| {
-            let (count, width, [_, kind]) = array.layout();
+        let describe = |Array(name, components, values): &Array| {
+            let (count, width, [_, kind]) = values.layout();
             let shape = format!(r#"NumberOfComponents="{components}" NumberOfTuples="{}""#, count / components);
             let tag =
                 format!(r#"<DataArray type="{kind}" Name="{name}" {shape} format="appended" offset="{offset}"/>"#);
@@ -147,10 +137,10 @@ pub(super) fn write_xml(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
 <AppendedData encoding="raw">
 _"#
     )?;
-    for array in sections.iter().flatten() {
-        let (count, width, _) = array.layout();
+    for Array(.., values) in sections.iter().flatten() {
+        let (count, width, _) = values.layout();
         out.write_all(&((count * width) as u64).to_be_bytes())?;
-        array.write(out)?;
+        values.write(out)?;
     }
     writeln!(out, "\n</AppendedData>\n</VTKFile>")
 }

@@ -1,6 +1,6 @@
 //! `scripts/check_exports.py` holds these files to VTK's own readers.
 
-use crate::formats::{Format, Frame, TrajectoryWriter, write, write_to};
+use crate::formats::{Format, Frame, TrajectoryWriter, to_bytes, write};
 
 fn disks(time: f64) -> Frame {
     let (positions, radii) = (vec![[1.0, 2.0, 0.0], [3.0, time, 0.0]], Some(vec![0.5, 0.25]));
@@ -13,8 +13,6 @@ fn doubles(values: &[f64]) -> Vec<u8> {
 
 #[test]
 fn a_legacy_file_has_its_sections_in_order_and_big_endian() {
-    let mut bytes = Vec::new();
-    write_to(&mut bytes, Format::Vtk, &disks(7.0)).unwrap();
     let expected: [&[u8]; 7] = [
         b"# vtk DataFile Version 3.0\nwarpball\nBINARY\nDATASET POLYDATA\nFIELD FieldData 1\nTimeValue 1 1 double\n",
         &doubles(&[7.0]),
@@ -24,13 +22,12 @@ fn a_legacy_file_has_its_sections_in_order_and_big_endian() {
         &doubles(&[0.5, 0.25]),
         b"\n",
     ];
-    assert_eq!(bytes, expected.concat());
+    assert_eq!(to_bytes(Format::Vtk, &disks(7.0)), expected.concat());
 }
 
 #[test]
 fn each_offset_in_an_xml_file_leads_to_its_array() {
-    let mut bytes = Vec::new();
-    write_to(&mut bytes, Format::Vtp, &disks(7.0)).unwrap();
+    let bytes = to_bytes(Format::Vtp, &disks(7.0));
     let start = memchr::memmem::find(&bytes, b"\n_").unwrap() + 2;
     let header = std::str::from_utf8(&bytes[..start]).unwrap();
     let arrays = [("TimeValue", &[7.0][..]), ("radius", &[0.5, 0.25]), ("position", &[1.0, 2.0, 0.0, 3.0, 7.0, 0.0])];
@@ -61,8 +58,7 @@ fn a_series_that_is_cut_back_lists_and_keeps_only_the_frames_that_count() {
         "</VTKFile>",
     ];
     assert_eq!(index.lines().skip(2).collect::<Vec<_>>(), expected);
-    let (frames, mut last) = (folder.path().join("a&b.pvd.frames"), Vec::new());
-    write_to(&mut last, Format::Vtp, &disks(0.5)).unwrap();
+    let (frames, last) = (folder.path().join("a&b.pvd.frames"), to_bytes(Format::Vtp, &disks(0.5)));
     assert_eq!((frames.read_dir().unwrap().count(), std::fs::read(frames.join("000001.vtp")).unwrap()), (2, last));
     assert!(write(&path, Format::Pvd, &disks(0.0)).unwrap_err().to_string().contains(".vtp"));
 }

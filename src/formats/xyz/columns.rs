@@ -3,7 +3,7 @@
 use super::elements;
 use crate::formats::fault::{Fault, Parsed, quote};
 use crate::formats::text::{Column, integer};
-use crate::formats::twins::{Factor, Relation, TwinTable};
+use crate::formats::twins::{Law, Relation, TwinTable};
 use crate::formats::{Frame, Species};
 
 /// The most columns that `Properties` may declare.
@@ -76,13 +76,8 @@ impl Columns {
         self.momenta().is_some() && (self.by_ase || self.velocities().is_none())
     }
 
-    fn reads_density(&self) -> bool {
-        let has = |names: &[&str]| self.find(names, 1).is_some();
-        has(&["density"]) && has(&["radius", "radii", "diameter"]) && self.masses().or(self.momenta()).is_none()
-    }
-
     pub fn table(&self) -> Parsed<TwinTable> {
-        let (reads_momenta, reads_density, masses) = (self.reads_momenta(), self.reads_density(), self.masses());
+        let (reads_momenta, masses) = (self.reads_momenta(), self.masses());
         let meaning = |name: &str, width, axis| match (name, width) {
             ("pos" | "position" | "positions", 2 | 3) => Column::Position(axis),
             (_, 2 | 3) if VELOCITY.contains(&name) => match (reads_momenta, masses) {
@@ -96,7 +91,6 @@ impl Columns {
             ("radius" | "radii", 1) => Column::Radius,
             ("diameter", 1) => Column::Diameter,
             ("mass" | "masses", 1) => Column::Mass,
-            ("density", 1) if reads_density => Column::Mass,
             ("id", 1) => Column::Id,
             ("species" | "species_name" | "type" | "element" | "z", 1) => Column::Species,
             _ => Column::Unknown,
@@ -105,12 +99,13 @@ impl Columns {
         for Property { name, width, .. } in &self.properties {
             columns.extend((0..*width).map(|axis| (meaning(name, *width, axis), name.as_str())));
         }
-        let mut table = TwinTable::new(columns, &PREFERRED)?.written_by(self.by_ase.then_some("ASE"));
+        let mut table = TwinTable::new(columns, &PREFERRED)?;
+        table.author = self.by_ase.then_some("ASE");
         match (self.velocities(), self.momenta(), masses) {
             (Some(velocities), Some(momenta), Some(masses)) => {
-                table.require((0..velocities.width).map(|axis| Relation {
+                table.relations.extend((0..velocities.width).map(|axis| Relation {
                     product: momenta.first + axis,
-                    factor: Factor::Field(masses.first),
+                    law: Law::Momentum(masses.first),
                     base: velocities.first + axis,
                 }))
             }
@@ -127,15 +122,11 @@ impl Columns {
 
     pub fn finish(&self, table: TwinTable) -> Parsed<Frame> {
         let (mut frame, labels) = table.finish()?;
-        if self.reads_density() {
-            frame.weigh_by_density_column();
-        } else if self.find(&["masses"], 1).is_none() && frame.count() > 0 {
+        if self.find(&["masses"], 1).is_none() && frame.count() > 0 {
             self.weigh_elements(&mut frame, &labels)?;
         }
-        if let (true, Some(momenta), Some(masses)) = (self.reads_momenta(), &mut frame.velocities, &frame.masses) {
-            for (momentum, &mass) in momenta.iter_mut().zip(masses).filter(|(_, mass)| **mass > 0.0) {
-                *momentum = momentum.map(|component| component / mass);
-            }
+        if self.reads_momenta() {
+            frame.divide_by_masses();
         }
         if self.by_ase && frame.ids.take_if(|ids| has_repeats(ids)).is_some() {
             frame.notes.push("ids repeat, as they do when ASE copies atoms, so the balls are numbered anew".into());
@@ -158,10 +149,11 @@ impl Columns {
         let differ = |own: &[f64], stated: &[f64]| own.iter().zip(stated).any(|(a, b)| (a - b).abs() > 1e-6 * a);
         match (own, &frame.masses) {
             (Ok(own), Some(stated)) if self.by_ase && self.reads_momenta() && differ(&of_balls(&own), stated) => {
-                return Err(Fault::new(
-                    "the column `mass` disagrees with the elements' own masses, with which ASE made `momenta`; \
-                     call set_masses in ASE before setting the velocities, or remove `mass`",
-                ));
+                let name = self.masses().map_or("density", |column| &column.name);
+                return Err(Fault::new(format!(
+                    "the column `{name}` disagrees with the elements' own masses, with which ASE made `momenta`; \
+                     call set_masses in ASE before setting the velocities, or remove `{name}`"
+                )));
             }
             (Ok(own), None) if own.iter().all(|&mass| mass == 1.0) => {}
             (Ok(own), None) if self.reads_momenta() || (self.by_ase && are_meant) => {

@@ -16,12 +16,16 @@ const MASSES: &str = "\
     Db=268.126 Sg=271.134 Bh=270.133 Hs=269.1338 Mt=278.156 Ds=281.165 Rg=281.166 Cn=285.177 Nh=286.182 Fl=289.19 \
     Mc=289.194 Lv=293.204 Ts=293.208 Og=294.214";
 
+/// Each symbol and its mass.
+pub(in crate::formats) fn entries() -> impl Iterator<Item = (&'static str, &'static str)> {
+    MASSES.split(' ').filter_map(|entry| entry.split_once('='))
+}
+
 /// The mass of the element with this symbol or atomic number.
 pub(super) fn mass(name: &str) -> Option<f64> {
-    let mut elements = MASSES.split(' ').filter_map(|entry| entry.split_once('='));
     let (_, mass) = match name.parse() {
-        Ok(number) => elements.nth(number),
-        Err(_) => elements.find(|(symbol, _)| symbol.eq_ignore_ascii_case(name)),
+        Ok(number) => entries().nth(number),
+        Err(_) => entries().find(|(symbol, _)| symbol.eq_ignore_ascii_case(name)),
     }?;
     mass.parse().ok()
 }

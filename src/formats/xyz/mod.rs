@@ -2,7 +2,7 @@
 //! Plain XYZ has a free comment instead, and the columns `species x y z`.
 
 mod columns;
-mod elements;
+pub(super) mod elements;
 
 use std::io::{self, Write};
 
@@ -108,10 +108,8 @@ pub(super) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
         lines.put_back();
     }
     let mut table = columns.table().map_err(|fault| fault.at(line))?;
-    if properties.is_none() {
-        table = table.open_ended();
-    }
-    lines.rows(count, |line| table.push_line(line))?;
+    table.read.open_ended = properties.is_none();
+    lines.rows(count, |line| table.push(&words(line.text), line.number))?;
 
     let mut frame = columns.finish(table).map_err(|fault| fault.at(line))?;
     frame.time = pairs.get("Time").and_then(|time| number(time).ok());
@@ -120,6 +118,7 @@ pub(super) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
     match pairs.get("dim") {
         Some("2") => frame.flatten()?,
         Some("3") => {}
+        _ if frame.of_bodies.is_some() => {}
         _ => frame.flatten_if_thin()?,
     }
     Ok(Some(frame))
@@ -128,20 +127,15 @@ pub(super) fn read(lines: &mut Lines, want: Want) -> Parsed<Option<Frame>> {
 fn read_cell(pairs: &Pairs, frame: &mut Frame) -> Parsed<()> {
     let Some(lattice) = pairs.list("Lattice") else { return Ok(()) };
     let mut digits = Digits::default();
-    let edges = match (digits.read_all(&lattice)?, digits.read_all(&lattice)?) {
-        (Some(edges), _) => edges,
-        (_, Some([x, y, z])) => [x, 0.0, 0.0, 0.0, y, 0.0, 0.0, 0.0, z],
-        _ => return Err(Fault::new("Lattice must hold nine numbers, in quotes")),
+    let edges: [f64; 9] = match digits.read_all(&lattice)?[..] {
+        [x, y, z] => [x, 0.0, 0.0, 0.0, y, 0.0, 0.0, 0.0, z],
+        ref edges => edges.try_into().map_err(|_| Fault::new("Lattice must hold nine numbers, in quotes"))?,
     };
     if edges == [0.0; 9] {
         return Ok(());
     }
-    let origin = match pairs.list("Origin") {
-        Some(origin) => {
-            digits.read_all(&origin)?.ok_or_else(|| Fault::new("Origin must hold three numbers, in quotes"))?
-        }
-        None => [0.0; 3],
-    };
+    let origin = pairs.list("Origin").map_or(Ok(vec![0.0; 3]), |origin| digits.read_all(&origin))?;
+    let origin = origin.try_into().map_err(|_| Fault::new("Origin must hold three numbers, in quotes"))?;
     frame.precision.length = digits.precision();
 
     let flag = |text: &&str| match text.to_ascii_lowercase().as_str() {
@@ -161,7 +155,7 @@ fn read_cell(pairs: &Pairs, frame: &mut Frame) -> Parsed<()> {
 /// Many codes put the box's sides, and nothing else, in the comment of a plain file.
 fn read_bare_box(comment: &str, frame: &mut Frame) {
     let mut digits = Digits::default();
-    let Ok(Some(lengths)) = digits.read_all::<3>(&words(comment)) else { return };
+    let Ok(Ok(lengths)) = digits.read_all(&words(comment)).map(<[f64; 3]>::try_from) else { return };
     let holds_the_balls = |origin: &[f64; 3]| {
         (0..3).all(|axis| {
             let ((low, high), slack) = (frame.extent(axis), 0.1 * lengths[axis]);

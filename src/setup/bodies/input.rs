@@ -10,9 +10,11 @@ use std::sync::Arc;
 
 /// The scenario with the cage of its input, and a table for each kind in it that has none, if that input is of bodies.
 pub fn with_kinds(given: &Scenario) -> Result<Option<Scenario>> {
-    match given.input.as_ref().filter(|path| given.has_bodies() && path.is_file() || poses::holds_bodies(path)) {
+    let holds_bodies = |path| poses::holds_bodies(path, given.format, &given.columns);
+    match given.input.as_ref().filter(|path| given.has_bodies() && path.is_file() || holds_bodies(path)) {
         Some(path) => {
-            described(given, &poses::read(path, given.frame)?).map(Some).map_err(|error| error.at(path.display()))
+            let file = poses::read(path, given.read_options(), &given.columns, &mut Vec::new())?;
+            described(given, &file).map(Some).map_err(|error| error.at(path.display()))
         }
         None => Ok(None),
     }
@@ -58,7 +60,7 @@ fn tables_of<'a>(scenario: &'a Scenario, row: &'a BodyRow) -> impl Iterator<Item
 }
 
 /// In id order. The scenario has come through `with_kinds`.
-pub(super) fn read(scenario: &Scenario, path: &std::path::Path, solids: &[Arc<Solid>]) -> Result<Vec<Body>> {
+pub(super) fn read(scenario: &Scenario, file: &Poses, solids: &[Arc<Solid>]) -> Result<Vec<Body>> {
     let body = |row: &BodyRow| {
         let [kind] = tables_of(scenario, row).collect::<Vec<_>>()[..] else {
             refuse!(
@@ -77,7 +79,7 @@ pub(super) fn read(scenario: &Scenario, path: &std::path::Path, solids: &[Arc<So
         kinds::set_moving(&mut body, &table, solid, 0, 0.0);
         Ok(body)
     };
-    let mut bodies = poses::read(path, scenario.frame)?.bodies.iter().map(body).collect::<Result<Vec<_>>>()?;
+    let mut bodies = file.bodies.iter().map(body).collect::<Result<Vec<_>>>()?;
     bodies.sort_by_key(|body| body.id);
     if let Some([_, twin]) = bodies.array_windows().find(|[a, b]| a.id == b.id) {
         refuse!("two bodies have the id {}: ids must differ", twin.id);

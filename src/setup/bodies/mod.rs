@@ -35,7 +35,10 @@ pub fn prepare(given: &Scenario, notes: &mut Vec<String>, progress: Progress) ->
     let solids = scenario.body.iter_mut().map(resolve).collect::<Result<Vec<_>>>()?;
     let kinds = (0..).zip(&scenario.body).flat_map(|(kind, table)| std::iter::repeat_n(kind, table.count() as usize));
     let mut bodies: Vec<Body> = match &given.input {
-        Some(path) => input::read(given, path, &solids).map_err(|error| error.at(path.display()))?,
+        Some(path) => {
+            let file = crate::formats::poses::read(path, given.read_options(), &given.columns, notes)?;
+            input::read(given, &file, &solids).map_err(|error| error.at(path.display()))?
+        }
         None => (0..).zip(kinds).map(|(id, kind)| Body::new(id, kind, 0.0)).collect(),
     };
     if given.input.is_some() && given.lengths.is_none() {

@@ -46,11 +46,11 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
     laws::check(&setup.scenario, domain, &balls)?;
     let jams = setup.scenario.start == Some(Start::Jammed);
     if compressed || setup.scenario.regrow {
-        fit::check_room(&domain, 1.0, &balls)?;
+        fit::check_room(&domain, 1.0, &balls, false)?;
         regrow(setup, domain, &mut balls)?;
     } else {
         overlaps::repair(setup, &overlaps::Source { frame: &frame, sized, domain }, &mut balls)?;
-        fit::check_width(&domain, &balls)?;
+        fit::check_width(&domain, &balls, false)?;
     }
     setup.site = Site::new(&setup.scenario, &obstacles::read(&setup.scenario, &mut setup.notes)?, domain, None)?;
     if let Some(site) = &setup.site {
@@ -165,7 +165,7 @@ fn meet_density(setup: &mut Setup, domain: &mut Domain, balls: &mut [Ball]) -> R
         each(balls, |ball| ball.x = ball.x.map(|x| x * excess));
         setup.notes.push(format!("--density {density} scales the box to {}", fit::sides(domain)));
     } else if scenario.states_radius() {
-        return fit::check_agreement(domain, 1.0, balls, density).map(|()| false);
+        return fit::check_agreement(domain, 1.0, balls, density, false).map(|()| false);
     } else {
         each(balls, |ball| ball.radius /= excess);
         setup

@@ -93,7 +93,7 @@ impl Source<'_> {
             let sides = (0..domain.dim).map(|d| rounded_to_fit(open.size[d].max(domain.size[d]), libm::ceil));
             remedies.push(format!("«box={}», which holds every ball", sides.collect::<Vec<_>>().join(",")));
         }
-        if fit::check_room(domain, 1.0, balls).is_ok() {
+        if fit::check_room(domain, 1.0, balls, false).is_ok() {
             remedies.push("«regrow», to move the balls apart".into());
         } else if remedies.is_empty() {
             remedies.push("«regrow» with a smaller «radius» or a lower «density»".into());

@@ -91,7 +91,7 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
     setup.site.iter().try_for_each(|site| site.check_radii(&balls))?;
     laws::check(&scenario, domain, &balls)?;
     if scenario.start != Some(Start::Jammed) {
-        fit::check_room(&domain, free, &balls)?;
+        fit::check_room(&domain, free, &balls, scenario.sizes_only)?;
     }
     let mut cloud = 0;
     match scenario.start {
@@ -124,7 +124,7 @@ pub(super) fn in_place(setup: &mut Setup) -> Result<Option<Placed>> {
     let (mut domain, mut balls) = sized(world, &scenario, &mixture, outline(&scenario)?, 1.0)?;
     fit::check_magnitudes(&domain, &balls)?;
     laws::check(&scenario, domain, &Share(world, &balls))?;
-    fit::check_room(&domain, 1.0, &Share(world, &balls))?;
+    fit::check_room(&domain, 1.0, &Share(world, &balls), false)?;
     let is_placed = phase::place(setup, &mut domain, &mut balls)?;
     Ok(is_placed.then(|| Placed { domain, balls, kinds: mixture.into_kinds(), moving: false, cloud: 0 }))
 }
@@ -169,7 +169,7 @@ fn sized(
     }
     if scenario.density.is_some() && scenario.stated_count().is_some() {
         if scenario.states_radius() {
-            fit::check_agreement(&domain, free, &Share(world, &balls), density)?;
+            fit::check_agreement(&domain, free, &Share(world, &balls), density, scenario.sizes_only)?;
         } else {
             each(&mut balls, |ball| ball.radius /= excess);
         }

@@ -31,7 +31,7 @@ mod space {
 use std::sync::LazyLock;
 
 use error::{Error, Result};
-use formats::{Format, ReadOptions, read_bytes, write_to};
+use formats::{Format, ReadOptions, read_bytes, to_bytes};
 
 static FORMAT: LazyLock<Option<Format>> = LazyLock::new(|| {
     let name = std::env::var("FUZZ_FORMAT").ok().filter(|name| name != "auto")?;
@@ -51,7 +51,7 @@ fn check_mesh(bytes: &[u8]) {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match NAME.as_str() {
         "mesh" => return check_mesh(bytes),
-        "poses" => return drop(formats::poses::read_bytes(bytes)),
+        "poses" => return drop(formats::poses::read_bytes(bytes, None, &mut Vec::new())),
         _ => {}
     }
     let Ok(frame) = read_bytes(bytes, "input", ReadOptions { format: *FORMAT, frame: None }) else { return };
@@ -60,8 +60,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if formats::losses(format, &frame).is_err() {
         return;
     }
-    let mut written = Vec::new();
-    write_to(&mut written, format, &frame).expect("memory takes any write");
+    let written = to_bytes(format, &frame);
     if format == Format::Csv {
         let again = read_bytes(&written, "written", ReadOptions::default()).expect("our own CSV reads");
         assert_eq!((again.dim, again.lengths, again.positions), (frame.dim, frame.lengths, frame.positions));

@@ -1,5 +1,5 @@
-use crate::formats::mesh::{Mesh, read_bytes};
-use crate::formats::tests::{Dice, damage::damage};
+use crate::formats::mesh::tests::{assert_sound_if_damaged, parse, refuses};
+use crate::formats::tests::{Dice, resaved};
 
 type Cell = (u32, Vec<u32>);
 
@@ -36,11 +36,6 @@ fn file(points: &[[f64; 3]], cells: &[Cell], binary: bool, offsets: bool) -> Vec
     array(format!("CELL_TYPES {count}"), cells.iter().map(|cell| cell.0.into()).collect());
     array(format!("CELL_DATA {count}\nSCALARS part int\nLOOKUP_TABLE default"), vec![1.0; count]);
     out
-}
-
-#[track_caller]
-fn parse(content: impl AsRef<[u8]>) -> Mesh {
-    read_bytes(content.as_ref(), "input", &mut Vec::new()).unwrap().0
 }
 
 /// A block of unit cubes, each filled in one way: as a voxel, a hexahedron, wedges, pyramids or tetrahedra.
@@ -85,11 +80,11 @@ fn a_block_of_any_solid_cells_gives_its_closed_surface_in_every_encoding() {
         let (points, mut cells) = block(sides, case % 5);
         (1..cells.len()).for_each(|last| cells.swap(last, dice.below(last + 1)));
         cells.extend([(1, vec![0]), (3, vec![0, 1])]);
-        let (mesh, [x, y, z]) = (parse(file(&points, &cells, false, false)), sides.map(f64::from));
+        let (mesh, [x, y, z]) = (parse(file(&points, &cells, false, false)).0, sides.map(f64::from));
         assert!(mesh.is_closed() && (mesh.volume() - x * y * z).abs() < 1e-12, "{case}");
         assert_eq!(mesh.area(), 2.0 * (x * y + y * z + z * x));
         for (binary, offsets) in [(true, false), (false, true), (true, true)] {
-            assert_eq!(parse(file(&points, &cells, binary, offsets)), mesh);
+            assert_eq!(parse(file(&points, &cells, binary, offsets)).0, mesh);
         }
     }
 }
@@ -98,7 +93,7 @@ fn a_block_of_any_solid_cells_gives_its_closed_surface_in_every_encoding() {
 fn a_flat_cell_on_a_solid_one_is_counted_once() {
     let (points, mut cells) = block([1; 3], 1);
     cells.extend([(9, vec![0, 2, 3, 1]), (8, vec![4, 5, 6, 7])]);
-    let mesh = parse(file(&points, &cells, true, false));
+    let mesh = parse(file(&points, &cells, true, false)).0;
     assert!(mesh.is_closed() && mesh.triangles.len() == 12 && mesh.area() == 6.0);
 }
 
@@ -108,17 +103,11 @@ const SHEET: &str = "# vtk DataFile Version 2.0\nASCII\nASCII\nDATASET POLYDATA\
 
 #[test]
 fn polygons_and_strips_read_alike_however_they_were_saved() {
-    let mesh = parse(SHEET);
+    let mesh = parse(SHEET).0;
     assert_eq!((mesh.area(), mesh.open_edges().len()), (3.0, 6));
-    let variants = [
-        format!("\u{feff}{}", SHEET.replace('\n', "\r\n")),
-        SHEET.replace('\n', "\r").to_lowercase(),
-        SHEET.replace(' ', "\t").replace('.', ",").replace("\nP", "\n\nP"),
-        format!("Part 7\n\n{}", SHEET.trim_end()),
-    ];
-    let utf16 = format!("\u{feff}{SHEET}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for variant in variants.map(String::into_bytes).into_iter().chain([utf16]) {
-        assert_eq!(parse(variant), mesh);
+    let variants = [SHEET.to_lowercase(), SHEET.replace(' ', "\t").replace('.', ",").replace("\nP", "\n\nP")];
+    for variant in resaved(SHEET).chain(variants.map(String::into_bytes)) {
+        assert_eq!(parse(variant).0, mesh);
     }
 }
 
@@ -138,24 +127,13 @@ fn a_wrong_file_is_refused_with_its_cause() {
         (file(&points, &[(10, vec![0, 1, 2])], true, false), "cannot have 3 points"),
         (b"<?xml version=\"1.0\"?>\n<VTKFile type=\"PolyData\">\n".to_vec(), "legacy"),
     ] {
-        let message = read_bytes(&content, "input", &mut Vec::new()).unwrap_err().to_string();
-        assert!(message.contains(words), "{message:?} lacks {words:?}");
+        refuses(content, &[words]);
     }
 }
 
 #[test]
 fn damaged_files_are_refused_or_read_as_sound_meshes() {
-    let (mut dice, (points, cells)) = (Dice::new(4), block([1; 3], 3));
+    let (points, cells) = block([1; 3], 3);
     let grids = (0..4).map(|form| file(&points, &cells, form & 1 == 1, form > 1));
-    for clean in grids.chain([SHEET.into()]) {
-        let mut accepted = 0;
-        for _ in 0..2000 {
-            let mut bytes = clean.clone();
-            (0..=dice.below(3)).for_each(|_| damage(&mut bytes, &mut dice));
-            let Ok((mesh, numbers)) = read_bytes(&bytes, "input", &mut Vec::new()) else { continue };
-            accepted += 1;
-            assert!(mesh.area().is_normal() && numbers.len() == mesh.triangles.len());
-        }
-        assert!((20..1800).contains(&accepted), "{accepted} accepted, so the damage proves little");
-    }
+    grids.chain([SHEET.into()]).for_each(|clean| assert_sound_if_damaged(&clean, 2000));
 }
