@@ -92,8 +92,10 @@ impl Title {
             let name: String = name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
             Title { text: text.into(), meaning: Meaning::of(&name), name, unit: units::bare(unit).into() }
         };
+        // `d (mm),N` is two titles, and so the row `1,5` is two numbers.
+        let has_more = |unit: &str| unit.contains("),") || unit.contains("],");
         let whole = match text.split_once(['(', '[']) {
-            Some((name, unit)) if !unit.starts_with(['0', '1', '2']) => with(name, unit),
+            Some((name, unit)) if !unit.starts_with(['0', '1', '2']) && !has_more(unit) => with(name, unit),
             _ => with(text, ""),
         };
         if whole.meaning != UNKNOWN {

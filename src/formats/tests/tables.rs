@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::damage::{accepted, is_sound};
-use super::{Dice, assert_refused, assert_says, parse, read, sample, state};
+use super::{Dice, assert_refused, assert_says, names, parse, read, sample, state};
 use crate::formats::{
     Format, Frame, ReadOptions, Species, TrajectoryWriter, losses, read_all, read_bytes, read_named, to_bytes,
 };
@@ -143,7 +143,10 @@ fn a_comment_is_converted_to_the_units_of_the_columns() {
 #[test]
 fn a_histogram_of_sizes_is_no_list_of_balls() {
     for title in ["N", "number", "freq", "pdf", "Q3", "weight", "n_particles", "Volume (%)", "counts"] {
-        assert_refused(format!("diameter (um),{title}\n10,5\n20,7\n"), &[title, "distribution", "by number"]);
+        assert_refused(
+            format!("diameter (um),{title}\n10,5\n20,7\n"),
+            &[&format!("column `{title}`"), "distribution", "by number"],
+        );
     }
 }
 
@@ -211,6 +214,9 @@ fn whatever_varies_between_frames_survives_a_table() {
             written.push(frame);
         }
         let back: Vec<Frame> = read_all(&path, None).unwrap().map(|frame| state(frame.unwrap())).collect();
+        // Each frame that is read lists the species of the whole file, so balls are compared by name.
+        let named = |frame: &Frame| (names(frame).join(" "), Frame { species: None, ..frame.clone() });
+        let [back, written] = [back, written].map(|frames| frames.iter().map(named).collect::<Vec<_>>());
         assert_eq!(back, written, "{}", std::fs::read_to_string(&path).unwrap());
     }
 }

@@ -4,7 +4,7 @@
 //! No input may panic, hang or exhaust memory, and whatever is read must survive being written and read again.
 
 #![no_main]
-#![allow(dead_code, unused_imports, reason = "the simulator, which uses the rest, is not compiled")]
+#![allow(dead_code, unused_imports, unused_macros, reason = "the simulator, which uses the rest, is not compiled")]
 
 #[path = "../../../src/digits.rs"]
 mod digits;
