@@ -158,7 +158,25 @@ pub fn join(path: &str, name: &str) -> String {
 
 /// Holds every number of a table to its key's range. `path` names the table, and `end` is the run's end time.
 pub fn check(table: &impl serde::Serialize, keys: &'static [Key], path: &str, end: f64) -> Result<()> {
-    Value::try_from(table).map_or(Ok(()), |table| holding(keys).check(path, &table, end))
+    holding(keys).check(path, &to_table(table, path)?.into(), end)
+}
+
+/// TOML has no integer above 2^63 - 1. JSON has, and so can tell which key holds one.
+pub fn to_table(table: &impl serde::Serialize, path: &str) -> Result<toml::Table> {
+    fn too_large(value: &serde_json::Value, path: &str) -> Option<String> {
+        match value {
+            serde_json::Value::Object(keys) => keys.iter().find_map(|(name, it)| too_large(it, &join(path, name))),
+            serde_json::Value::Array(items) => {
+                (0..).zip(items).find_map(|(at, it)| too_large(it, &format!("{path}.{at}")))
+            }
+            _ => (value.is_u64() && !value.is_i64())
+                .then(|| format!("«{path}» is {value}, which is far too large: lower it")),
+        }
+    }
+    toml::Table::try_from(table).map_err(|error| {
+        let named = serde_json::to_value(table).ok().and_then(|value| too_large(&value, path));
+        crate::Error::setting(named.unwrap_or(format!("cannot store the scenario: {error}")))
+    })
 }
 
 pub fn check_interval(key: &str, interval: Option<f64>, end: f64) -> Result<()> {
@@ -171,7 +189,11 @@ impl Range {
         let rule = match self {
             Range::Any => return Ok(()),
             Range::Within(least, most) if (least..=most).contains(&value) => return Ok(()),
-            Range::Within(least, f64::INFINITY) => format!("it must be a number, {} or more", shown(least)),
+            Range::Within(least, f64::MAX..) => format!("it must be a number, {} or more", shown(least)),
+            // Other programs take 0 for "choose it yourself".
+            Range::Within(least, most) if value == 0.0 => {
+                format!("it must be a number from {} to {}; leave it out to have it chosen", shown(least), shown(most))
+            }
             Range::Within(least, most) => format!("it must be a number from {} to {}", shown(least), shown(most)),
             Range::NotNegative | Range::Signed if value == 0.0 => return Ok(()),
             Range::Signed if value.is_nan() => "it must be a number".into(),

@@ -97,6 +97,9 @@ impl Claims {
 
     fn take_file(&mut self, claim: &Claim) -> Result<()> {
         let (path, unwritable) = (&claim.path, |error| claim.unwritable(error));
+        if path.as_os_str().is_empty() {
+            return Err(Error::output(format!("{} is empty: give the name of a file", claim.key)));
+        }
         if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(claim.refused("that is a folder. Give the name of a file"));
         }

@@ -69,15 +69,15 @@ impl<'a> Opening<'a> {
     }
 
     pub fn start(mut self, given: &Scenario) -> Result<Run> {
-        let given = &*completed(given)?;
-        self.claim_outputs(given, &[], &Known::default())?;
+        let whole = &*completed(given)?;
+        self.claim_outputs(whole, &[], &Known::default())?;
         // Summing a large input takes time, and only a checkpoint has use for it.
         let origin = if given.output.checkpoint.is_some() && self.world.is_root() {
             Origin::of(given)
         } else {
             Origin::default()
         };
-        let (record, state) = first(self.world, given, &mut self.notes, self.progress)?;
+        let (record, state) = first(self.world, whole, &mut self.notes, self.progress)?;
         let record = Record { origin, ..record };
         self.launch(record, state, true)
     }
@@ -87,7 +87,7 @@ impl<'a> Opening<'a> {
             collision: changes.collision.filter(|_| changes.rule.is_none()),
             ..changes.clone()
         });
-        if let Some(key) = toml::Table::try_from(&fixed.settings).unwrap_or_default().keys().next() {
+        if let Some(key) = fixed.settings.to_table()?.keys().next() {
             return Err(Error::setting(format!(
                 "`{key}` cannot change on resuming: only the end time, the engine and the outputs can. \
                  To change more, write the state with «output.state» and start a new run from it"
@@ -124,7 +124,6 @@ impl<'a> Opening<'a> {
             return self.start(given);
         }
         let (record, state) = restore(self.world, path)?;
-        let given = &*completed(given)?;
         let Some(difference) = self.world.ask_root(|| Origin::of(given).mismatch(&record.origin)) else {
             return self.carry_on(record, state, given);
         };
@@ -141,6 +140,9 @@ impl<'a> Opening<'a> {
             (Some(_), true) | (None, false) => {}
             (None, true) => return Err(Error::setting(MISSING_RULE)),
             (Some(_), false) => return Err(Error::setting(UNWANTED_RULE)),
+        }
+        if scenario.engine.name() == EngineName::Stepped && wanted.engine.name() != EngineName::Stepped {
+            return Err(Error::setting(STEPPED));
         }
         (scenario.time, scenario.rule) = (Some(wanted.time()), wanted.rule.clone());
         scenario.engine = wanted.engine.clone();
@@ -293,4 +295,6 @@ fn restore(world: World, path: &Path) -> Result<(Record, Box<dyn Resting>)> {
 
 const MISSING_RULE: &str = "this run has its own collision rule, which a checkpoint cannot hold. Resume it from the \
                             program that started it, giving the rule again with `Scenario::set_collision_rule`";
+const STEPPED: &str = "the checkpoint is of «engine.kind=stepped», whose balls may overlap, so no exact engine can go on \
+                       from it: keep that engine, or start a new run from its «output.state» with «regrow»";
 const UNWANTED_RULE: &str = "this run has no collision rule of its own, and cannot be given one on resuming";

@@ -118,7 +118,8 @@ impl Scenario {
         self.body.iter().enumerate().try_for_each(|(index, body)| body.check(&format!("body.{index}")))?;
         self.decisions().try_for_each(|(key, decision)| self.check_body_decision(decision, &key))?;
         let added = self.decision.iter().map(|decision| u64::from(decision.count()));
-        if self.body.len() > MAX_KINDS || self.body.iter().map(Body::count).chain(added).sum::<u64>() > MAX_BODIES {
+        let total = self.body.iter().map(Body::count).chain(added).fold(0, u64::saturating_add);
+        if self.body.len() > MAX_KINDS || total > MAX_BODIES {
             refuse!("there are too many bodies: the most is {MAX_BODIES}, in {MAX_KINDS} [[body]] tables");
         }
         Ok(())
@@ -163,7 +164,7 @@ impl Scenario {
         if !cfg!(feature = "bodies") {
             refuse!("«body» needs a warpball that was built with its feature `bodies`, as it is by default");
         }
-        let table = toml::Table::try_from(self).unwrap_or_default();
+        let table = self.to_table()?;
         let keys = table.iter().flat_map(|(key, value)| match value.as_table() {
             Some(inner) if !inner.is_empty() => inner.keys().map(|name| format!("{key}.{name}")).collect(),
             _ => vec![key.clone()],
@@ -179,6 +180,9 @@ impl Scenario {
             None if is_periodic => ("«boundary=periodic»".into(), "their cage has six walls"),
             None if self.engine.kind == Some(EngineName::Stepped) => {
                 ("«engine.kind=stepped»".into(), "use an exact one")
+            }
+            None if self.start.is_some() && self.input.is_some() => {
+                ("«start» with a state file".into(), "the file places them, so leave it out")
             }
             None if !matches!(self.start, None | Some(Start::Random | Start::Lattice)) => {
                 ("this «start»".into(), "give random or lattice")

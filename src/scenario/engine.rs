@@ -42,6 +42,7 @@ table! {
         /// Replays the run on `threads` virtual cores with these costs, to project its time on a larger machine.
         pub replay: Option<crate::warp::Costs>,
         /// Runs Time Warp on one thread under the worst schedule that this seed can think of, as a test.
+        #[serde(with = "super::values::wide_integer")]
         pub hostile: Option<u64>,
         /// The time step of the stepped engine, whose trajectory is inexact.
         pub dt: Option<f64> => flag(Heading::Engine, "T").interval(),

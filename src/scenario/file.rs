@@ -116,7 +116,7 @@ impl Scenario {
     }
 
     pub(crate) fn to_table(&self) -> Result<Table> {
-        Table::try_from(self).map_err(|error| Error::setting(format!("cannot store the scenario: {error}")))
+        crate::keys::to_table(self, "")
     }
 
     fn with_keys(&self, root: Value) -> Result<Scenario> {
@@ -285,7 +285,8 @@ fn explain(message: &str) -> String {
         };
         return words.iter().fold(message.trim().to_owned(), plain);
     };
-    let known: Vec<&str> = quoted.collect();
+    // Only a program can give a collision rule of its own.
+    let known: Vec<&str> = quoted.filter(|name| *name != "custom").collect();
     let is_key = message.starts_with("unknown field");
     let (noun, list) = (if is_key { "key" } else { "value" }, known.join(", "));
     let word = wrong.to_ascii_lowercase().replace('-', "_");

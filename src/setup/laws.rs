@@ -74,13 +74,13 @@ fn set_walls(scenario: &Scenario, dynamics: &mut Dynamics) -> Result<()> {
         );
     }
     if walls.all.is_some() && !domain.has_walls() {
-        refuse!("wall_temperature.all is given, but the box has no walls: give «boundary=wall»");
+        refuse!("«wall_temperature.all» is given, but the box has no walls: give «boundary=wall»");
     }
     for (index, (key, own)) in walls.by_wall().into_iter().enumerate() {
         if domain.is_walled(index / 2) {
             dynamics.wall_temperature[index] = own.or(walls.all);
         } else if own.is_some() {
-            refuse!("wall_temperature.{key} is given, but the box has no such wall: change «boundary» or «dim»");
+            refuse!("«wall_temperature.{key}» is given, but the box has no such wall: change «boundary» or «dim»");
         }
     }
     Ok(())
@@ -91,7 +91,7 @@ fn set_attractor(scenario: &mut Scenario, state: &State) -> Result<()> {
     let domain = &state.dynamics.domain;
     let center = attractor.center.as_ref().map_or([0.0; 3], PerAxis::spread);
     if let Some(axis) = (0..domain.dim).find(|&d| center[d] > domain.size[d]) {
-        refuse!("attractor.center lies outside the box of {} along {}: move it in", fit::sides(domain), AXES[axis]);
+        refuse!("«attractor.center» lies outside the box of {} along {}: move it in", fit::sides(domain), AXES[axis]);
     }
     // From rest, one kick carries a ball a quarter of a diameter before the next.
     let strength = *attractor.strength.insert(attractor.strength());

@@ -38,7 +38,7 @@ impl Decision {
         if let Some(radius) = self.radius {
             let ball = vec![Ball::new(0, position, [0.0; 3], radius, 1.0)];
             if let Err(error) = fit::check_width(domain, &ball).and(fit::check_magnitudes(domain, &ball)) {
-                return Err(error.at(format!("`{key}.radius` does not suit the box")).about(format!("«{key}.radius»")));
+                return Err(error.at(format!("`{key}.radius` does not suit the box")).about(format!("{key}.radius")));
             }
             super::obstacles::check_radius(domain, state.dynamics.obstacles.as_ref(), radius)?;
         }

@@ -93,6 +93,9 @@ impl Flag {
 
     /// The first reading of the text that the key takes.
     fn read(&self, text: &str) -> Result<Value, String> {
+        if text.is_empty() && !self.key.is_list {
+            return Err("it is empty: give a value, or leave out the flag".into());
+        }
         let number = text.parse().map(Value::Integer).or(text.parse().map(Value::Float)).ok();
         let mut refusal = String::new();
         for value in [Value::from(text), Value::from(text.trim().to_lowercase())].into_iter().chain(number) {
@@ -104,7 +107,9 @@ impl Flag {
                 Err(_) => {}
             }
         }
-        Err(refusal)
+        // The text is shown already, and its type in a scenario means nothing here.
+        let wanted = refusal.rsplit_once(", expected ").filter(|_| refusal.starts_with("invalid "));
+        Err(wanted.map_or(refusal.clone(), |(_, wanted)| format!("give {wanted}")))
     }
 
     fn given(&self, matches: &ArgMatches) -> Option<Value> {

@@ -31,7 +31,7 @@ pub enum TrajectoryMark {
 
 enum Trajectory {
     Balls(TrajectoryWriter),
-    Bodies(TextFile),
+    Bodies { file: TextFile, lacks_shapes: bool },
 }
 
 pub enum Job {
@@ -61,13 +61,14 @@ impl Streams {
             None => TextFile::create(path, header),
         };
         let trajectory = |path: &Path| match marks.trajectory {
-            Some(TrajectoryMark::Bodies(mark)) => TextFile::reopen(path, mark).map(Trajectory::Bodies),
+            Some(TrajectoryMark::Bodies(mark)) => TextFile::reopen(path, mark)
+                .map(|file| Trajectory::Bodies { file, lacks_shapes: poses::lacks_shapes(path) }),
             Some(TrajectoryMark::Balls(mark)) => {
                 TrajectoryWriter::reopen(path, super::trajectory_format(path)?, mark).map(Trajectory::Balls)
             }
             None if has_bodies => {
                 TextFile::create(path, crate::formats::poses::header(poses::trajectory_format(path)?))
-                    .map(Trajectory::Bodies)
+                    .map(|file| Trajectory::Bodies { file, lacks_shapes: false })
             }
             None => TrajectoryWriter::create(path, super::trajectory_format(path)?).map(Trajectory::Balls),
         };
@@ -136,7 +137,9 @@ impl Files {
     fn work(&mut self, job: Job) -> Result<()> {
         match (job, &mut self.trajectory) {
             (Job::Frame(frame), Some(Trajectory::Balls(file))) => file.append(&frame),
-            (Job::Poses(text), Some(Trajectory::Bodies(file))) => file.append(text),
+            (Job::Poses(text), Some(Trajectory::Bodies { file, lacks_shapes })) => {
+                file.append(if *lacks_shapes { poses::without_shapes(&text) } else { text })
+            }
             (Job::Events(events, contacts), _) => {
                 let row = |index| Row::of(&events[index], contacts.get(index), self.dim);
                 self.events.as_mut().map_or(Ok(()), |log| log.append(events.len(), row))
@@ -154,7 +157,7 @@ impl Files {
     fn sync(&mut self) -> Result<Marks> {
         let sync = |trajectory: &mut Trajectory| match trajectory {
             Trajectory::Balls(file) => file.sync().map(TrajectoryMark::Balls),
-            Trajectory::Bodies(file) => file.sync().map(TrajectoryMark::Bodies),
+            Trajectory::Bodies { file, .. } => file.sync().map(TrajectoryMark::Bodies),
         };
         Ok(Marks {
             trajectory: self.trajectory.as_mut().map(sync).transpose()?,

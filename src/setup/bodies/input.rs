@@ -19,6 +19,9 @@ pub fn with_kinds(given: &Scenario) -> Result<Option<Scenario>> {
 }
 
 fn described(given: &Scenario, file: &Poses) -> Result<Scenario> {
+    if !given.has_bodies() && given.mass.is_some_and(|mass| file.bodies.iter().any(|row| row.mass != mass)) {
+        refuse!("it gives each body its mass: leave out «mass», or change the file's column");
+    }
     let mut scenario = given.clone();
     scenario.lengths = scenario.lengths.or(file.cage.map(|sides| PerAxis(sides.into())));
     for row in &file.bodies {
@@ -58,13 +61,14 @@ fn tables_of<'a>(scenario: &'a Scenario, row: &'a BodyRow) -> impl Iterator<Item
 }
 
 /// In id order. The scenario has come through `with_kinds`.
-pub(super) fn read(scenario: &Scenario, path: &std::path::Path, solids: &[Arc<Solid>]) -> Result<Vec<Body>> {
+pub(super) fn bodies(scenario: &Scenario, file: &Poses, solids: &[Arc<Solid>]) -> Result<Vec<Body>> {
+    let mut is_used = vec![false; solids.len()];
     let body = |row: &BodyRow| {
-        let [kind] = tables_of(scenario, row).collect::<Vec<_>>()[..] else {
-            refuse!(
-                "exactly one «body» must be named `{}` and have its mass: give each kind a name of its own",
-                row.name
-            );
+        let tables: Vec<_> = tables_of(scenario, row).inspect(|&kind| is_used[kind as usize] = true).collect();
+        let is_like_all =
+            |kind: &&u32| tables.iter().all(|&other| solids[other as usize].form == solids[**kind as usize].form);
+        let Some(&kind) = tables.first().filter(is_like_all) else {
+            refuse!("one kind of «body» must be named `{}` and have its mass: give each a name of its own", row.name);
         };
         if !row.orientation.iter().map(|part| part * part).sum::<f64>().is_normal() {
             refuse!("the orientation of body {} is no rotation: give a quaternion, such as 0, 0, 0, 1", row.id);
@@ -77,7 +81,15 @@ pub(super) fn read(scenario: &Scenario, path: &std::path::Path, solids: &[Arc<So
         kinds::set_moving(&mut body, &table, solid, 0, 0.0);
         Ok(body)
     };
-    let mut bodies = poses::read(path, scenario.frame)?.bodies.iter().map(body).collect::<Result<Vec<_>>>()?;
+    let mut bodies = file.bodies.iter().map(body).collect::<Result<Vec<_>>>()?;
+    // A table with a count of 0 and a name of its own is there for decisions.
+    let is_meant =
+        |table: &scenario::Body| table.count() > 0 || file.bodies.iter().any(|row| row.name == table.label());
+    if let Some(kind) = (0..solids.len()).find(|&kind| !is_used[kind] && is_meant(&scenario.body[kind])) {
+        refuse!(
+            "none of its bodies has the name, shape, size and mass of «body.{kind}»: correct that table, or leave it out"
+        );
+    }
     bodies.sort_by_key(|body| body.id);
     if let Some([_, twin]) = bodies.array_windows().find(|[a, b]| a.id == b.id) {
         refuse!("two bodies have the id {}: ids must differ", twin.id);

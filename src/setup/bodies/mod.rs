@@ -6,6 +6,7 @@ pub mod place;
 
 use crate::bodies::{Body, Cage, Flight, Solid, State, Vector};
 use crate::digits::figure;
+use crate::formats::poses;
 use crate::scenario::{PerAxis, Scenario, Start, VERSION};
 use crate::setup::Progress;
 use crate::state::Sum;
@@ -35,7 +36,9 @@ pub fn prepare(given: &Scenario, notes: &mut Vec<String>, progress: Progress) ->
     let solids = scenario.body.iter_mut().map(resolve).collect::<Result<Vec<_>>>()?;
     let kinds = (0..).zip(&scenario.body).flat_map(|(kind, table)| std::iter::repeat_n(kind, table.count() as usize));
     let mut bodies: Vec<Body> = match &given.input {
-        Some(path) => input::read(given, path, &solids).map_err(|error| error.at(path.display()))?,
+        Some(path) => {
+            input::bodies(given, &poses::read(path, given.frame)?, &solids).map_err(|error| error.at(path.display()))?
+        }
         None => (0..).zip(kinds).map(|(id, kind)| Body::new(id, kind, 0.0)).collect(),
     };
     if given.input.is_some() && given.lengths.is_none() {

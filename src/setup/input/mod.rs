@@ -107,7 +107,7 @@ fn kinds(scenario: &Scenario, frame: &Frame) -> Result<Vec<Species>> {
         let place = named.map_or(Some(index), |name| names.iter().position(|own| own == name));
         let Some(kind) = place.and_then(|place| kinds.get_mut(place)) else {
             let own = if names.is_empty() { "it has only one".into() } else { format!("use {}", names.join(" or ")) };
-            refuse!("species.{index} is none of the file's species: {own}");
+            refuse!("«species.{index}» is none of the file's species: {own}");
         };
         *kind = Species { name: kind.name.take().or(given.name.clone()), ..given.clone() };
     }

@@ -59,7 +59,7 @@ pub(super) fn place(scenario: &Scenario, whole: &Room, balls: &mut [Ball]) -> Re
         };
         let room = Room { domain: shape.bounds, allows: Some(&within), volume: volume_of_each };
         let place = if whole.allows.is_some() { "what the obstacles leave of a cloud" } else { "a cloud" };
-        fill(&room, members, seed, place, "raise cloud.volume, or lower cloud.share or «density»")?;
+        fill(&room, members, seed, place, "raise «cloud.volume», or lower «cloud.share» or «density»")?;
         each(members, |ball| ball.x = add_scaled(ball.x, sub(middle, shape.middle()), 1.0));
     }
     let without = |x: Vector, radius: f64| {
@@ -67,7 +67,7 @@ pub(super) fn place(scenario: &Scenario, whole: &Room, balls: &mut [Ball]) -> Re
             && whole.allows(x, radius)
     };
     let room = Room { domain, allows: Some(&without), volume: (1.0 - volume) * whole.volume };
-    fill(&room, &mut balls[inside..], seed, "the rest of the box", "raise cloud.share, or lower cloud.volume")?;
+    fill(&room, &mut balls[inside..], seed, "the rest of the box", "raise «cloud.share», or lower «cloud.volume»")?;
     Ok(inside)
 }
 
@@ -83,7 +83,7 @@ fn middles(scenario: &Scenario, domain: &Domain, shape: &Shape, count: usize) ->
     };
     if !fits {
         refuse!(
-            "{count} round cloud(s) of radius {} do not fit in a box of {}: lower cloud.volume",
+            "{count} round cloud(s) of radius {} do not fit in a box of {}: lower «cloud.volume»",
             rounded(radius),
             fit::sides(domain)
         );
