@@ -1,11 +1,11 @@
 //! How many of the intersecting pairs a search finds: by the size of its sample, of its swarm, and by its method.
 
-use warpball::contacts::{Budget, Exact, Found, Mesh, Pair, Pose, Sample, SwarmSettings, TreeKind, Variant};
+use warpball::contacts::{Budget, Exact, Found, Mesh, Method, Pair, Pose, Sample, SwarmSettings, TreeKind};
 
 use crate::{heading, interleaved, mean, median, pose_at, ring, timed};
 
 const SEEDS: u64 = 5;
-const ISAPSO: SwarmSettings = SwarmSettings { variant: Variant::Isapso, particles: SwarmSettings::PARTICLES };
+const ISAPSO: SwarmSettings = SwarmSettings { method: Method::Isapso, particles: SwarmSettings::PARTICLES };
 
 struct Scene {
     ring: Mesh,
@@ -28,7 +28,7 @@ impl Scene {
         Scene { ring, pose, pairs }
     }
 
-    fn trials(&self, sample: usize, swarm: Option<SwarmSettings>, budget: u64) -> Vec<Trial> {
+    fn trials(&self, sample: usize, swarm: SwarmSettings, budget: u64) -> Vec<Trial> {
         let trial = |seed| {
             let sample = Sample::new(&self.ring, &self.ring, sample, seed);
             let (found, milliseconds) = timed(|| sample.search(&self.pose, swarm, Budget::Evaluations(budget), seed));
@@ -61,7 +61,7 @@ pub fn by_sample() {
     let scene = Scene::new();
     heading("sample | ms to 10% of its pairs | 50% | 70% | 90% | share of all pairs: in the sample | found");
     for sample in [1000, 4000, 7000, 9000] {
-        let trials = scene.trials(sample, Some(ISAPSO), BUDGET);
+        let trials = scene.trials(sample, ISAPSO, BUDGET);
         let times = [0.1, 0.5, 0.7, 0.9].map(|share| median(trials.iter().map(|trial| trial.milliseconds_to(share))));
         let times = times.map(|ms| if ms.is_finite() { format!("{ms:.1}") } else { "never".into() }).join(" | ");
         let held = 100.0 * mean(trials.iter().map(|trial| trial.held as f64)) / scene.pairs.len() as f64;
@@ -73,7 +73,7 @@ pub fn by_swarm_size() {
     let scene = Scene::new();
     heading("particles | share after 1e4 evaluations | 1e5 | 1e6");
     for particles in [2, 5, 10, 20, 30, 50, 70, 100] {
-        let trials = scene.trials(usize::MAX, Some(SwarmSettings { particles, ..ISAPSO }), 1_000_000);
+        let trials = scene.trials(usize::MAX, SwarmSettings { particles, ..ISAPSO }, 1_000_000);
         println!("| {particles} | {} |", scene.shares(&trials, &[10_000, 100_000, 1_000_000]));
     }
 }
@@ -82,9 +82,9 @@ pub fn by_method() {
     const BUDGETS: [u64; 4] = [10_000, 100_000, 1_000_000, 10_000_000];
     let scene = Scene::new();
     heading("method | share after 1e4 evaluations | 1e5 | 1e6 | 1e7 | ms for 1e6");
-    for variant in [Some(Variant::Isapso), Some(Variant::Sapso), Some(Variant::Pso), None] {
-        let trials = scene.trials(usize::MAX, variant.map(|variant| SwarmSettings { variant, ..ISAPSO }), BUDGETS[3]);
-        let name = variant.map_or("random".into(), |variant| format!("{variant:?}").to_uppercase());
+    for method in [Method::Isapso, Method::Sapso, Method::Pso, Method::Random] {
+        let trials = scene.trials(usize::MAX, SwarmSettings { method, ..ISAPSO }, BUDGETS[3]);
+        let name = if method == Method::Random { "random".into() } else { format!("{method:?}").to_uppercase() };
         let milliseconds = median(trials.iter().map(|trial| trial.milliseconds)) / 10.0;
         println!("| {name} | {} | {milliseconds:.0} |", scene.shares(&trials, &BUDGETS));
     }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use warpball::contacts::{Swarm, SwarmSettings, Variant};
+use warpball::contacts::{Method, Swarm, SwarmSettings};
 
 use crate::{heading, mean};
 
@@ -44,7 +44,7 @@ fn schaffer(x: &[f64]) -> f64 {
 }
 
 /// The least height found, and the generations that it took.
-fn run(function: &Function, variant: Variant, shift: f64, seed: u64) -> (f64, f64) {
+fn run(function: &Function, method: Method, shift: f64, seed: u64) -> (f64, f64) {
     let optimum: Vec<_> = (1..=function.dimensions).map(|d| shift * function.reach * libm::cos(d as f64)).collect();
     let mut moved = optimum.clone();
     let mut fitness = |x: &[f64]| {
@@ -52,7 +52,7 @@ fn run(function: &Function, variant: Variant, shift: f64, seed: u64) -> (f64, f6
         (function.height)(&moved)
     };
     let ranges = vec![[-function.reach, function.reach]; function.dimensions];
-    let mut swarm = Swarm::new(SwarmSettings { variant, particles: 30 }, &ranges, seed, &mut fitness);
+    let mut swarm = Swarm::new(SwarmSettings { method, particles: 30 }, &ranges, seed, &mut fitness);
     let mut generations = 0;
     while generations < GENERATIONS && swarm.least() > GOAL {
         swarm.step(&mut fitness);
@@ -64,9 +64,9 @@ fn run(function: &Function, variant: Variant, shift: f64, seed: u64) -> (f64, f6
 pub fn compare() {
     heading("function | method | error | variance | generations | solved | moved: error | generations | solved");
     for function in &FUNCTIONS {
-        for variant in [Variant::Isapso, Variant::Sapso, Variant::Pso] {
+        for method in [Method::Isapso, Method::Sapso, Method::Pso] {
             let [centred, moved] = [0.0, 0.4].map(|shift| {
-                let runs: Vec<_> = (1..=RUNS).map(|seed| run(function, variant, shift, seed)).collect();
+                let runs: Vec<_> = (1..=RUNS).map(|seed| run(function, method, shift, seed)).collect();
                 let error = mean(runs.iter().map(|run| run.0));
                 let variance = mean(runs.iter().map(|run| (run.0 - error).powi(2)));
                 let (generations, solved) =
@@ -74,7 +74,7 @@ pub fn compare() {
                 let variance = if shift == 0.0 { format!("{variance:.1e} | ") } else { String::new() };
                 format!("{error:.1e} | {variance}{generations:.0} | {}", solved.count())
             });
-            println!("| {} | {} | {centred} | {moved} |", function.name, format!("{variant:?}").to_uppercase());
+            println!("| {} | {} | {centred} | {moved} |", function.name, format!("{method:?}").to_uppercase());
         }
     }
 }

@@ -1,7 +1,8 @@
 //! `warpball convert`: from one state format to another, with no defaults filled in and no overlaps repaired.
 
 use super::print;
-use super::progress::{Console, say};
+use super::progress::Console;
+use crate::error::refuse;
 use crate::files::{Claim, Claims, paths};
 use crate::formats::{self, Format, Frame, ReadOptions, TrajectoryWriter};
 use crate::run::{format_of, is_checkpoint};
@@ -44,22 +45,18 @@ pub struct Args {
 
 pub fn convert(mut args: Args) -> Result<()> {
     if is_checkpoint(&args.input) {
-        return Err(Error::setting(format!(
+        refuse!(
             "{} is a checkpoint, not a state file: `warpball resume` it with --output, and with --time set to the time \
              that it has reached",
             args.input.display()
-        )));
+        );
     }
     args.output = paths::output(args.output);
     let format = format_of(&args.output, args.output_format)?;
     let claims = Claims::of(&[Claim::new("output", &args.output, args.force)], &[&args.input])?;
     let done = if args.all_frames { every_frame(&args, format, &claims) } else { one_frame(&args, format, &claims) }?;
     let line = format!("wrote {} as {format}: {done}\n", args.output.display());
-    if print::is_stdout(&args.output) {
-        say(&line);
-        return Ok(());
-    }
-    print::result(&line)
+    print::summary(&line, print::is_stdout(&args.output))
 }
 
 fn notes(frame: &Frame, format: Format) -> Result<Vec<String>> {

@@ -1,8 +1,9 @@
 //! `--mpi`, and telling from the environment that a launcher has started several copies of the program.
 
 use super::progress::mute;
+use crate::Result;
+use crate::error::refuse;
 use crate::ranks::World;
-use crate::{Error, Result};
 use std::time::Duration;
 
 /// Says that the copies are meant to be separate runs.
@@ -28,7 +29,7 @@ pub struct MpiFlag {
 #[derive(Clone, Copy)]
 pub struct Launch {
     copies: usize,
-    is_first: bool,
+    pub is_first: bool,
 }
 
 impl Launch {
@@ -48,10 +49,6 @@ impl Launch {
         Launch { copies, is_first: rank == 0 }
     }
 
-    pub fn is_first(self) -> bool {
-        self.is_first
-    }
-
     /// The world to run in. `mpi` is absent if the command has no such flag.
     pub fn world(self, mpi: Option<bool>) -> Result<World> {
         let copies = self.copies;
@@ -59,10 +56,10 @@ impl Launch {
             let world = World::join()?;
             if world.is_alone() && copies > 1 {
                 world.leave();
-                return Err(Error::setting(format!(
+                refuse!(
                     "{copies} copies were started, but MPI has joined none of them to another. Use the launcher of the \
                      MPI that warpball was built with, or give srun the --mpi=pmix or --mpi=pmi2 that suits it"
-                )));
+                );
             }
             mute(!world.is_root());
             return Ok(world);
@@ -73,10 +70,10 @@ impl Launch {
             Some(_) if cfg!(feature = "mpi") => "Add --mpi to share one run among them",
             Some(_) => "To share one run among them, build with `--features mpi` and add --mpi",
         };
-        Err(Error::setting(format!(
+        refuse!(
             "a launcher has started {copies} copies of warpball, which would each do all the work and write the same \
              files. {remedy}, or set {INDEPENDENT}=1 if they are separate runs"
-        )))
+        )
     }
 
     /// Before an early exit. A launcher kills every copy once one has failed, and the first must have had its say.

@@ -112,7 +112,7 @@ pub fn main() -> ExitCode {
     let launch = Launch::detect();
     let Cli { command } = Cli::try_parse().unwrap_or_else(|usage| {
         launch.linger();
-        if launch.is_first() { usage.exit() } else { std::process::exit(usage.exit_code()) }
+        if launch.is_first { usage.exit() } else { std::process::exit(usage.exit_code()) }
     });
     let status = match launch.world(command.mpi()) {
         Ok(world) => {

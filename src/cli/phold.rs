@@ -28,6 +28,22 @@ enum Engine {
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    warp: WarpFlags,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Replace existing outputs
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    pub ranks: MpiFlag,
+}
+
+#[derive(clap::Args, Clone, Copy, Serialize)]
+struct ModelFlags {
     /// Logical processes
     #[arg(long, value_name = "N", default_value = "1024", value_parser = values::count)]
     processes: u64,
@@ -52,16 +68,6 @@ pub struct Args {
     /// What runs the model. The checksum is the same
     #[arg(long, default_value = "warp", ignore_case = true)]
     engine: Engine,
-    #[command(flatten)]
-    warp: WarpFlags,
-    /// Print the summary as one JSON object
-    #[arg(long)]
-    json: bool,
-    /// Replace existing outputs
-    #[arg(long)]
-    force: bool,
-    #[command(flatten)]
-    pub ranks: MpiFlag,
 }
 
 #[derive(clap::Args)]
@@ -92,14 +98,8 @@ struct WarpFlags {
 
 #[derive(Serialize)]
 struct Summary {
-    processes: u64,
-    population: u64,
-    remote: f64,
-    lookahead: f64,
-    mean: f64,
-    time: f64,
-    seed: u64,
-    engine: Engine,
+    #[serde(flatten)]
+    model: ModelFlags,
     version: &'static str,
     checksum: String,
     committed: u64,
@@ -110,7 +110,7 @@ struct Summary {
 
 impl Args {
     fn model(&self) -> Result<Phold> {
-        let Args { processes, population, remote, lookahead, mean, time, seed, .. } = *self;
+        let ModelFlags { processes, population, remote, lookahead, mean, time, seed, engine } = self.model;
         let is_time = |value: f64| (0.0..1e100).contains(&value);
         let WarpFlags { report, trace, .. } = &self.warp;
         let rules = [
@@ -128,33 +128,29 @@ impl Args {
                 "--lookahead plus --mean is too small for the clock ever to reach --time; raise either".to_owned(),
             ),
             (
-                self.engine == Engine::Warp || !self.ranks.mpi,
+                engine == Engine::Warp || !self.ranks.mpi,
                 "--engine serial runs in one process, and --mpi spreads a run over several: leave one of them out"
                     .to_owned(),
             ),
             (
-                self.engine == Engine::Warp || (report.is_none() && trace.is_none()),
+                engine == Engine::Warp || (report.is_none() && trace.is_none()),
                 "--report and --trace show the Time Warp kernel; leave out --engine serial".to_owned(),
             ),
         ];
-        match rules.into_iter().find(|(holds, _)| !holds) {
-            Some((_, message)) => Err(Error::setting(message)),
-            None => {
-                Ok(Phold { entities: processes as u32, population: population as u32, remote, mean, lookahead, seed })
-            }
-        }
+        rules.into_iter().try_for_each(|(holds, message)| if holds { Ok(()) } else { Err(Error::setting(message)) })?;
+        Ok(Phold { entities: processes as u32, population: population as u32, remote, mean, lookahead, seed })
     }
 
     fn settings(&self, world: World) -> Settings {
-        let flags = &self.warp;
+        let (flags, model) = (&self.warp, &self.model);
         let conservative = flags.sync == Some(Sync::Conservative);
         Settings {
             threads: flags.threads.unwrap_or_else(|| own_cores(world)),
             window: flags.window,
-            widest_window: 4.0 * (self.lookahead + self.mean),
+            widest_window: 4.0 * (model.lookahead + model.mean),
             // An event here costs less to undo than to wait for.
             tolerated_undo: 0.1,
-            lookahead: self.lookahead,
+            lookahead: model.lookahead,
             sync: if conservative { Synchronisation::Conservative } else { Synchronisation::Optimistic },
             history_bytes: flags.history_memory.map(|bytes| bytes.0 as usize),
             pin: flags.pin,
@@ -171,21 +167,13 @@ pub fn phold(args: Args, world: World) -> Result<Status> {
     let claim = |(flag, path): (_, &Option<PathBuf>)| Some(Claim::new(flag, path.as_ref()?, args.force));
     let claims = Claims::of(&outputs.filter_map(claim).collect::<Vec<_>>(), &[])?;
     let began = Instant::now();
-    let finish = match args.engine {
-        Engine::Warp => simulate_across(world, &model, args.time, args.settings(world))?,
-        Engine::Serial => simulate_serial(&model, args.time)?,
+    let finish = match args.model.engine {
+        Engine::Warp => simulate_across(world, &model, args.model.time, args.settings(world))?,
+        Engine::Serial => simulate_serial(&model, args.model.time)?,
     };
     let run_seconds = began.elapsed().as_secs_f64();
-    let Args { processes, population, remote, lookahead, mean, time, seed, engine, .. } = args;
     let summary = Summary {
-        processes,
-        population,
-        remote,
-        lookahead,
-        mean,
-        time,
-        seed,
-        engine,
+        model: args.model,
         version: env!("CARGO_PKG_VERSION"),
         checksum: format!("{:016x}", Phold::checksum(world, &finish.states)),
         committed: finish.committed,
@@ -207,7 +195,7 @@ pub fn phold(args: Args, world: World) -> Result<Status> {
 }
 
 fn page(summary: &Summary, profile: &Profile) -> String {
-    let Summary { processes, remote, lookahead, time, checksum, .. } = summary;
+    let Summary { model: ModelFlags { processes, remote, lookahead, time, .. }, checksum, .. } = summary;
     let mut page = Page::new("PHOLD");
     page.paragraph(&format!(
         "{processes} processes, remote share {remote}, lookahead {lookahead}, to time {time}. Checksum `{checksum}`. \

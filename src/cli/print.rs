@@ -14,7 +14,7 @@ pub fn result(text: &str) -> Result<()> {
     out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| Error::write(Path::new(STDOUT), error))
 }
 
-/// A run's summary, which goes to stderr if an output has stdout.
+/// A command's summary, which goes to stderr if an output has stdout.
 pub fn summary(text: &str, is_stdout_taken: bool) -> Result<()> {
     if !is_stdout_taken {
         return result(text);

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 /// A set-up may go on for this long after it is told to stop, so that a short one still leaves a checkpoint.
 const GRACE: Duration = Duration::from_millis(600);
+const OUTLASTED: &str = "error: the set-up outlasts --wall-limit, so submitting this job again gets nowhere: raise it";
 
 /// SIGTERM, SIGINT and SIGUSR1, and during the set-up the wall limit.
 #[derive(Default)]
@@ -32,18 +33,13 @@ impl Signals {
     /// The same for a wall limit. A job that `is_resubmitted` fails instead, or it would be submitted for ever.
     pub fn limit_set_up(self: &Arc<Signals>, limit: Option<Seconds>, is_resubmitted: bool) -> Result<()> {
         let (Some(Seconds(limit)), signals) = (limit, self.clone()) else { return Ok(()) };
+        let (why, status) = match is_resubmitted {
+            true => (OUTLASTED, Status::Failed),
+            false => ("note: stopped by the wall limit during the set-up, before any event", Status::StoppedEarly),
+        };
         let watch = move || {
             std::thread::sleep(Duration::from_secs_f64(limit));
-            if is_resubmitted {
-                let why =
-                    "error: the set-up outlasts --wall-limit, so submitting this job again gets nowhere: raise it";
-                signals.abandon(why, Status::Failed);
-            } else {
-                signals.abandon(
-                    "note: stopped by the wall limit during the set-up, before any event",
-                    Status::StoppedEarly,
-                );
-            }
+            signals.abandon(why, status);
         };
         let thread = std::thread::Builder::new().name("wall limit".into()).spawn(watch);
         thread.map(drop).map_err(|error| Error::Failed(format!("cannot watch the wall limit: {error}")))

@@ -3,8 +3,9 @@
 use super::progress::{Console, say};
 use super::signals::Signals;
 use super::{Status, print};
+use crate::Result;
+use crate::error::refuse;
 use crate::sweep::{self, Batch, Case, Status as Run, Store, Study, Table};
-use crate::{Error, Result};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -51,14 +52,11 @@ pub fn sweep(args: Args) -> Result<Status> {
     let default = || Path::new(args.study.file_name().unwrap_or_default()).with_extension("results");
     let folder = args.output.clone().unwrap_or_else(default);
     let store = Store::open(&folder)?;
-    let _lock = match args.row {
-        Some(_) => Some(store.lock_run(&cases[0])?),
-        None => (!args.collect).then(|| store.lock()).transpose()?,
-    };
+    let _lock = (!args.collect).then(|| store.lock(args.row.map(|_| &cases[0]))).transpose()?;
     run_missing(&args, &study, &store, cases)?;
 
     if args.row.is_some() {
-        let table = Table::of(&study, cases.iter().map(|case| (case, store.load(case))));
+        let table = Table::of(&study, cases, &store);
         return print::result(&table.csv()).map(|()| status(&table));
     }
     let table = store.write_table(&study)?;
@@ -68,7 +66,7 @@ pub fn sweep(args: Args) -> Result<Status> {
     print::result(&format!("{done} runs done, {failed} failed, {pending} pending: see {files}\n{fits}"))?;
     if status(&table) == Status::Done && !faults.is_empty() {
         let remedy = "The runs are stored, so correct the study and sweep again";
-        return Err(Error::setting(format!("{}: {}. {remedy}", args.study.display(), faults.join("; "))));
+        refuse!("{}: {}. {remedy}", args.study.display(), faults.join("; "));
     }
     if pending > 0 {
         say("note: sweep again to run what is pending\n");
@@ -81,11 +79,11 @@ pub fn sweep(args: Args) -> Result<Status> {
 /// The runs that this command is about.
 fn choose<'a>(args: &Args, study: &'a Study) -> Result<&'a [Case]> {
     if let Some(jobs @ 2..) = args.jobs.filter(|_| study.timed) {
-        return Err(Error::setting(format!("--jobs is {jobs}, and a timed study runs one at a time: leave it out")));
+        refuse!("--jobs is {jobs}, and a timed study runs one at a time: leave it out");
     }
     let last = study.cases.len() - 1;
     match args.row {
-        Some(row) if row > last => Err(Error::setting(format!("--row is {row}, and the study has rows 0 to {last}"))),
+        Some(row) if row > last => refuse!("--row is {row}, and the study has rows 0 to {last}"),
         Some(row) => Ok(&study.cases[row..=row]),
         None => Ok(if args.collect { &[] } else { &study.cases }),
     }

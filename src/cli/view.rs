@@ -5,13 +5,14 @@ use super::progress::Console;
 use super::signals::Signals;
 use super::watch::Watch;
 use super::{Status, run};
+use crate::error::refuse;
 use crate::files::paths::same_file;
 use crate::files::{Claim, Claims};
 use crate::live::{Options, Replay};
 use crate::ranks::World;
 use crate::run::files;
 use crate::scenario::Start;
-use crate::{Error, Result, Scenario};
+use crate::{Result, Scenario};
 use std::path::{Path, PathBuf};
 
 /// The end time of a run that is given none, so that it lasts as long as anyone watches.
@@ -74,14 +75,14 @@ fn trajectory(scenario: &Scenario, source: Option<&Path>, has_output: bool) -> R
     let path = source.filter(|&path| scenario.input.as_deref() == Some(path) && path.is_file());
     let is_list = |path| scenario.sizes_only || crate::formats::lists_sizes(path, scenario.format, &scenario.columns);
     let Some(path) = path.filter(|&path| scenario.frame.is_none() && !is_list(path)) else { return Ok(None) };
-    let replay = Replay::open(path, scenario.format, &scenario.columns, scenario.radius)?;
+    let replay = Replay::open(path, scenario)?;
     let others = Scenario { input: None, format: None, columns: Vec::new(), radius: None, ..scenario.clone() };
     if replay.is_some() && (has_output || others != Scenario::default()) {
-        return Err(Error::setting(format!(
+        refuse!(
             "{} is a trajectory, which is replayed as it is: leave out the options of a run, or add --frame -1 to run \
              on from its last frame",
             path.display()
-        )));
+        );
     }
     Ok(replay)
 }
@@ -89,7 +90,7 @@ fn trajectory(scenario: &Scenario, source: Option<&Path>, has_output: bool) -> R
 fn claim(record: &Path, scenario: &Scenario, source: Option<&Path>, carry_on: bool) -> Result<Claims> {
     if let Some((key, _)) = files(scenario).into_iter().find(|(_, path)| same_file(path, record)) {
         let record = record.display();
-        return Err(Error::setting(format!("--record {record}: {key} writes the same file. Choose another name")));
+        refuse!("--record {record}: {key} writes the same file. Choose another name");
     }
     let goes_on = carry_on && scenario.output.checkpoint.as_deref().is_some_and(Path::exists);
     let inputs: Vec<_> = source.into_iter().chain(scenario.input.as_deref()).chain(scenario.mesh_files()).collect();

@@ -2,9 +2,10 @@
 
 use super::flags::WatchFlags;
 use super::progress::{Console, say};
+use crate::Result;
+use crate::error::refuse;
 use crate::live::{Options, Session, Source};
 use crate::ranks::World;
-use crate::{Error, Result};
 use std::process::{Command, Stdio};
 
 /// Those of `run` and `resume`.
@@ -17,6 +18,7 @@ pub struct ServeFlags {
     pub watch: WatchFlags,
 }
 
+#[derive(Default)]
 pub struct Watch {
     session: Option<Session>,
     opens_browser: bool,
@@ -28,29 +30,16 @@ pub struct Watch {
 impl Watch {
     pub fn new(options: Option<Options>, opens_browser: bool) -> Result<Watch> {
         let is_recorded = options.as_ref().is_some_and(|options| options.record.is_some());
-        Ok(Watch {
-            session: options.map(Session::open).transpose()?,
-            opens_browser,
-            is_recorded,
-            has_begun: false,
-            has_failed: false,
-        })
+        Ok(Watch { session: options.map(Session::open).transpose()?, opens_browser, is_recorded, ..Watch::default() })
     }
 
     pub fn of(ServeFlags { serve, watch }: ServeFlags, world: World) -> Result<Watch> {
         let opens_browser = !watch.no_open;
         let options = watch.options(serve)?;
         if let Some(options) = options.as_ref().filter(|_| !world.is_alone()) {
-            let flag = if serve {
-                "--serve"
-            } else if options.dis.is_some() {
-                "--dis"
-            } else {
-                "--pace"
-            };
-            return Err(Error::setting(format!(
-                "{flag} runs in one process, and --mpi spreads a run over several: leave one of them out"
-            )));
+            let given = [("--serve", serve), ("--dis", options.dis.is_some())];
+            let flag = given.into_iter().find(|&(_, is_given)| is_given).map_or("--pace", |(flag, _)| flag);
+            refuse!("{flag} runs in one process, and --mpi spreads a run over several: leave one of them out");
         }
         Watch::new(options, opens_browser)
     }

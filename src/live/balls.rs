@@ -14,18 +14,10 @@ impl Shown for BallSystem {
         let state = self.state();
         let (scales, domain) = (Scales::of(&state), state.dynamics.domain);
         let radius = Sum::over(&state.balls, |ball| ball.radius) / state.balls.len() as f64;
-        Scene {
-            noun: if domain.dim == 2 { "disks" } else { "spheres" },
-            domain,
-            shapes: vec![Vec::new()],
-            obstacles: state.dynamics.obstacles.as_ref().map_or(Vec::new(), |all| all.surfaces.triangles.clone()),
-            species: self.species().to_vec(),
-            radius: usable([radius, POINT * scales.spacing]),
-            speed: usable([scales.speed]),
-            pace: usable([(2.0 * scales.spacing / scales.speed).min(20.0 * scales.free_time)]),
-            actions: &["add", "kick", "remove"],
-            addable: &[],
-        }
+        let pace = (2.0 * scales.spacing / scales.speed).min(20.0 * scales.free_time);
+        let scales = [usable([radius, POINT * scales.spacing]), usable([scales.speed]), usable([pace])];
+        let obstacles = state.dynamics.obstacles.as_ref().map_or(Vec::new(), |all| all.surfaces.triangles.clone());
+        Scene { obstacles, ..Scene::of_balls(domain, self.species().to_vec(), scales) }
     }
 
     fn entities(&self) -> Vec<Entity> {

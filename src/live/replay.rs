@@ -2,11 +2,12 @@
 
 use super::balls::POINT;
 use super::source::{Entity, Scene, Snapshot, Source, usable};
-use crate::formats::{self, Format, Frame};
+use crate::error::refuse;
+use crate::formats::{self, Frame};
 use crate::physics::Domain;
 use crate::physics::vector::square;
 use crate::state::Scales;
-use crate::{Error, Result};
+use crate::{Error, Result, Scenario};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -16,10 +17,8 @@ const FRAME_RATE: f64 = 15.0;
 /// Holds two frames at a time, so a file may be of any length.
 pub struct Replay {
     path: PathBuf,
-    format: Option<Format>,
-    columns: Vec<String>,
-    /// For a file that gives none.
-    radius: f64,
+    /// How to read it, and the radius if it gives none.
+    scenario: Scenario,
     frames: Box<dyn Iterator<Item = Result<Frame>>>,
     /// Both have a box and a time, and the times rise.
     shown: Frame,
@@ -34,30 +33,14 @@ pub struct Replay {
 
 impl Replay {
     /// `None` unless the file has more than one frame.
-    pub fn open(
-        path: &Path,
-        format: Option<Format>,
-        columns: &[String],
-        radius: Option<f64>,
-    ) -> Result<Option<Replay>> {
-        let mut frames: Box<dyn Iterator<Item = _>> = Box::new(formats::read_all_named(path, format, columns)?);
+    pub fn open(path: &Path, scenario: &Scenario) -> Result<Option<Replay>> {
+        let mut frames = Box::new(formats::read_all_named(path, scenario.format, &scenario.columns)?);
         let Some(first) = frames.next().transpose()? else { return Ok(None) };
         let clock = first.time.unwrap_or(0.0);
         let shown = Frame { time: Some(clock), ..first.enclosed().into_owned() };
-        let (path, radius) = (path.to_owned(), radius.unwrap_or(0.5));
-        let mut replay = Replay {
-            path,
-            format,
-            columns: columns.to_vec(),
-            radius,
-            frames,
-            shown,
-            next: None,
-            clock,
-            interval: 1.0,
-            version: 0,
-            fault: None,
-        };
+        let (path, scenario) = (path.to_owned(), scenario.clone());
+        let mut replay =
+            Replay { path, scenario, frames, shown, next: None, clock, interval: 1.0, version: 0, fault: None };
         replay.read_next();
         replay.interval = replay.next_step(0.0) - clock;
         Ok(replay.next.is_some().then_some(replay))
@@ -121,18 +104,9 @@ impl Source for Replay {
     fn scene(&self) -> Scene {
         let (entities, pace) = (self.snapshot().entities, usable([FRAME_RATE * self.interval]));
         let mean = |of: fn(&Entity) -> f64| entities.iter().map(of).sum::<f64>() / entities.len() as f64;
-        Scene {
-            noun: if self.shown.dim == 2 { "disks" } else { "spheres" },
-            domain: self.domain(),
-            shapes: vec![Vec::new()],
-            obstacles: Vec::new(),
-            species: self.species(),
-            radius: usable([mean(|entity| entity.radius)]),
-            speed: usable([mean(|entity| square(entity.velocity)).sqrt()]),
-            pace,
-            actions: &["rewind"],
-            addable: &[],
-        }
+        let (radius, speed) = (mean(|entity| entity.radius), mean(|entity| square(entity.velocity)).sqrt());
+        let scales = [usable([radius]), usable([speed]), pace];
+        Scene { actions: &["rewind"], ..Scene::of_balls(self.domain(), self.species(), scales) }
     }
 
     fn scene_version(&self) -> u64 {
@@ -144,7 +118,7 @@ impl Source for Replay {
         let point = POINT * Scales::spacing(&domain, frame.count());
         let entity = |row: usize| {
             let (mut position, radius) =
-                (frame.positions[row], frame.radii.as_ref().map_or(self.radius, |all| all[row]));
+                (frame.positions[row], frame.radii.as_ref().map_or(self.scenario.radius(), |all| all[row]));
             domain.wrap(&mut position, &mut [0; 3]);
             Entity {
                 id: frame.id(row),
@@ -162,9 +136,9 @@ impl Source for Replay {
 
     fn decide(&mut self, order: serde_json::Value) -> Result<String> {
         if order["action"] != "rewind" {
-            return Err(Error::setting("a saved trajectory cannot be changed: add --frame to run from it"));
+            refuse!("a saved trajectory cannot be changed: add --frame to run from it");
         }
-        let again = Replay::open(&self.path, self.format, &self.columns, Some(self.radius))?;
+        let again = Replay::open(&self.path, &self.scenario)?;
         let again = again.ok_or_else(|| Error::setting(format!("{} has lost its frames", self.path.display())))?;
         *self = Replay { version: self.version + 1, ..again };
         Ok("back at the first frame".into())

@@ -58,7 +58,10 @@ impl Source for Run {
 
     fn gauges(&self) -> Gauges {
         let working = self.system().working();
-        Gauges { collisions: self.collisions(), borders: working.borders, workers: WorkerGauge::all(working.warp) }
+        let workers = working.warp.into_iter().flat_map(|profile| profile.workers);
+        let workers =
+            workers.map(|it| WorkerGauge { lead: it.lead, processed: it.processed, rolled_back: it.rolled_back });
+        Gauges { collisions: self.collisions(), borders: working.borders, workers: workers.collect() }
     }
 
     fn decide(&mut self, order: serde_json::Value) -> Result<String> {

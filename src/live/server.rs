@@ -4,7 +4,7 @@ use super::gate::{Gate, Knock};
 use super::hub::{Hub, Seat};
 use super::viewer;
 use crate::{Error, Result};
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -94,7 +94,7 @@ fn answer(mut stream: TcpStream, gate: &Gate, hub: &Hub) -> io::Result<()> {
         Err(why) => respond(stream, "403 Forbidden", "plain", why),
         Ok("") => respond(stream, &format!("307 Temporary Redirect\r\nLocation: /{}/", gate.token), "plain", ""),
         Ok("/stream") if is_socket => match Seat::take(&hub.viewers, MOST_VIEWERS) {
-            Some(_seat) => viewer::serve(Rewound { head: Cursor::new(head), stream }, hub),
+            Some(_seat) => viewer::serve(stream, &head, hub),
             None => respond(stream, "503 Service Unavailable", "plain", "the run has all the viewers that it takes"),
         },
         Ok(path) => {
@@ -124,26 +124,4 @@ fn read_head(stream: &mut TcpStream) -> io::Result<Vec<u8>> {
 fn respond(mut stream: TcpStream, status: &str, kind: &str, body: &str) -> io::Result<()> {
     let about = format!("Content-Type: text/{kind}; charset=utf-8\r\nContent-Length: {}", body.len());
     stream.write_all(format!("HTTP/1.1 {status}\r\n{about}\r\n{POLICY}\r\n\r\n{body}").as_bytes())
-}
-
-/// A connection whose request can be read a second time, by the WebSocket's handshake.
-pub struct Rewound {
-    head: Cursor<Vec<u8>>,
-    pub stream: TcpStream,
-}
-
-impl Read for Rewound {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        (&mut self.head).chain(&self.stream).read(into)
-    }
-}
-
-impl Write for Rewound {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.stream.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.stream.flush()
-    }
 }

@@ -1,8 +1,8 @@
 //! What can be watched, and the form in which it is shown.
 
+use crate::Result;
+use crate::error::refuse;
 use crate::physics::{Domain, Vector};
-use crate::warp::Profile;
-use crate::{Error, Result};
 use serde::Serialize;
 use std::time::Instant;
 
@@ -30,9 +30,7 @@ pub trait Source {
     /// Asked for again only when `scene_version` has changed.
     fn scene(&self) -> Scene;
 
-    fn scene_version(&self) -> u64 {
-        0
-    }
+    fn scene_version(&self) -> u64;
 
     fn snapshot(&self) -> Snapshot;
 
@@ -45,7 +43,7 @@ pub trait Source {
 
     /// A scenario file that repeats the run up to now.
     fn script(&self) -> Result<String> {
-        Err(Error::setting("only a live run has a script"))
+        refuse!("only a live run has a script")
     }
 }
 
@@ -104,6 +102,12 @@ pub struct Scene {
 }
 
 impl Scene {
+    pub fn of_balls(domain: Domain, species: Vec<String>, [radius, speed, pace]: [f64; 3]) -> Scene {
+        let (noun, actions) = (if domain.dim == 2 { "disks" } else { "spheres" }, &["add", "kick", "remove"]);
+        let (shapes, obstacles) = (vec![Vec::new()], Vec::new());
+        Scene { noun, domain, shapes, obstacles, species, radius, speed, pace, actions, addable: &[] }
+    }
+
     /// The longest side of the box.
     pub fn length(&self) -> f64 {
         self.domain.size[..self.domain.dim].iter().copied().fold(0.0, f64::max)
@@ -122,16 +126,9 @@ pub struct Gauges {
 #[derive(Clone, Debug, Serialize)]
 pub struct WorkerGauge {
     /// How far its local clock has lately been ahead of GVT.
-    lead: f64,
-    processed: u64,
-    rolled_back: u64,
-}
-
-impl WorkerGauge {
-    pub fn all(profile: Option<Profile>) -> Vec<WorkerGauge> {
-        let workers = profile.into_iter().flat_map(|profile| profile.workers);
-        workers.map(|it| WorkerGauge { lead: it.lead, processed: it.processed, rolled_back: it.rolled_back }).collect()
-    }
+    pub lead: f64,
+    pub processed: u64,
+    pub rolled_back: u64,
 }
 
 /// The first of `values` that can serve as a scale, or 1.

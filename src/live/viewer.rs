@@ -3,14 +3,15 @@
 use super::hub::{Command, Hub, Picture};
 use super::observer::{Observer, Wish};
 use super::relevance::Pyramid;
-use super::server::Rewound;
 use serde::Deserialize;
 use std::io::{self, ErrorKind};
+use std::net::TcpStream;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
+use tungstenite::handshake::{machine::TryParse, server};
 use tungstenite::protocol::frame::coding::CloseCode;
-use tungstenite::protocol::{CloseFrame, WebSocketConfig};
+use tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tungstenite::{Message, WebSocket};
 
 const MOST_MESSAGE_BYTES: usize = 4096;
@@ -34,7 +35,7 @@ enum Request {
 }
 
 struct Viewer<'a> {
-    socket: WebSocket<Rewound>,
+    socket: WebSocket<TcpStream>,
     hub: &'a Hub,
     observer: Observer,
     view: Option<(Wish, Pyramid)>,
@@ -48,12 +49,15 @@ struct Viewer<'a> {
     allowance: f64,
 }
 
-pub fn serve(connection: Rewound, hub: &Hub) -> io::Result<()> {
+/// `head` is the request for the socket, which has been read.
+pub fn serve(stream: TcpStream, head: &[u8], hub: &Hub) -> io::Result<()> {
     // The wait for a message is also the wait for the next picture.
-    connection.stream.set_read_timeout(Some(Duration::from_millis(if hub.is_batch { 20 } else { 2 })))?;
+    stream.set_read_timeout(Some(Duration::from_millis(if hub.is_batch { 20 } else { 2 })))?;
     let limit = Some(MOST_MESSAGE_BYTES);
     let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit).read_buffer_size(8192);
-    let socket = tungstenite::accept_with_config(connection, Some(config)).map_err(|_| ErrorKind::InvalidData)?;
+    let (_, request) = server::Request::try_parse(head).ok().flatten().ok_or(ErrorKind::InvalidData)?;
+    server::create_response(&request).and_then(|it| server::write_response(&stream, &it)).map_err(io::Error::other)?;
+    let socket = WebSocket::from_raw_socket(stream, Role::Server, Some(config));
     let now = Instant::now();
     let mut viewer = Viewer {
         socket,

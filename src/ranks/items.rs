@@ -16,9 +16,8 @@ impl World {
 
     /// Every rank's items, in rank order, on the root alone.
     pub fn pool_at_root<T: Wire>(self, mut items: Vec<T>) -> Vec<T> {
-        self.bytes_to_root(|| pack(&std::mem::take(&mut items))).collect::<Vec<_>>().iter().for_each(|bytes| {
-            items.extend(unpack::<T>(bytes));
-        });
+        let others = self.bytes_to_root(|| pack(&std::mem::take(&mut items))).collect::<Vec<_>>();
+        items.extend(others.iter().flat_map(|bytes| unpack::<T>(bytes)));
         items
     }
 

@@ -83,8 +83,8 @@ impl<T: Wire> Wire for Option<T> {
 
 /// Implements `Wire` for a struct whose fields all have it.
 macro_rules! wire_fields {
-    ($name:ident { $($field:ident),* }) => {
-        impl $crate::ranks::Wire for $name {
+    ($name:ident $(<$inner:ident>)? { $($field:ident),* }) => {
+        impl $(<$inner: $crate::ranks::Wire>)? $crate::ranks::Wire for $name $(<$inner>)? {
             #[inline]
             fn put(&self, out: &mut Vec<u8>) {
                 $($crate::ranks::Wire::put(&self.$field, out);)*

@@ -1,8 +1,8 @@
 //! A table of values shown as shades.
 
 use super::plot::{BOTTOM, LEFT, RIGHT, TOP, framed, key, legend, x_tick, y_tick};
-use super::text::escape;
 use crate::digits::number;
+use quick_xml::escape::escape;
 
 /// The most labels along one side.
 const MOST_LABELS: usize = 10;
@@ -33,7 +33,7 @@ impl HeatMap {
         let mut body = String::new();
         for ((row, column), &value) in places.zip(&self.values).filter(|(_, value)| value.is_finite()) {
             let (x, y) = (LEFT + column as f64 * width, BOTTOM - (row + 1) as f64 * height);
-            let title = escape(&format!("{}, {}: {}", self.columns[column], self.rows[row], number(value)));
+            let title = escape(format!("{}, {}: {}", self.columns[column], self.rows[row], number(value)));
             body += &format!(
                 "<rect x=\"{x:.2}\" y=\"{y:.2}\" width=\"{width:.2}\" height=\"{height:.2}\" fill=\"{}\">\
                  <title>{title}</title></rect>",

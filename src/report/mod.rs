@@ -7,7 +7,6 @@ mod page;
 mod physics;
 mod plot;
 mod profile;
-mod text;
 
 pub(crate) use axis::Axis;
 pub(crate) use diagnosis::{Workload, diagnose};

@@ -1,8 +1,8 @@
 //! A page, built from the top down. Every method takes plain text and escapes it.
 
 use super::plot::{COLOURS, key, legend};
-use super::text::escape;
 use super::{HeatMap, Plot};
+use quick_xml::escape::escape;
 
 const STYLE: &str = include_str!("page.css");
 
@@ -13,7 +13,7 @@ pub(crate) struct Page {
 
 impl Page {
     pub fn new(title: &str) -> Page {
-        Page { title: escape(title), body: String::new() }
+        Page { title: escape(title).into(), body: String::new() }
     }
 
     fn push(&mut self, html: &str) -> &mut Page {
@@ -38,7 +38,7 @@ impl Page {
 
     /// With no header, the table is a list of names and values.
     pub fn table<Row: AsRef<[String]>>(&mut self, header: &[&str], rows: impl IntoIterator<Item = Row>) -> &mut Page {
-        let head: String = header.iter().map(|name| format!("<th>{}</th>", escape(name))).collect();
+        let head: String = header.iter().map(|name| format!("<th>{}</th>", escape(*name))).collect();
         let cells = |row: Row| row.as_ref().iter().map(|cell| format!("<td>{}</td>", escape(cell))).collect::<String>();
         let body: String = rows.into_iter().map(|row| format!("<tr>{}</tr>", cells(row))).collect();
         self.push(&format!(
@@ -66,7 +66,7 @@ impl Page {
         let bar = |(name, amounts): (String, Vec<f64>)| {
             let total: f64 = amounts.iter().sum();
             let piece = |((part, colour), amount): ((&&str, _), f64)| {
-                let (part, percent) = (escape(part), 100.0 * amount / total);
+                let (part, percent) = (escape(*part), 100.0 * amount / total);
                 format!("<i style=\"width:{percent:.2}%;background:{colour}\" title=\"{part}: {percent:.1}%\"></i>")
             };
             let pieces: String = coloured().zip(amounts).filter(|&(_, amount)| amount > 0.0).map(piece).collect();
@@ -90,7 +90,7 @@ impl Page {
 
 fn prose(text: &str) -> String {
     let set = |(index, part): (usize, &str)| match index % 2 {
-        0 => escape(part),
+        0 => escape(part).into(),
         _ => format!("<code>{}</code>", escape(part)),
     };
     text.split('`').enumerate().map(set).collect()
@@ -112,7 +112,7 @@ mod tests {
         let mut page = Page::new(text);
         page.heading(text).paragraph(text).callout(&format!("`{text}`")).table(&[text], [names()]);
         page.plot(&plot, text).heat_map(&map, text).shares(&[text], [(text.to_owned(), vec![1.0])]);
-        assert!(!page.html().contains("<script") && page.html().contains("&quot;&gt;&lt;script&gt;&#39;&amp;"));
+        assert!(!page.html().contains("<script") && page.html().contains("&quot;&gt;&lt;script&gt;&apos;&amp;"));
     }
 
     #[test]

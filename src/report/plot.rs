@@ -1,8 +1,8 @@
 //! Lines, points with error bars, and histograms, on a pair of axes.
 
 use super::axis::{Axis, Scale};
-use super::text::escape;
 use crate::digits::number;
+use quick_xml::escape::escape;
 
 pub(super) const WIDTH: f64 = 520.0;
 pub(super) const HEIGHT: f64 = 320.0;

@@ -2,6 +2,7 @@
 
 use super::fit::FitSpec;
 use super::page::PlotSpec;
+use crate::error::refuse;
 use crate::physics::mix;
 use crate::scenario::{Scenario, Seconds, parse_toml, read_text};
 use crate::{Error, Result};
@@ -58,10 +59,6 @@ pub struct Case {
     pub fingerprint: u64,
 }
 
-fn refuse<T>(message: String) -> Result<T> {
-    Err(Error::setting(message))
-}
-
 impl Study {
     pub fn read(path: &Path) -> Result<Study> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
@@ -76,7 +73,7 @@ impl Study {
             Err(_) => error,
         })?;
         if file.scenario.is_none() && file.base == Scenario::default() && file.grid.is_empty() && file.row.is_empty() {
-            return refuse("the study has nothing to run: give it a [base], a [grid] or a [[row]]".into());
+            refuse!("the study has nothing to run: give it a [base], a [grid] or a [[row]]");
         }
         let seconds = file.seconds.map(|seconds| seconds.0);
         let (base, points) = (file.base(folder)?, file.points()?);
@@ -134,19 +131,19 @@ impl File {
         points.resize(points.len().max(1), Vec::new());
         let replicates = self.replicates.unwrap_or(1);
         if replicates == 0 {
-            return refuse("replicates is 0: it counts the runs of each point, so give 1 or more".into());
+            refuse!("replicates is 0: it counts the runs of each point, so give 1 or more");
         }
         let fits = |points: usize| match points.saturating_mul(replicates) {
             ..=MAX_RUNS => Ok(()),
-            _ => refuse(format!("the study has over {MAX_RUNS} runs, which is the limit: split it into several")),
+            _ => refuse!("the study has over {MAX_RUNS} runs, which is the limit: split it into several"),
         };
         fits(points.len())?;
         for (key, levels) in flatten(&self.grid) {
             let Some(levels) = levels.as_array().filter(|levels| !levels.is_empty()) else {
-                return refuse(format!("grid.{key} is {levels}: give a list of values, or move it to [base]"));
+                refuse!("grid.{key} is {levels}: give a list of values, or move it to [base]");
             };
             if points.iter().flatten().any(|(other, _)| *other == key) {
-                return refuse(format!("{key} is set both by a row and by the grid: leave it out of one"));
+                refuse!("{key} is set both by a row and by the grid: leave it out of one");
             }
             fits(points.len().saturating_mul(levels.len()))?;
             let with = |point: &Settings, level: &Value| [&point[..], &[(key.clone(), level.clone())]].concat();
@@ -169,7 +166,7 @@ fn name_outputs(scenario: &mut Scenario, row: usize, rows: usize) -> Result<()> 
     for path in scenario.output.paths_mut() {
         let name = path.to_string_lossy();
         if rows > 1 && !name.contains(ROW) {
-            return refuse(format!("every run would write {name}: put {ROW} in its name"));
+            refuse!("every run would write {name}: put {ROW} in its name");
         }
         *path = name.replace(ROW, &row.to_string()).into();
     }

@@ -2,6 +2,7 @@
 //! progress and the tasks of a job array share nothing. The table and the page are made from those files.
 
 use super::{Case, Study, Table, fit, page};
+use crate::error::refuse;
 use crate::files::{Lock, replace};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -60,23 +61,15 @@ impl Store {
             && !runs.read_dir().is_ok_and(|mut entries| entries.next().is_none_or(|first| first.is_ok_and(is_ours)))
         {
             let why = "it exists, and is not the folder of a sweep. Name a new folder";
-            return Err(Error::setting(format!("--output {}: {why}", folder.display())));
+            refuse!("--output {}: {why}", folder.display());
         }
         fs::create_dir_all(&runs).map_err(|error| Error::write(folder, error))?;
         Ok(Store { folder: folder.to_owned() })
     }
 
-    /// Keeps a second sweep from repeating this one's runs, for as long as the lock is held.
-    pub fn lock(&self) -> Result<Lock> {
-        self.lock_file(&self.folder.join(RUNS).join("sweep"))
-    }
-
-    /// The same for one run, as a task of a job array has.
-    pub fn lock_run(&self, case: &Case) -> Result<Lock> {
-        self.lock_file(&self.path(case))
-    }
-
-    fn lock_file(&self, path: &Path) -> Result<Lock> {
+    /// Keeps a second sweep from repeating this one's runs, or the one run of a job array's task, while it is held.
+    pub fn lock(&self, only: Option<&Case>) -> Result<Lock> {
+        let path = &only.map_or_else(|| self.folder.join(RUNS).join("sweep"), |case| self.path(case));
         let busy = format!("another sweep is writing {}: wait for it, or give another --output", self.folder.display());
         Lock::take(path).map_err(|error| Error::write(path, error))?.ok_or(Error::setting(busy))
     }
@@ -115,7 +108,7 @@ impl Store {
     }
 
     pub fn write_table(&self, study: &Study) -> Result<Table> {
-        let table = Table::of(study, study.cases.iter().map(|case| (case, self.load(case))));
+        let table = Table::of(study, &study.cases, self);
         self.write("results.csv", &table.csv()).map(|()| table)
     }
 

@@ -1,7 +1,6 @@
 //! The results of a study: one row for each run, one column for each setting or quantity.
 
-use super::store::{Outcome, Status};
-use super::{Case, Study};
+use super::{Case, Status, Store, Study};
 use crate::Summary;
 use serde_json::{Map, Value, json};
 
@@ -57,10 +56,11 @@ pub(super) fn text(value: &Value) -> String {
 }
 
 impl Table {
-    pub fn of<'a>(study: &Study, outcomes: impl Iterator<Item = (&'a Case, Outcome)>) -> Table {
+    pub fn of(study: &Study, cases: &[Case], store: &Store) -> Table {
         let first = ["row", "status"].into_iter().chain(study.keys.iter().map(String::as_str)).chain(["seed"]);
         let mut names: Row = first.map(|name| (name.to_owned(), Value::Null)).collect();
-        let row = |(case, outcome): (&Case, Outcome)| {
+        let row = |case: &Case| {
+            let outcome = store.load(case);
             let mut row = outcome.values;
             row.keys().for_each(|name| _ = names.entry(name).or_insert(Value::Null));
             // Where a quantity has the name of a setting, as `temperature` has, the column holds the setting.
@@ -71,7 +71,7 @@ impl Table {
             row.extend(outcome.error.map(|error| ("error".to_owned(), json!(error))));
             (outcome.status, row)
         };
-        let rows = outcomes.map(row).collect();
+        let rows = cases.iter().map(row).collect();
         Table { columns: names.into_iter().map(|(name, _)| name).chain(["error".into()]).collect(), rows }
     }
 

@@ -36,4 +36,4 @@ pub use saving::{Context, Finish, Model, simulate, simulate_serial};
 pub(crate) use settings::MAX_THREADS;
 pub use settings::{Settings, Synchronisation};
 pub use statistics::{Activity, Distribution, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
-pub(crate) use statistics::{Effort, Legacy, Sample};
+pub(crate) use statistics::{Archive as Legacy, Effort, Sample};

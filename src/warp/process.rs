@@ -13,13 +13,9 @@ pub trait Process: Send {
     /// Takes a message or an anti-message, undoing what it invalidates. Mail from one sender arrives in the order sent.
     fn receive(&mut self, mail: &Envelope<Self::Message>, out: &mut Outbox<Self::Message>);
 
-    /// Shows a batch before its mail is received one by one. It is only a chance to start fetching memory.
-    fn anticipate(&mut self, _batch: &[Envelope<Self::Message>]) {}
-
     /// Takes a batch of mail, in order. A process that overrides this can save work on each message, and must say who
     /// sent each straggler with [`Outbox::straggler_from`].
     fn receive_all(&mut self, batch: &[Envelope<Self::Message>], out: &mut Outbox<Self::Message>) {
-        self.anticipate(batch);
         for mail in batch {
             out.sender = mail.from;
             self.receive(mail, out);

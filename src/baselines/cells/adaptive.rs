@@ -73,7 +73,7 @@ impl Tree {
             nodes: vec![Node { block, adjacent: adjacent.collect(), ..Node::default() }],
             spare: Vec::new(),
             bins: Bins::new(1, balls),
-            packing: thresholds.by_density.then(|| ball_volume / lattice.cell_volume()),
+            packing: thresholds.by_density.then(|| ball_volume / lattice.width.iter().product::<f64>()),
             split,
             merge: thresholds.merge.unwrap_or(MERGE * split),
             lattice,
@@ -107,7 +107,7 @@ impl Tree {
             return None;
         }
         let [low, high] = self.nodes[node].block;
-        let length = |d: usize| f64::from(high[d] - low[d] + 1) * self.lattice.width(d);
+        let length = |d: usize| f64::from(high[d] - low[d] + 1) * self.lattice.width[d];
         (0..3).filter(|&d| low[d] < high[d]).max_by(|&a, &b| length(a).total_cmp(&length(b)))
     }
 

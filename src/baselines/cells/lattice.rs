@@ -16,7 +16,7 @@ pub struct Lattice {
     /// How many cells apart two balls can be and touch: 1, unless the cells are narrower than a ball.
     pub reach: Place,
     pub periodic: [bool; 3],
-    width: Vector,
+    pub width: Vector,
     overshoot: f64,
 }
 
@@ -55,14 +55,6 @@ impl Lattice {
 
     pub fn count(&self) -> usize {
         self.cells.iter().map(|&count| count as usize).product()
-    }
-
-    pub fn cell_volume(&self) -> f64 {
-        self.width.iter().product()
-    }
-
-    pub fn width(&self, axis: usize) -> f64 {
-        self.width[axis]
     }
 
     #[inline(always)]

@@ -22,13 +22,10 @@ impl TreeKind {
     }
 }
 
-type Query = dyn Fn(&Pose, Option<&mut Track>, &mut Vec<Pair>) -> Cost;
+type Query = dyn FnMut(&Pose, &mut Vec<Pair>) -> Cost;
 
 /// The trees of two meshes, and what is remembered from one pose to the next.
-pub struct Exact {
-    query: Box<Query>,
-    track: Option<Track>,
-}
+pub struct Exact(Box<Query>);
 
 impl Exact {
     pub fn new(kind: TreeKind, fixed: &Mesh, posed: &Mesh, tracking: bool) -> Exact {
@@ -39,18 +36,18 @@ impl Exact {
             TreeKind::Dop26 => build::<Dop<13>>,
             TreeKind::Obb => build::<Obb>,
         };
-        Exact { query: build(fixed, posed), track: tracking.then(Track::default) }
+        Exact(build(fixed, posed, tracking.then(Track::default)))
     }
 
     /// Every intersecting pair, in no useful order.
     pub fn pairs(&mut self, pose: &Pose) -> (Vec<Pair>, Cost) {
         let mut pairs = Vec::new();
-        let cost = (self.query)(pose, self.track.as_mut(), &mut pairs);
+        let cost = self.0(pose, &mut pairs);
         (pairs, cost)
     }
 }
 
-fn build<V: Volume + 'static>(fixed: &Mesh, posed: &Mesh) -> Box<Query> {
+fn build<V: Volume + 'static>(fixed: &Mesh, posed: &Mesh, mut track: Option<Track>) -> Box<Query> {
     let (fixed, posed) = (Tree::<V>::new(fixed), Tree::<V>::new(posed));
-    Box::new(move |pose, track, pairs| fixed.intersections(&posed, pose, track, pairs))
+    Box::new(move |pose, pairs| fixed.intersections(&posed, pose, track.as_mut(), pairs))
 }

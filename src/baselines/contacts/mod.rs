@@ -11,6 +11,6 @@ mod tests;
 
 pub use exact::{Exact, TreeKind};
 pub use search::{Budget, Found, Sample};
-pub use swarm::{Swarm, SwarmSettings, Variant};
+pub use swarm::{Method, Swarm, SwarmSettings};
 
 pub use crate::space::mesh::{Cost, Mesh, Obb, Pair, Pose, Sweep, Tree, intersect, normal, shapes};

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
-use super::swarm::{Swarm, SwarmSettings};
+use super::swarm::{Method, Swarm, SwarmSettings};
 use crate::physics::vector::{Vector, add, scale, square, sub};
 use crate::physics::{Random, Stream};
 use crate::space::mesh::{Mesh, Pair, Pose, Triangle, compact_order, intersect};
@@ -58,17 +58,16 @@ impl Sample {
         self.0.iter().zip(pair).all(|(features, number)| features.numbers.contains(&number))
     }
 
-    /// By a swarm, or without one by drawing pairs at random.
-    pub fn search(&self, pose: &Pose, swarm: Option<SwarmSettings>, budget: Budget, seed: u64) -> Found {
+    pub fn search(&self, pose: &Pose, settings: SwarmSettings, budget: Budget, seed: u64) -> Found {
         let (allowed, deadline) = match budget {
             Budget::Evaluations(count) => (count, None),
             Budget::Time(time) => (u64::MAX, Instant::now().checked_add(time)),
         };
         let mut search =
             Search { sample: self, pose, allowed, deadline, known: FxHashSet::default(), found: Found::default() };
-        match swarm {
-            Some(settings) => search.by_swarm(settings, seed),
-            None => search.at_random(seed),
+        match settings.method {
+            Method::Random => search.at_random(seed),
+            _ => search.by_swarm(settings, seed),
         }
         search.found
     }

@@ -11,19 +11,20 @@ const CYCLE: u64 = 10;
 /// One particle in so many may be replaced when the space changes. The paper allows 5% to 15%.
 const REPLACED: usize = 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Variant {
-    /// The space is fixed.
-    Pso,
-    /// The bound on the best point's side adapts.
-    Sapso,
-    /// The opposite bound follows it.
+/// With `Pso` the space is fixed, with `Sapso` the bound on the best point's side adapts, and with `Isapso` the opposite
+/// bound follows it. A search by `Random` has no swarm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
     Isapso,
+    Sapso,
+    Pso,
+    Random,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct SwarmSettings {
-    pub variant: Variant,
+    pub method: Method,
     /// At least one.
     pub particles: usize,
 }
@@ -45,7 +46,7 @@ struct Particle {
 }
 
 pub struct Swarm {
-    variant: Variant,
+    method: Method,
     particles: Vec<Particle>,
     /// Kept from one change of the space to the next, to spare the allocator.
     newcomers: Vec<Particle>,
@@ -64,7 +65,7 @@ impl Swarm {
         let zeros = vec![0.0; ranges.len()];
         let particle = Particle { position: zeros.clone(), velocity: zeros.clone(), best: zeros, least: 0.0 };
         let mut swarm = Swarm {
-            variant: settings.variant,
+            method: settings.method,
             particles: vec![particle.clone(); settings.particles],
             newcomers: vec![particle; settings.particles],
             leader: 0,
@@ -112,9 +113,9 @@ impl Swarm {
             }
         }
         self.generation += 1;
-        if self.variant != Variant::Pso
+        if matches!(self.method, Method::Sapso | Method::Isapso)
             && self.generation.is_multiple_of(CYCLE)
-            && self.space.adapt(&self.particles[self.leader].best, self.variant == Variant::Isapso)
+            && self.space.adapt(&self.particles[self.leader].best, self.method == Method::Isapso)
         {
             self.admit_newcomers(fitness);
         }

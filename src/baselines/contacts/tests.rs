@@ -3,10 +3,10 @@ use std::time::Duration;
 use super::space::Space;
 use super::*;
 
-const VARIANTS: [Variant; 3] = [Variant::Pso, Variant::Sapso, Variant::Isapso];
+const SWARMS: [Method; 3] = [Method::Pso, Method::Sapso, Method::Isapso];
 
-fn swarm_of(variant: Variant) -> SwarmSettings {
-    SwarmSettings { variant, particles: 30 }
+fn swarm_of(method: Method) -> SwarmSettings {
+    SwarmSettings { method, particles: 30 }
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn the_space_follows_each_of_the_papers_cases() {
 
 #[test]
 fn every_swarm_finds_the_bottom_of_a_bowl_even_outside_its_first_space() {
-    for variant in VARIANTS {
+    for method in SWARMS {
         for bottom in [3.0, -40.0] {
             let mut lowest = f64::INFINITY;
             let mut bowl = |x: &[f64]| {
@@ -38,9 +38,9 @@ fn every_swarm_finds_the_bottom_of_a_bowl_even_outside_its_first_space() {
                 lowest = lowest.min(height);
                 height
             };
-            let mut swarm = Swarm::new(swarm_of(variant), &[[-10.0, 10.0]; 5], 1, &mut bowl);
+            let mut swarm = Swarm::new(swarm_of(method), &[[-10.0, 10.0]; 5], 1, &mut bowl);
             (0..300).for_each(|_| swarm.step(&mut bowl));
-            assert!(swarm.least() < 1e-8 && swarm.least() == lowest, "{variant:?}: {} and {lowest}", swarm.least());
+            assert!(swarm.least() < 1e-8 && swarm.least() == lowest, "{method:?}: {} and {lowest}", swarm.least());
         }
     }
 }
@@ -64,11 +64,11 @@ fn a_search_keeps_its_budget_repeats_itself_and_reports_only_true_pairs_once() {
         assert!(pairs.len() == found.pairs.len() && pairs.iter().all(|pair| exact.contains(pair)));
         pairs.len()
     };
-    let at_random = found(None);
-    for variant in VARIANTS {
-        assert!(found(Some(swarm_of(variant))) > 10 * at_random.max(1), "{variant:?} against {at_random}");
+    let at_random = found(swarm_of(Method::Random));
+    for method in SWARMS {
+        assert!(found(swarm_of(method)) > 10 * at_random.max(1), "{method:?} against {at_random}");
     }
-    assert_eq!(sample.search(&pose, Some(swarm_of(Variant::Isapso)), Budget::Time(Duration::ZERO), 1).evaluations, 256);
+    assert_eq!(sample.search(&pose, swarm_of(Method::Isapso), Budget::Time(Duration::ZERO), 1).evaluations, 256);
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_long_search_finds_just_the_pairs_that_its_sample_holds() {
     assert_eq!(sample.sizes(), [90, 90]);
     exact.retain(|&pair| sample.holds(pair));
     assert!(exact.len() > 10);
-    for swarm in [None, Some(swarm_of(Variant::Isapso))] {
+    for swarm in [Method::Random, Method::Isapso].map(swarm_of) {
         let found = sample.search(&pose, swarm, Budget::Evaluations(300_000), 1);
         let mut pairs: Vec<_> = found.pairs.iter().map(|(pair, _)| *pair).collect();
         pairs.sort_unstable();

@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use self::outcome::{AtPose, Outcome, Searched, Shape};
 use super::print;
 use super::progress::Console;
-use crate::baselines::contacts::{Budget, Exact, Pair, Pose, Sample, SwarmSettings, TreeKind, Variant};
+use crate::baselines::contacts::{Budget, Exact, Method, Pair, Pose, Sample, SwarmSettings, TreeKind};
+use crate::error::refuse;
 use crate::files::{Claim, Claims, paths};
 use crate::scenario::{Seconds, values};
-use crate::{Error, Result, formats};
+use crate::{Result, formats};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,7 +45,6 @@ pub struct Args {
     tree: TreeKind,
     /// Begin each pose's tests where the last pose's stopped
     #[arg(long, value_name = "on|off", default_value = "on", value_parser = clap::builder::BoolishValueParser::new(), action = clap::ArgAction::Set, hide_possible_values = true)]
-    #[arg(action = clap::ArgAction::Set)]
     tracking: bool,
     /// Write the pairs as CSV
     #[arg(long, value_name = "FILE")]
@@ -72,15 +72,6 @@ pub struct Args {
     seed: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Method {
-    Isapso,
-    Sapso,
-    Pso,
-    Random,
-}
-
 fn placing(text: &str) -> Result<Placing, String> {
     let fields = text.split(|c: char| c == ',' || c.is_whitespace()).filter(|field| !field.is_empty());
     let numbers: Option<Vec<f64>> = fields.map(|field| field.parse().ok().filter(|x: &f64| x.abs() <= 1e18)).collect();
@@ -104,11 +95,11 @@ fn budget(text: &str) -> Result<Budget, String> {
 impl Args {
     fn path(&self) -> Result<Vec<Placing>> {
         if self.steps.is_some() && self.pose.len() < 2 {
-            return Err(Error::setting("--steps needs a path; give --pose at least twice"));
+            refuse!("--steps needs a path; give --pose at least twice");
         }
         let steps = self.steps.unwrap_or(1);
         if steps.saturating_mul(self.pose.len().saturating_sub(1) as u64) > MAX_POSES {
-            return Err(Error::setting(format!("a path may have {MAX_POSES} steps at most; lower --steps")));
+            refuse!("a path may have {MAX_POSES} steps at most; lower --steps");
         }
         let between = |ends: &[Placing], step: u64| {
             std::array::from_fn(|i| ends[0][i] + (ends[1][i] - ends[0][i]) * step as f64 / steps as f64)
@@ -117,30 +108,23 @@ impl Args {
         Ok(stages.chain([self.pose.last().copied().unwrap_or_default()]).collect())
     }
 
-    fn swarm(&self, method: Method) -> Result<Option<SwarmSettings>> {
-        let variant = match (method, self.particles) {
-            (_, Some(particles)) if particles > MAX_PARTICLES => {
-                return Err(Error::setting(format!("--particles may be {MAX_PARTICLES} at most; 10 to 30 do best")));
+    fn search(&self) -> Result<SwarmSettings> {
+        let method = self.method.unwrap_or(Method::Isapso);
+        match self.particles {
+            Some(count) if count > MAX_PARTICLES => {
+                refuse!("--particles may be {MAX_PARTICLES} at most; 10 to 30 do best")
             }
-            (Method::Random, Some(_)) => {
-                return Err(Error::setting("--method random has no swarm; leave out --particles"));
-            }
-            (Method::Random, None) => return Ok(None),
-            (Method::Isapso, _) => Variant::Isapso,
-            (Method::Sapso, _) => Variant::Sapso,
-            (Method::Pso, _) => Variant::Pso,
-        };
-        let particles = self.particles.map_or(SwarmSettings::PARTICLES, |count| count as usize);
-        Ok(Some(SwarmSettings { variant, particles }))
+            Some(_) if method == Method::Random => refuse!("--method random has no swarm; leave out --particles"),
+            count => Ok(SwarmSettings { method, particles: count.map_or(SwarmSettings::PARTICLES, |it| it as usize) }),
+        }
     }
 }
 
 pub fn contacts(args: &Args) -> Result<()> {
-    let (method, seed) = (args.method.unwrap_or(Method::Isapso), args.seed.unwrap_or(1));
-    let (path, swarm) = (args.path()?, args.swarm(method)?);
+    let (path, swarm, seed) = (args.path()?, args.search()?, args.seed.unwrap_or(1));
     let output = args.output.clone().map(paths::output);
     if args.json && output.as_deref().is_some_and(print::is_stdout) {
-        return Err(Error::setting("--json and --output cannot both go to stdout; leave one out"));
+        refuse!("--json and --output cannot both go to stdout; leave one out");
     }
     let claim = output.as_deref().map(|path| Claim::new("--output", path, args.force));
     let claims = Claims::of(claim.as_slice(), &[&args.a, &args.b])?;
@@ -181,7 +165,7 @@ pub fn contacts(args: &Args) -> Result<()> {
         b: Shape::of(&b),
         tree: args.tree.name(),
         tracking: args.tracking,
-        method: args.budget.map(|_| method),
+        method: args.budget.map(|_| swarm.method),
         build_seconds,
         poses,
         version: env!("CARGO_PKG_VERSION"),

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Method, Placing};
-use crate::baselines::contacts::{Cost, Found, Mesh, Pair, Sample};
+use super::Placing;
+use crate::baselines::contacts::{Cost, Found, Mesh, Method, Pair, Sample};
 use crate::digits::figure;
 
 /// The most pairs that the text lists.
@@ -18,7 +18,7 @@ pub struct Outcome {
     pub tree: String,
     pub tracking: bool,
     /// Of the search, if there is one.
-    pub(super) method: Option<Method>,
+    pub method: Option<Method>,
     pub build_seconds: f64,
     pub poses: Vec<AtPose>,
     pub version: &'static str,

@@ -1,24 +1,24 @@
 //! Which engine a scenario gets, and with how many threads and sectors.
 
+use crate::Result;
 use crate::balls::{EngineOptions, Partition};
 use crate::bodies::{Method, Options, State};
+use crate::error::refuse;
 use crate::physics::{Domain, Dynamics};
 use crate::ranks::World;
 use crate::scenario::{BroadPhase, EngineName, Scenario};
 use crate::warp::{Settings, Synchronisation, available_threads};
-use crate::{Error, Result};
 
 /// With fewer bodies than this for each, a thread costs more in ghosts and waiting than it brings.
 const BODIES_A_THREAD: usize = 250;
 
 pub fn options(scenario: &Scenario, state: &State, records_events: bool, notes: &mut Vec<String>) -> Result<Options> {
     let (table, name, given) = (&scenario.engine, scenario.engine.name(), scenario.engine_options());
-    let refuse = |why: String| Err(Error::setting(why));
     let threads = table.threads.is_some_and(|threads| threads > 1).then_some("engine.threads");
     let parallel = threads.or(table.time_warp_key()).or(given.trace.then_some("output.trace"));
     if let Some(key) = parallel.filter(|_| name != EngineName::Warp) {
         let serial = if table.kind.is_some() { "this «engine.kind»" } else { "«engine.broad_phase=sweep»" };
-        return refuse(format!("«{key}» is for Time Warp, and {serial} is serial: leave one of them out"));
+        refuse!("«{key}» is for Time Warp, and {serial} is serial: leave one of them out");
     }
     let mut kernel = Settings {
         window: given.window,
@@ -33,13 +33,9 @@ pub fn options(scenario: &Scenario, state: &State, records_events: bool, notes: 
         (EngineName::Serial, Some(BroadPhase::Sweep)) => Method::Sweep,
         (EngineName::Serial, _) => Method::Serial,
         (EngineName::Oracle, None) => Method::Oracle,
-        (EngineName::Oracle, _) => {
-            return refuse("«engine.kind=oracle» tries all pairs: leave out «engine.broad_phase»".into());
-        }
+        (EngineName::Oracle, _) => refuse!("«engine.kind=oracle» tries all pairs: leave out «engine.broad_phase»"),
         (_, Some(BroadPhase::Sweep)) => {
-            return refuse(
-                "«engine.broad_phase=sweep» is serial: give «engine.kind=serial», or «engine.broad_phase=grid»".into(),
-            );
+            refuse!("«engine.broad_phase=sweep» is serial: give «engine.kind=serial», or «engine.broad_phase=grid»")
         }
         _ => {
             let (cage, count) = (&state.cage, state.bodies.len());

@@ -13,10 +13,8 @@ fn system(run: &Run) -> &BodySystem {
     (run.system() as &dyn std::any::Any).downcast_ref().unwrap()
 }
 
-impl Run {
-    fn digest(&self) -> u64 {
-        self.system().copy().digest()
-    }
+fn digest_of(run: &Run) -> u64 {
+    run.system().copy().digest()
 }
 
 #[test]
@@ -32,10 +30,10 @@ fn decisions_made_while_running_replay_to_the_same_digest_on_other_sectors() {
     run.decide(Decision { velocity: Some(PerAxis(vec![0.0, 0.0, 9.0])), ..on(Action::Kick, 3) }).unwrap();
     assert_eq!((run.poses()[3].velocity[2], run.poses()[3].position), (before.velocity[2] + 9.0, before.position));
     run.decide(on(Action::Remove, 30)).unwrap();
-    let digest = run.digest();
+    let digest = digest_of(&run);
     assert!(run.decide(on(Action::Remove, 30)).is_err());
     assert!(run.decide(Decision { size: Some(PerAxis(vec![6.9])), ..adding(BodyShape::Cube) }).is_err());
-    assert_eq!((run.digest(), system(&run).names().join(" ")), (digest, "cube sphere triangle".into()));
+    assert_eq!((digest_of(&run), system(&run).names().join(" ")), (digest, "cube sphere triangle".into()));
     run.advance_to(4.0).unwrap();
     let summary = run.conclude().unwrap().0;
     assert!(summary.bodies.unwrap().count == 33 && summary.energy_drift.unwrap().abs() < 1e-12);
@@ -44,7 +42,7 @@ fn decisions_made_while_running_replay_to_the_same_digest_on_other_sectors() {
     again.set("engine.sectors", "2x2x1").unwrap();
     let mut replay = Run::start(&again).unwrap();
     replay.advance_to(4.0).unwrap();
-    assert_eq!(format!("{:016x}", replay.digest()), summary.digest);
+    assert_eq!(format!("{:016x}", digest_of(&replay)), summary.digest);
     assert_eq!(replay.system().working().borders, [vec![3.5], vec![3.5], vec![]]);
 }
 

@@ -26,13 +26,9 @@ impl Shape {
             None => (0..self.bounds.dim).map(|d| offset[d].abs() - 0.5 * self.bounds.size[d]).fold(f64::MIN, f64::max),
         }
     }
-
-    fn middle(&self) -> Vector {
-        middle(&self.bounds)
-    }
 }
 
-fn middle(domain: &Domain) -> Vector {
+fn centre(domain: &Domain) -> Vector {
     std::array::from_fn(|d| if d < domain.dim { 0.5 * domain.size[d] } else { 0.0 })
 }
 
@@ -54,13 +50,13 @@ pub(super) fn place(scenario: &Scenario, whole: &Room, balls: &mut [Ball]) -> Re
     for (index, &middle) in middles.iter().enumerate() {
         let members = &mut balls[index * inside / count..(index + 1) * inside / count];
         let within = |x: Vector, radius: f64| {
-            let offset = sub(x, shape.middle());
+            let offset = sub(x, centre(&shape.bounds));
             shape.distance(offset) <= -radius && whole.allows(add_scaled(middle, offset, 1.0), radius)
         };
         let room = Room { domain: shape.bounds, allows: Some(&within), volume: volume_of_each };
         let place = if whole.allows.is_some() { "what the obstacles leave of a cloud" } else { "a cloud" };
         fill(&room, members, seed, place, "raise «cloud.volume», or lower «cloud.share» or «density»")?;
-        each(members, |ball| ball.x = add_scaled(ball.x, sub(middle, shape.middle()), 1.0));
+        each(members, |ball| ball.x = add_scaled(ball.x, sub(middle, centre(&shape.bounds)), 1.0));
     }
     let without = |x: Vector, radius: f64| {
         middles.iter().all(|&middle| shape.distance(domain.nearest_separation(x, middle)) >= radius)
@@ -72,9 +68,9 @@ pub(super) fn place(scenario: &Scenario, whole: &Room, balls: &mut [Ball]) -> Re
 }
 
 fn middles(scenario: &Scenario, domain: &Domain, shape: &Shape, count: usize) -> Result<Vec<Vector>> {
-    let Some(radius) = shape.radius else { return Ok(vec![shape.middle()]) };
+    let Some(radius) = shape.radius else { return Ok(vec![centre(&shape.bounds)]) };
     let mut clouds: Vec<Ball> =
-        (0..count as u32).map(|id| Ball::new(id, middle(domain), [0.0; 3], radius, 1.0)).collect();
+        (0..count as u32).map(|id| Ball::new(id, centre(domain), [0.0; 3], radius, 1.0)).collect();
     // Walls keep each cloud in one piece.
     let walled = Room::all_of(Domain { periodic: [false; 3], ..*domain });
     let fits = match count {

@@ -22,12 +22,7 @@ const TURNS: usize = 4;
 const TRIES: usize = 300;
 const SPARE_TRIES: usize = 30_000;
 
-/// The most that any class fills of the room that the larger balls leave it.
-pub(super) fn crowding(room: &Room, balls: &(impl Balls + ?Sized)) -> f64 {
-    fullest(room, balls).0
-}
-
-/// The same, and the standard deviation of that class's radii over their mean.
+/// The share that `fullest` gives, and the standard deviation of that class's radii over their mean.
 pub(super) fn fullest_class(room: &Room, balls: &impl Balls) -> (f64, f64) {
     let ((crowding, class), largest) = (fullest(room, balls), fit::largest_radius(balls));
     let [count, radii, squares] = [0, 1, 2].map(|power| {
@@ -38,6 +33,7 @@ pub(super) fn fullest_class(room: &Room, balls: &impl Balls) -> (f64, f64) {
     (crowding, (count * squares / (radii * radii) - 1.0).max(0.0).sqrt())
 }
 
+/// The most that any class fills of the room that the larger balls leave it, and that class.
 fn fullest(room: &Room, balls: &(impl Balls + ?Sized)) -> (f64, u32) {
     let (largest, mut free, mut most) = (fit::largest_radius(balls), room.volume, (0.0, 0));
     for class in classes(balls) {
@@ -52,7 +48,7 @@ fn fullest(room: &Room, balls: &(impl Balls + ?Sized)) -> (f64, u32) {
 
 /// Places the balls at their full size, if they are dilute enough for that.
 pub(super) fn try_place(room: &Room, balls: &mut [Ball], seed: u64) -> bool {
-    crowding(room, balls) <= limits(room.domain.dim).scatter && place(room, balls, 1.0, seed)
+    fullest(room, balls).0 <= limits(room.domain.dim).scatter && place(room, balls, 1.0, seed)
 }
 
 /// Places the balls as if they had `size` times their radii. Returns whether all found room.

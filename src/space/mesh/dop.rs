@@ -5,9 +5,7 @@
 //! with weights that depend only on the pose, as in Zachmann, "Rapid collision detection by dynamically aligned
 //! DOP-trees".
 
-use std::array::from_fn;
-
-use super::tree::enclose;
+use super::tree::spans;
 use super::{Pose, Triangle, Volume};
 use crate::physics::vector::{Vector, by_axis, dot, taxicab};
 
@@ -75,14 +73,7 @@ impl<const N: usize> Volume for Dop<N> {
     type Placement = [Blend; N];
 
     fn around(triangles: &[Triangle]) -> Self {
-        let (mut low, mut high) = ([f64::INFINITY; N], [f64::NEG_INFINITY; N]);
-        for &corner in triangles.as_flattened() {
-            for i in 0..N {
-                let x = dot(Self::DIRECTIONS[i], corner);
-                (low[i], high[i]) = (if x < low[i] { x } else { low[i] }, if x > high[i] { x } else { high[i] });
-            }
-        }
-        Dop { spans: from_fn(|i| enclose(low[i], high[i])) }
+        Dop { spans: spans(Self::DIRECTIONS, triangles) }
     }
 
     fn girth(&self) -> f32 {

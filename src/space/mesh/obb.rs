@@ -1,6 +1,6 @@
 //! Oriented boxes, after Gottschalk, Lin and Manocha, "OBBTree".
 
-use super::tree::enclose;
+use super::tree::spans;
 use super::{Pose, Triangle, Volume, normal};
 use crate::physics::vector::{Vector, add, add_scaled, by_axis, cross, dot, scale, square, sub};
 
@@ -35,13 +35,7 @@ impl Obb {
 
     fn along(axes: [Vector; 3], triangles: &[Triangle]) -> Obb {
         let axes = axes.map(|axis| axis.map(|x| x as f32));
-        let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
-        for &corner in triangles.as_flattened() {
-            let x = by_axis(|d| dot(widen(axes[d]), corner));
-            low = by_axis(|d| if x[d] < low[d] { x[d] } else { low[d] });
-            high = by_axis(|d| if x[d] > high[d] { x[d] } else { high[d] });
-        }
-        let spans = by_axis(|d| enclose(low[d], high[d]));
+        let spans = spans(axes.map(widen), triangles);
         Obb { axes, middle: spans.map(|span| span.0), half: spans.map(|span| span.1) }
     }
 

@@ -8,6 +8,7 @@ use super::obb::SKEW;
 use super::tree::{Below, MAX_DEPTH};
 use super::{Obb, Tree, Triangle};
 use crate::physics::vector::{Vector, add_scaled, by_axis, dot, square, sub, taxicab};
+use crate::space::tree::larger;
 
 /// The margin for rounding, here and in the caller's exact test, as a share of the lengths involved.
 const MARGIN: f64 = 1e-9;
@@ -83,7 +84,7 @@ impl Probe {
         let mut squared = 0.0;
         for _ in 0..ADVANCES {
             let centre = add_scaled(start, add_scaled(velocity, acceleration, 0.5 * time), time);
-            let beyond = by_axis(|d| centre[d] - lesser(half[d], -lesser(half[d], -centre[d])));
+            let beyond = by_axis(|d| centre[d] + larger(-half[d], -larger(-half[d], centre[d])));
             let radius = self.ball.radius + time * (self.growth + 0.5 * time * self.growth_rate);
             squared = square(beyond);
             if squared <= radius * radius * (1.0 + SKEW) {
@@ -109,10 +110,4 @@ impl Probe {
         }
         (time, squared)
     }
-}
-
-/// `f64::min` without its care for NaN, and so one instruction.
-#[inline(always)]
-fn lesser(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
 }

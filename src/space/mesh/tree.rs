@@ -3,7 +3,7 @@
 //! Its shape depends on the mesh alone, so the kinds of volume can be compared on equal terms.
 
 use super::{Mesh, Pose, Triangle};
-use crate::physics::vector::{Vector, add, by_axis, scale, sub, taxicab};
+use crate::physics::vector::{Vector, add, by_axis, dot, scale, sub, taxicab};
 
 /// No leaf is deeper, since each split halves the triangles.
 pub(super) const MAX_DEPTH: usize = 32;
@@ -122,8 +122,21 @@ fn arrange(centres: &mut [(Vector, u32)]) {
     arrange(right);
 }
 
+/// The intervals that some triangles cover along each of `directions`.
+#[inline(always)]
+pub(super) fn spans<const N: usize>(directions: [Vector; N], triangles: &[Triangle]) -> [(f32, f32); N] {
+    let (mut low, mut high) = ([f64::INFINITY; N], [f64::NEG_INFINITY; N]);
+    for &corner in triangles.as_flattened() {
+        for i in 0..N {
+            let x = dot(directions[i], corner);
+            (low[i], high[i]) = (if x < low[i] { x } else { low[i] }, if x > high[i] { x } else { high[i] });
+        }
+    }
+    std::array::from_fn(|i| enclose(low[i], high[i]))
+}
+
 /// An interval as its middle and half its width, in single precision and rounded outward.
-pub(super) fn enclose(low: f64, high: f64) -> (f32, f32) {
+fn enclose(low: f64, high: f64) -> (f32, f32) {
     let middle = (0.5 * (low + high)) as f32;
     let half = (high - f64::from(middle)).max(f64::from(middle) - low);
     // The floor keeps a flat volume's width from being subnormal, which is slow.

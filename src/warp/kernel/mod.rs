@@ -5,7 +5,7 @@ mod run;
 use super::hostile::Hostile;
 use super::pool::{Pool, own_cores};
 use super::slot::Slot;
-use super::statistics::{Archive, Effort, Legacy, Log, WorkerRecord};
+use super::statistics::{Archive, Effort, Log, WorkerRecord};
 use super::transport::{Exchange, Gateway};
 use super::worker::{Place, Worker};
 use super::{KernelError, Outbox, Process, ProcessId, Profile, Settings};
@@ -129,15 +129,15 @@ impl<P: Process> Kernel<P> {
     }
 
     /// Drops the processes, and gives up the statistics for another kernel to go on with.
-    pub(crate) fn bequeath(&mut self) -> Result<Legacy, KernelError> {
+    pub(crate) fn bequeath(&mut self) -> Result<Archive, KernelError> {
         let (logs, _) = self.dismantle(0)?;
         let archive = std::mem::replace(&mut self.archive, Archive::new(&self.settings, self.world));
         Ok(archive.bequeath(&self.settings, logs))
     }
 
     /// Goes on from the statistics of a kernel with other threads or processes. `rebuild` must come next.
-    pub(crate) fn inherit(&mut self, legacy: Legacy) {
-        (self.workers, self.places, self.archive) = (Vec::new(), Arc::new([]), legacy.into());
+    pub(crate) fn inherit(&mut self, legacy: Archive) {
+        (self.workers, self.places, self.archive) = (Vec::new(), Arc::new([]), legacy);
     }
 
     pub(crate) fn effort(&self) -> Effort {
@@ -183,9 +183,7 @@ impl<P: Process> Kernel<P> {
     /// # Errors
     /// A process panics, fails in `commit` or breaks its contract. All workers stop at once.
     pub fn run(&mut self, until: f64, deadline: Option<Instant>) -> Result<Outcome, KernelError> {
-        if let Some(failure) = &self.failure {
-            return Err(failure.clone());
-        }
+        self.failure.clone().map_or(Ok(()), Err)?;
         if until.is_nan() || until < 0.0 {
             return Err(KernelError::Settings(format!("cannot run until time {until}; give 0 or more")));
         }
@@ -273,9 +271,7 @@ impl<P: Process> Kernel<P> {
         &mut self,
         task: impl Fn(ProcessId, &mut P) -> R + Sync,
     ) -> Result<Vec<R>, KernelError> {
-        if let Some(failure) = &self.failure {
-            return Err(failure.clone());
-        }
+        self.failure.clone().map_or(Ok(()), Err)?;
         let shares = self.pool.each(&mut self.workers, |worker| {
             Ok(worker.slots.iter_mut().map(|slot| task(slot.id, &mut slot.process)).collect::<Vec<_>>())
         });

@@ -2,33 +2,13 @@
 
 use super::letter::{Label, Letter};
 use super::{Context, Model};
-use crate::ranks::Wire;
 use crate::warp::{Counters, Envelope, Outbox, Process, ProcessId};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::collections::{BinaryHeap, VecDeque};
 
-pub(in crate::warp) enum Message<E> {
-    Event(Letter<E>),
-    Cancel(Label),
-}
-
-impl<E: Wire> Wire for Message<E> {
-    fn put(&self, out: &mut Vec<u8>) {
-        let (label, event) = match self {
-            Message::Event(Letter { label, event }) => (label, Some(event)),
-            Message::Cancel(label) => (label, None),
-        };
-        label.put(out);
-        event.is_some().put(out);
-        event.iter().for_each(|event| event.put(out));
-    }
-
-    fn take(bytes: &mut &[u8]) -> Self {
-        let label = Label::take(bytes);
-        <Option<E> as Wire>::take(bytes).map_or(Message::Cancel(label), |event| Message::Event(Letter { label, event }))
-    }
-}
+/// An anti-message has no event.
+type Message<E> = Letter<Option<E>>;
 
 #[derive(Clone)]
 struct Entity<S> {
@@ -106,7 +86,9 @@ impl<'a, M: Model> Host<'a, M> {
             letter.label.serial = self.serial;
             labels.push(letter.label);
             match self.remote_host(letter.label.to) {
-                Some(host) => out.send(host, letter.label.time, Message::Event(letter)),
+                Some(host) => {
+                    out.send(host, letter.label.time, Letter { label: letter.label, event: Some(letter.event) })
+                }
                 None => self.pending.push(letter),
             }
         }
@@ -138,7 +120,7 @@ impl<'a, M: Model> Host<'a, M> {
             while let Some(entry) = self.take_last_from(label) {
                 for sent in entry.sent {
                     if let Some(host) = self.remote_host(sent.to) {
-                        out.cancel(host, sent.time, Message::Cancel(sent));
+                        out.cancel(host, sent.time, Letter { label: sent, event: None });
                     } else {
                         self.cancelled.insert(sent.serial);
                         to_undo.push(sent);
@@ -176,18 +158,15 @@ impl<M: Model> Process for Host<'_, M> {
     type Message = Message<M::Event>;
 
     fn receive(&mut self, mail: &Envelope<Self::Message>, out: &mut Outbox<Self::Message>) {
-        match &mail.message {
-            Message::Event(letter) => {
-                if mail.time < self.clock {
-                    out.straggler(self.clock - mail.time);
-                }
-                self.pending.push(letter.clone());
-            }
-            Message::Cancel(label) => {
-                self.cancelled.insert(label.serial);
-                self.roll_back(*label, true, out);
-            }
+        let Letter { label, event } = mail.message.clone();
+        let Some(event) = event else {
+            self.cancelled.insert(label.serial);
+            return self.roll_back(label, true, out);
+        };
+        if mail.time < self.clock {
+            out.straggler(self.clock - mail.time);
         }
+        self.pending.push(Letter { label, event });
     }
 
     fn advance(&mut self, before: f64, quota: u32, out: &mut Outbox<Self::Message>) -> u32 {

@@ -30,6 +30,8 @@ pub(in crate::warp) struct Letter<E> {
     pub event: E,
 }
 
+wire_fields!(Letter<E> { label, event });
+
 impl<E> Letter<E> {
     pub fn new(time: f64, sender: u32, sequence: u64, to: u32, event: E) -> Self {
         Letter { label: Label { time, sequence, sender, to, serial: 0 }, event }

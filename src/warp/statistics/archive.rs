@@ -1,7 +1,7 @@
 //! The statistics that outlive the processes, and the summing of everything into a profile.
 
 use super::effort::divide;
-use super::log::{Log, Phase};
+use super::log::{Epoch, Log, Phase};
 use super::trace::Trace;
 use super::{Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile, WorkerRecord};
 use crate::ranks::World;
@@ -9,11 +9,13 @@ use crate::warp::{Projection, Settings, own_cores};
 use std::collections::VecDeque;
 use std::time::Instant;
 
-pub(in crate::warp) struct Archive {
+/// A kernel that ends leaves it as its legacy, for the next to go on with.
+#[derive(Default)]
+pub(crate) struct Archive {
     pub origin: f64,
     pub projection: Projection,
     world: World,
-    epoch: Instant,
+    epoch: Epoch,
     /// The least lateness that is told from none.
     time_unit: f64,
     /// The sum of the records that have no successor.
@@ -37,30 +39,10 @@ struct Earlier {
     parallel: Option<Settings>,
 }
 
-/// The statistics of a kernel that has ended, for the next to go on with.
-pub(crate) struct Legacy(Archive);
-
-impl From<Legacy> for Archive {
-    fn from(legacy: Legacy) -> Archive {
-        legacy.0
-    }
-}
-
 impl Archive {
     pub fn new(settings: &Settings, world: World) -> Archive {
         let time_unit = time_unit(settings.widest_window);
-        let retired = WorkerRecord::new(time_unit);
-        Archive {
-            origin: 0.0,
-            projection: Projection::default(),
-            world,
-            epoch: Instant::now(),
-            time_unit,
-            retired,
-            span: None,
-            running_seconds: 0.0,
-            earlier: Earlier::default(),
-        }
+        Archive { world, time_unit, retired: WorkerRecord::new(time_unit), ..Archive::default() }
     }
 
     /// Fits lateness to the model's scale of time, unless some has been recorded. There must be no live records.
@@ -78,7 +60,7 @@ impl Archive {
     }
 
     /// Closes the accounts of a kernel whose workers had these logs. There must be no live records.
-    pub fn bequeath(mut self, settings: &Settings, logs: Vec<Log>) -> Legacy {
+    pub fn bequeath(mut self, settings: &Settings, logs: Vec<Log>) -> Archive {
         let splits: Vec<_> = logs.iter().map(|log| self.time_split(log)).collect();
         self.earlier.levelled_seconds += levelled(&splits);
         for (mut log, spent) in logs.into_iter().zip(splits).rev() {
@@ -90,7 +72,7 @@ impl Archive {
         }
         self.earlier.kernels += 1;
         (self.earlier.wall_seconds, self.running_seconds) = (self.wall_seconds(), 0.0);
-        Legacy(self)
+        self
     }
 
     /// Records for `count` new processes. Each goes on from its predecessor's, if there are as many as before.
@@ -117,28 +99,18 @@ impl Archive {
         if !self.world.is_root() {
             return Profile::default();
         }
-        let (mut logs, mut records, mut retired) = (logs, records, self.retired.clone());
+        let (mut logs, mut records, mut total) = (logs, records, self.retired.clone());
         for (its_logs, its_records, its_retired) in &others {
             logs.extend(its_logs);
             records.extend(its_records.iter().map(|(record, worker)| (record, *worker)));
-            retired.merge(its_retired);
+            total.merge(its_retired);
         }
-        Profile { cores, ..self.summed(settings, &logs, &records, retired) }
-    }
-
-    fn summed(
-        &self,
-        settings: &Settings,
-        logs: &[&Log],
-        records: &[(&WorkerRecord, usize)],
-        mut total: WorkerRecord,
-    ) -> Profile {
         let splits: Vec<_> = logs.iter().map(|log| self.time_split(log)).collect();
         let logs: Vec<_> = logs.iter().copied().chain(&self.earlier.resting).collect();
         let present = |index: usize| splits.get(index).copied().unwrap_or_default();
         let mut workers: Vec<_> =
             logs.iter().enumerate().map(|(index, log)| worker_profile(log, present(index))).collect();
-        for &(record, worker) in records {
+        for &(record, worker) in &records {
             total.merge(record);
             workers[worker].sectors += 1;
         }
@@ -154,7 +126,7 @@ impl Archive {
             thread_changes: self.earlier.kernels,
             sectors: records.len(),
             grid: None,
-            cores: 0,
+            cores,
             total: total.activity(),
             gvt_rounds: gvt_interval.count,
             gvt_waves: logs.first().map_or(0, |log| log.waves),

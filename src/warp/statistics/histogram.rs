@@ -10,6 +10,12 @@ pub(super) struct Histogram {
     per_unit: f64,
 }
 
+impl Default for Histogram {
+    fn default() -> Histogram {
+        Histogram::new(1.0)
+    }
+}
+
 impl Histogram {
     pub fn new(unit: f64) -> Histogram {
         let counts = hdrhistogram::Histogram::new(1).expect("one significant digit is in range");

@@ -12,7 +12,7 @@ const MOST_SAMPLES: usize = 512;
 
 /// What a worker was doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::warp) enum Phase {
+pub(crate) enum Phase {
     Events,
     Mail,
     Gvt,
@@ -36,9 +36,19 @@ pub(crate) struct Sample {
     pub history_bytes: usize,
 }
 
+/// The moment from which the statistics of a kernel and its successors count.
+#[derive(Clone, Copy)]
+pub(super) struct Epoch(Instant);
+
+impl Default for Epoch {
+    fn default() -> Epoch {
+        Epoch(Instant::now())
+    }
+}
+
 /// A copy on another rank is only for reading.
-#[derive(Serialize, Deserialize)]
-pub(in crate::warp) struct Log {
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Log {
     pub totals: Counters,
     /// What time 0 of the processes is on the caller's clock.
     pub origin: f64,
@@ -48,11 +58,11 @@ pub(in crate::warp) struct Log {
     pub budget_stalls: u64,
     pub history_bytes: usize,
     pub(super) peak_history_bytes: usize,
-    #[serde(skip, default = "Instant::now")]
-    epoch: Instant,
+    #[serde(skip)]
+    epoch: Epoch,
     /// When the last lap ended, also as seconds since `epoch`.
-    #[serde(skip, default = "no_lap")]
-    last: (Instant, f64),
+    #[serde(skip)]
+    last: (Option<Instant>, f64),
     /// The time under earlier kernels, and the totals when the last of them ended. A rank has only one kernel.
     #[serde(skip)]
     pub(super) earlier: (TimeSplit, Counters),
@@ -73,35 +83,9 @@ pub(in crate::warp) struct Log {
     pub(super) trace: Option<Trace>,
 }
 
-fn no_lap() -> (Instant, f64) {
-    (Instant::now(), 0.0)
-}
-
 impl Log {
-    pub(super) fn new(epoch: Instant, trace: Option<Trace>) -> Log {
-        Log {
-            totals: Counters::default(),
-            origin: 0.0,
-            batches: 0,
-            messages_read: 0,
-            waves: 0,
-            budget_stalls: 0,
-            history_bytes: 0,
-            peak_history_bytes: 0,
-            epoch,
-            last: (epoch, 0.0),
-            earlier: Default::default(),
-            processor_seconds: 0.0,
-            seconds: [0.0; PHASES],
-            undo_seconds: 0.0,
-            last_advance: None,
-            gvt_interval: Histogram::new(1e-9),
-            window_integral: (0.0, 0.0),
-            samples: Vec::new(),
-            sample_interval: 1e-5,
-            lead: 0.0,
-            trace,
-        }
+    pub(super) fn new(epoch: Epoch, trace: Option<Trace>) -> Log {
+        Log { epoch, gvt_interval: Histogram::new(1e-9), sample_interval: 1e-5, trace, ..Log::default() }
     }
 
     /// Ends the worker's time under one kernel, which went as in `spent`.
@@ -113,14 +97,14 @@ impl Log {
     /// Starts the stopwatch again after a stop.
     pub fn resume(&mut self) {
         let now = Instant::now();
-        self.last = (now, (now - self.epoch).as_secs_f64());
+        self.last = (Some(now), (now - self.epoch.0).as_secs_f64());
         self.last_advance = Some(self.last.1);
     }
 
     #[inline(never)]
     fn lap_of(&mut self, phase: Phase, process: Option<ProcessId>) -> f64 {
         let (now, began) = (Instant::now(), self.last.1);
-        self.last = (now, (now - self.epoch).as_secs_f64());
+        self.last = (Some(now), (now - self.epoch.0).as_secs_f64());
         if let Some(trace) = &mut self.trace {
             trace.record(phase, process, began, self.last.1);
         }
@@ -147,7 +131,7 @@ impl Log {
 
     /// Whether the last lap ended after the deadline.
     pub fn is_past(&self, deadline: Option<Instant>) -> bool {
-        deadline.is_some_and(|deadline| self.last.0 >= deadline)
+        deadline.is_some_and(|deadline| self.last.0 >= Some(deadline))
     }
 
     pub fn history_changed(&mut self, before: usize, after: usize) {

@@ -9,8 +9,7 @@ mod profile;
 mod record;
 mod trace;
 
-pub(super) use archive::Archive;
-pub(crate) use archive::Legacy;
+pub(crate) use archive::Archive;
 pub(crate) use effort::Effort;
 pub(super) use effort::thread_seconds;
 pub use histogram::Distribution;

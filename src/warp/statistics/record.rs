@@ -6,8 +6,8 @@ use crate::warp::{Counters, Outbox, ProcessId};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(in crate::warp) struct WorkerRecord {
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct WorkerRecord {
     pub counters: Counters,
     pub peak_history_bytes: usize,
     messages: u64,
@@ -21,16 +21,7 @@ pub(in crate::warp) struct WorkerRecord {
 
 impl WorkerRecord {
     pub(super) fn new(time_unit: f64) -> WorkerRecord {
-        WorkerRecord {
-            counters: Counters::default(),
-            peak_history_bytes: 0,
-            messages: 0,
-            anti_messages: 0,
-            secondary_rollbacks: 0,
-            depth: Histogram::new(1.0),
-            lateness: Histogram::new(time_unit),
-            senders: FxHashMap::default(),
-        }
+        WorkerRecord { lateness: Histogram::new(time_unit), ..WorkerRecord::default() }
     }
 
     /// Counts the mail in `out`, and takes its reports.

@@ -8,7 +8,7 @@
 
 use super::threads::ThreadLink;
 use super::{Batch, Exchange, Link};
-use crate::ranks::{Lane, Patience, Reduction, Wire, World};
+use crate::ranks::{Lane, Patience, Reduction, Wire, World, wire_fields};
 use crate::warp::Envelope;
 use crate::warp::gvt::{Bulletin, Report};
 use parking_lot::Mutex;
@@ -63,19 +63,7 @@ fn unpack<M: Wire>(mut bytes: &[u8]) -> (usize, Batch<M>) {
     (worker as usize, Batch { colour, mail })
 }
 
-impl<M: Wire> Wire for Envelope<M> {
-    fn put(&self, out: &mut Vec<u8>) {
-        [self.from, self.to].put(out);
-        self.time.put(out);
-        self.anti.put(out);
-        self.message.put(out);
-    }
-
-    fn take(bytes: &mut &[u8]) -> Self {
-        let [from, to] = Wire::take(bytes);
-        Envelope { from, to, time: f64::take(bytes), anti: bool::take(bytes), message: M::take(bytes) }
-    }
-}
+wire_fields!(Envelope<M> { from, to, time, anti, message });
 
 impl<M> Gateway<M> {
     pub fn new(world: World, threads: usize) -> Self
