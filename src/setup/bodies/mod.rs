@@ -6,6 +6,7 @@ pub mod place;
 
 use crate::bodies::{Body, Cage, Flight, Solid, State, Vector};
 use crate::digits::figure;
+use crate::formats::poses;
 use crate::scenario::{PerAxis, Scenario, Start, VERSION};
 use crate::setup::Progress;
 use crate::state::Sum;
@@ -37,7 +38,7 @@ pub fn prepare(given: &Scenario, notes: &mut Vec<String>, progress: Progress) ->
     let mut bodies: Vec<Body> = match &given.input {
         Some(path) => {
             let file = crate::formats::poses::read(path, given.read_options(), &given.columns, notes)?;
-            input::read(given, &file, &solids).map_err(|error| error.at(path.display()))?
+            input::bodies(given, &file, &solids).map_err(|error| error.at(path.display()))?
         }
         None => (0..).zip(kinds).map(|(id, kind)| Body::new(id, kind, 0.0)).collect(),
     };
