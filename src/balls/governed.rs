@@ -126,6 +126,10 @@ impl<P: Policy> Core for Governed<P> {
         self.sectors.balls()
     }
 
+    fn extras(&self) -> crate::state::Extras {
+        self.sectors.extras()
+    }
+
     fn profile(&self) -> Option<Profile> {
         self.sectors.profile()
     }

@@ -18,7 +18,7 @@ pub use sector::Work;
 
 use crate::physics::{Ball, Obstacles};
 use crate::space::Grid;
-use crate::state::{Balls, Event, Scales, State, Tally};
+use crate::state::{Balls, Event, Extras, Scales, State, Tally};
 use crate::warp::Profile;
 use crate::{Error, Result};
 use governed::Governed;
@@ -66,6 +66,10 @@ pub trait Core: Send {
 
     /// In id order.
     fn balls(&self) -> Vec<Ball>;
+
+    fn extras(&self) -> Extras {
+        Extras::default()
+    }
 
     fn profile(&self) -> Option<Profile> {
         None
@@ -119,7 +123,7 @@ impl Engine {
             }
             _ => Box::new(Sectors::<true>::new(world, &options, partition, token)?),
         };
-        let head = State { balls: Vec::new(), dynamics: dynamics.clone(), ..state };
+        let head = state.with_balls(Vec::new());
         let mut engine = Engine { options, head, core, simd, work: Work::default(), notes };
         engine.load(state)?;
         if engine.options.search == Some(Search::Lists) && engine.search() == Some(Search::Cells) {
@@ -131,7 +135,7 @@ impl Engine {
     fn load(&mut self, mut state: State) -> Result<()> {
         state.dynamics.obstacles.iter_mut().for_each(Obstacles::index);
         self.core.load(&mut state).map_err(|halt| self.explain(halt))?;
-        self.head = State { balls: Vec::new(), ..state };
+        self.head = State { balls: Vec::new(), extras: Extras::default(), ..state };
         Ok(())
     }
 
@@ -177,7 +181,7 @@ impl Engine {
 
     /// A copy of the state at this stop.
     pub fn state(&self) -> State {
-        State { balls: self.core.balls(), ..self.head.clone() }
+        State { balls: self.core.balls(), extras: self.core.extras(), ..self.head.clone() }
     }
 
     /// The copy takes the room that running needed, so the core must be loaded again before it advances.

@@ -3,14 +3,15 @@
 use super::{Core, EngineOptions, Halt, Harvest};
 use crate::balls::sector::Work;
 use crate::physics::vector::sub;
-use crate::physics::{Ball, Dynamics, Key, Kind};
-use crate::state::{Event, Scales, State, Tally};
+use crate::physics::{Ball, Dynamics, Extra, Key, Kind, noted_shell};
+use crate::state::{Event, Extras, Scales, State, Tagged, Tally};
 use std::time::Instant;
 
 pub struct Oracle {
     dynamics: Dynamics,
     origin: f64,
     balls: Vec<Ball>,
+    extras: Vec<Extra>,
     /// Each ball's first event, and the index of its partner, or its own.
     next: Vec<(Key, usize)>,
     /// How far ahead a prediction looks for periodic images.
@@ -26,6 +27,7 @@ impl Oracle {
             dynamics: dynamics.clone(),
             origin: 0.0,
             balls: Vec::new(),
+            extras: Vec::new(),
             next: Vec::new(),
             span: f64::INFINITY,
             tally: Tally::new(options.virial_tensor),
@@ -43,9 +45,11 @@ impl Oracle {
         let (domain, (xa, va)) = (&dynamics.domain, dynamics.flight(a, now));
         let horizon = Key::solo((now + self.span).next_up(), a.id, Kind::Rescan);
         let mut best = (dynamics.or_obstacle_hit(a, now, dynamics.solo_event(a).min(horizon)), index);
+        let influence = dynamics.influence();
         'pairs: for (other, b) in self.balls.iter().enumerate().filter(|&(other, _)| other != index) {
             let (xb, vb) = dynamics.flight(b, now);
-            let (r, u, reach) = (sub(xa, xb), sub(va, vb), 1.01 * dynamics.fully_grown(a.radius + b.radius));
+            let (r, u, reach) =
+                (sub(xa, xb), sub(va, vb), 1.01 * dynamics.fully_grown(influence.radius(a.radius + b.radius)));
             let mut images = [0..=0, 0..=0, 0..=0];
             for d in (0..3).filter(|&d| domain.periodic[d]) {
                 let (travel, size) = (u[d] * self.span, domain.size[d]);
@@ -59,7 +63,12 @@ impl Oracle {
                 for y in images[1].clone() {
                     for z in images[2].clone() {
                         self.pair_tests += 1;
-                        let time = dynamics.contact(a, b, [x, y, z].map(|boxes| boxes as f64));
+                        let shift = [x, y, z].map(|boxes| boxes as f64);
+                        let noted = || noted_shell([a, b], [&self.extras[index], &self.extras[other]]);
+                        let time = match &dynamics.interactions {
+                            None => dynamics.contact(a, b, shift),
+                            Some(all) => dynamics.meeting((all, [a, b]), &dynamics.pair(a, b), shift, noted),
+                        };
                         best = best.min((Key::collision(time, a.id, b.id), other));
                     }
                 }
@@ -71,12 +80,14 @@ impl Oracle {
     fn execute(&mut self, key: Key, a: usize, b: usize) {
         let (low, high) = (a.min(b), a.max(b));
         let effect = if a == b {
-            let (ball, effect) = self.dynamics.apply_solo(&self.balls[a], key);
+            let (ball, effect) = self.dynamics.meet_solo(&self.balls[a], &mut self.extras[a], key);
             self.balls[a] = ball;
             effect
         } else {
-            let (balls, effect) = self.dynamics.collide(&self.balls[low], &self.balls[high], key.time());
-            [self.balls[low], self.balls[high]] = balls;
+            let balls = self.balls.get_disjoint_mut([low, high]).expect("two balls collide");
+            let mut extras = [self.extras[low], self.extras[high]];
+            let effect = self.dynamics.meet(balls, &mut extras, key.time());
+            [self.extras[low], self.extras[high]] = extras;
             effect
         };
         self.tally.add(&effect);
@@ -107,6 +118,7 @@ impl Core for Oracle {
         let scales = Scales::of(state);
         self.span = if scales.free_time.is_finite() { 4.0 * scales.spacing / scales.speed } else { f64::INFINITY };
         (self.dynamics, self.origin, self.balls) = (state.dynamics.clone(), state.origin, state.balls.clone());
+        self.extras = self.balls.iter().map(|ball| state.extras.of(ball.id)).collect();
         self.dynamics.obstacles.iter_mut().for_each(|obstacles| obstacles.search = None);
         self.next = (0..self.balls.len()).map(|index| self.predict(index, state.clock)).collect();
         Ok(())
@@ -142,5 +154,9 @@ impl Core for Oracle {
 
     fn balls(&self) -> Vec<Ball> {
         self.balls.clone()
+    }
+
+    fn extras(&self) -> Extras {
+        self.balls.iter().zip(&self.extras).map(|(ball, &extra)| Tagged { id: ball.id, extra }).collect()
     }
 }

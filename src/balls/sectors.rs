@@ -14,7 +14,7 @@ use crate::balls::sector::{Load, Plan, Sector, Token, Work};
 use crate::physics::{Ball, Random, Stream};
 use crate::ranks::World;
 use crate::space::{FEWEST_BALLS, Grid, Layout};
-use crate::state::{Balls, Scales, State};
+use crate::state::{Balls, Extras, Scales, State, Tagged};
 use crate::warp::{
     Effort, Kernel, KernelError, Legacy, Outcome, ProcessId, Profile, Settings, Synchronisation, own_cores,
 };
@@ -25,6 +25,14 @@ use std::time::{Duration, Instant};
 
 /// Balls worth handing to another thread.
 const GRAIN: usize = 1 << 16;
+
+/// An extra on its way to another rank, with where its ball is.
+struct Laden {
+    tagged: Tagged,
+    x: crate::physics::Vector,
+}
+
+crate::ranks::wire_fields!(Laden { tagged, x });
 
 pub struct Sectors<const HISTORY: bool> {
     world: World,
@@ -130,6 +138,19 @@ impl<const HISTORY: bool> Sectors<HISTORY> {
         Duration::from_secs_f64(self.world.max(began.elapsed().as_secs_f64()))
     }
 
+    /// Brings each rank the extras of all the balls that its sectors will see.
+    fn send_extras(&self, state: &mut State, layout: &Layout) {
+        if self.world.is_alone() || !state.dynamics.has_extras() {
+            return;
+        }
+        let own: Vec<_> =
+            state.tagged().zip(&state.balls).map(|(tagged, ball)| Laden { tagged, x: state.present(ball).x }).collect();
+        let copies = self.world.copy(&own, |laden, ranks| {
+            ranks.extend(layout.watchers(layout.zone(laden.x)).into_iter().map(|id| self.rank_of(id)))
+        });
+        state.extras = own.iter().chain(&copies).map(|laden| laden.tagged).collect();
+    }
+
     /// Gives each rank the balls that its sectors own, and chooses the cells.
     fn share_out(&self, state: &mut State, layout: &Layout, spacing: f64) -> Grid {
         let balls = std::mem::take(&mut state.balls);
@@ -211,6 +232,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         let (began, scales) = (Instant::now(), Scales::of(state));
         self.balls = state.count();
         let layout = Arc::new(self.layout(state, &scales));
+        self.send_extras(state, &layout);
         let grid = self.share_out(state, &layout, scales.spacing);
         let parcels = (!self.world.is_alone()).then(|| self.parcel_out(state, &layout));
         let dealt = if HISTORY { deal(state, &layout) } else { Vec::new() };
@@ -221,6 +243,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         let (dynamics, origin, clock, simd) = (state.dynamics.clone(), state.origin, state.clock, self.simd);
         let plan = Plan {
             dynamics,
+            extras: std::mem::take(&mut state.extras),
             origin,
             clock,
             scales,
@@ -313,13 +336,17 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         for (index, sector) in (0_u32..).zip(&sectors) {
             order.extend(sector.owned().map(|(slot, id)| (id, index, slot)));
         }
-        let ball = |&(_, sector, slot): &(u32, u32, u32)| *sectors[sector as usize].ball(slot);
+        let ball = |&(_, sector, slot): &(u32, u32, u32)| Ball { extra: 0, ..*sectors[sector as usize].ball(slot) };
         if order.len() < GRAIN {
             order.sort_unstable();
             return order.iter().map(ball).collect();
         }
         order.par_sort_unstable_by_key(|&(id, ..)| id);
         order.par_iter().with_min_len(GRAIN).map(ball).collect()
+    }
+
+    fn extras(&self) -> Extras {
+        self.kernel.processes().flat_map(Sector::extras).collect()
     }
 
     fn search(&self) -> Option<Search> {

@@ -42,7 +42,7 @@ impl Census {
     }
 }
 
-/// Whether every impact keeps the energy, and only impacts change a velocity but for gravity.
+/// Whether every impact keeps the kinetic energy of flight, and only impacts change a velocity but for gravity.
 pub fn conserves_energy(dynamics: &Dynamics) -> bool {
     matches!(dynamics.rule, Rule::Elastic | Rule::Swap)
         && (dynamics.restitution, dynamics.wall_restitution) == (1.0, 1.0)
@@ -50,6 +50,7 @@ pub fn conserves_energy(dynamics: &Dynamics) -> bool {
         && dynamics.obstacles.iter().flat_map(|obstacles| &obstacles.restitution).all(|&share| share == 1.0)
         && dynamics.andersen.is_none()
         && dynamics.growth.is_none()
+        && !dynamics.has_extras()
 }
 
 /// At most `most` of the balls, in order: one from each equal stretch, at a place that no lattice shares.

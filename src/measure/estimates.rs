@@ -18,6 +18,12 @@ pub struct Estimates {
     pub collision_rate: Option<Estimate>,
     /// The inverse of the collision rate.
     pub mean_free_time: Option<Estimate>,
+    /// The energy of the stepped potentials, per ball.
+    pub potential_energy: Option<Estimate>,
+    /// The root mean square radius of gyration of the molecules that bonds make.
+    pub gyration_radius: Option<Estimate>,
+    /// The kT of the spin of rough balls.
+    pub rotational_temperature: Option<Estimate>,
     /// The force per area on each wall.
     pub wall_pressure: Option<Walls>,
     /// The normal force per area on each obstacle, in the scenario's order.
@@ -92,6 +98,9 @@ impl Estimates {
             ("pressure", self.pressure),
             ("Z = PV/NkT", self.compressibility),
             ("mean kT", self.mean_temperature),
+            ("rotational kT", self.rotational_temperature),
+            ("potential energy", self.potential_energy),
+            ("gyration radius", self.gyration_radius),
             ("collision rate", self.collision_rate),
             ("mean free time", self.mean_free_time),
         ];

@@ -1,6 +1,7 @@
 //! All the measurements of one run, and the stops that they need.
 
 use super::clock::Tempo;
+use super::internal::Internal;
 use super::log::Log;
 use super::motion::Motion;
 use super::samples::Samples;
@@ -53,6 +54,8 @@ pub struct Measurements {
     finds_warmup: bool,
     warm: bool,
     thermo: Thermo,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    internal: Option<Internal>,
     samples: Option<Samples>,
     #[serde(deserialize_with = "super::motion::read")]
     motion: Option<Motion>,
@@ -72,6 +75,7 @@ impl Measurements {
             finds_warmup: plan.finds_warmup,
             warm: warmup <= 0.0,
             thermo: Thermo::new(settings, plan, tempo, first),
+            internal: Internal::new(warmup, settings.every, tempo, first),
             samples: Samples::new(settings, warmup, tempo, first)?,
             motion: Motion::new(settings, warmup, plan.finds_warmup, tempo, first),
             restarted: false,
@@ -103,6 +107,7 @@ impl Measurements {
     /// The time since the start of the run at which `observe` is due. It may be infinity.
     pub fn next_stop(&self) -> f64 {
         let others = [
+            self.internal.as_ref().map(|internal| internal.clock.next()),
             self.samples.as_ref().map(|samples| samples.clock.next()),
             self.motion.as_ref().map(Motion::next_stop),
             self.log.as_ref().map(|log| log.clock.next()),
@@ -131,6 +136,9 @@ impl Measurements {
         while self.thermo.next_stop() <= now {
             self.thermo.tick(self.thermo.needs_state().then(|| &*state));
         }
+        while let Some(internal) = self.internal.as_mut().filter(|internal| internal.clock.next() <= now) {
+            internal.tick(&state);
+        }
         while let Some(samples) = self.samples.as_mut().filter(|samples| samples.clock.next() <= now) {
             samples.tick(&state);
         }
@@ -148,6 +156,7 @@ impl Measurements {
     pub fn findings(&self, end: &State) -> Findings {
         let (whole, mut samples) = (self.thermo.ended(end), self.samples.clone());
         let settled = || samples.iter().map(Samples::settled_at).fold(whole.settled_at(), f64::max);
+        let settled = || self.internal.iter().map(Internal::settled_at).fold(settled(), f64::max);
         let warmup = if self.finds_warmup { settled() } else { self.warmup };
         let (mut findings, mut thermo) = (Findings { warmup, ..Findings::default() }, whole.clone());
         thermo.discard(warmup);
@@ -170,6 +179,7 @@ impl Measurements {
                 .push("g(r) and S(k) are normalised to the whole box, so they show the obstacles too".into());
         }
         findings.tables.push(whole.table());
+        self.internal.iter().for_each(|internal| internal.report(end, warmup, !self.finds_warmup, &mut findings));
         let temperature =
             findings.estimates.mean_temperature.map_or_else(|| Heat::of(end).temperature, |mean| mean.value);
         samples.iter().for_each(|samples| samples.report(end, temperature, !self.finds_warmup, &mut findings));

@@ -34,20 +34,42 @@ impl<'a> Neighbourhood<'a> {
         })
     }
 
-    /// Adds up `columns` counts over the pairs of all ranks. A pair belongs to the rank that holds its lower id.
-    pub fn count(&self, reach: Reach, columns: usize, count: impl Fn(&mut [u64], Pair) + Sync) -> Vec<u64> {
+    /// As `Pairs::fold`, over the pairs whose lower id this rank holds.
+    pub fn fold<T: Send>(
+        &self,
+        reach: Reach,
+        empty: impl Fn() -> T + Sync + Send,
+        visit: impl Fn(&mut T, Pair) + Sync,
+        merge: impl Fn(T, T) -> T + Sync + Send,
+    ) -> T {
         let own = self.state.balls.len();
-        let visit = |counts: &mut Vec<u64>, pair: Pair| {
+        let visit_own = |total: &mut T, pair: Pair| {
             if pair.b < own || (pair.a < own && self.ball(pair.a).id < self.ball(pair.b).id) {
-                count(counts, pair);
+                visit(total, pair);
             }
         };
-        self.state.world.sum_each(self.pairs().fold(reach, || vec![0; columns], visit, add_counts))
+        self.pairs().fold(reach, empty, visit_own, merge)
+    }
+
+    /// Adds up `columns` counts over the pairs of all ranks.
+    pub fn count(&self, reach: Reach, columns: usize, count: impl Fn(&mut [u64], Pair) + Sync) -> Vec<u64> {
+        self.state.world.sum_each(self.fold(reach, || vec![0; columns], |counts, pair| count(counts, pair), add_counts))
     }
 }
 
-/// The least distance / contact distance - 1 of any two balls, if there are two.
+/// The least distance / contact distance - 1 of any two balls, if there are two. Under interactions it is the distance over
+/// that of the pair's core, and only pairs within range count.
 pub fn min_gap(state: &State) -> Option<f64> {
+    if let Some(all) = &state.dynamics.interactions {
+        let reach = Reach::contacts(1.5 * all.range());
+        let near = Neighbourhood::of(state, reach);
+        let visit = |least: &mut f64, pair: Pair| {
+            *least = least
+                .min(pair.distance() / (pair.contact * all.between(near.ball(pair.a), near.ball(pair.b)).core()) - 1.0);
+        };
+        return Some(state.world.min(near.fold(reach, || f64::INFINITY, visit, f64::min)))
+            .filter(|gap| gap.is_finite());
+    }
     let least = |near: Neighbourhood| {
         state.world.min(near.pairs().closest().map_or(f64::INFINITY, |pair| pair.gap()).min(f64::INFINITY))
     };

@@ -57,7 +57,10 @@ pub fn energy_wander(end: &State, duration: f64) -> f64 {
 /// Equal disks near melting take thousands of time units to find their pressure, and are level long before.
 pub fn melting_warning(end: &State, temperature: f64) -> Option<String> {
     const RELAXATION: f64 = 1000.0;
-    if end.dynamics.domain.dim != 2 || !(0.695..0.72).contains(&end.packing_fraction()) {
+    if end.dynamics.domain.dim != 2
+        || end.dynamics.interactions.is_some()
+        || !(0.695..0.72).contains(&end.packing_fraction())
+    {
         return None;
     }
     let census = Census::of(end);
@@ -89,6 +92,9 @@ impl Estimates {
         let plain = [
             &mut self.pressure,
             &mut self.compressibility,
+            &mut self.potential_energy,
+            &mut self.gyration_radius,
+            &mut self.rotational_temperature,
             &mut self.mean_temperature,
             &mut self.collision_rate,
             &mut self.mean_free_time,

@@ -27,7 +27,7 @@ impl Fluid {
         let dim = dynamics.domain.dim;
         let open = !dynamics.domain.has_walls() && dynamics.obstacles.is_none();
         let even = open && packing < if dim == 2 { 0.7 } else { 0.494 };
-        let elastic = matches!(dynamics.rule, Rule::Elastic) && dynamics.restitution == 1.0;
+        let elastic = matches!(dynamics.rule, Rule::Elastic) && dynamics.restitution == 1.0 && !dynamics.has_extras();
         let fluid = Fluid { dim, packing, diameter: census.least_diameter, mass: census.least_mass };
         (even && elastic && census.count > 1 && census.one_size && census.one_mass).then_some(fluid)
     }

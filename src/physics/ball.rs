@@ -32,6 +32,8 @@ pub struct Ball {
     pub species: u16,
     /// Collisions in a row with no flight between them.
     pub stalls: u16,
+    /// Where the sector that holds this segment keeps its `Extra`. Anywhere else it is 0.
+    pub extra: u32,
 }
 
 impl Ball {
@@ -51,6 +53,7 @@ impl Ball {
             data: 0,
             species: 0,
             stalls: 0,
+            extra: 0,
         }
     }
 

@@ -5,17 +5,17 @@ use super::{Ball, Dynamics, Shift};
 
 /// An approach slower than this share of the speeds is lost in their rounding. No impulse could turn it round, so the
 /// pair would collide for ever.
-const GRAZE: f64 = 1.0 / (1u64 << 48) as f64;
+pub(super) const GRAZE: f64 = 1.0 / (1u64 << 48) as f64;
 
 /// Two segments, from the later of their starts. All balls fall alike, so they close in a straight line.
 #[derive(Clone, Copy)]
 pub struct Pair {
-    start: f64,
+    pub(super) start: f64,
     /// The first's position and velocity less the second's.
-    r: Vector,
+    pub(super) r: Vector,
     pub u: Vector,
     radii: f64,
-    speeds: f64,
+    pub(super) speeds: f64,
 }
 
 impl Pair {
@@ -63,7 +63,7 @@ pub fn after(start: f64, wait: f64) -> f64 {
 }
 
 #[inline(always)]
-fn wait(r: Vector, u: Vector, distance: f64, graze: f64) -> f64 {
+pub(super) fn wait(r: Vector, u: Vector, distance: f64, graze: f64) -> f64 {
     // The usual b² - (u·u) c loses five digits after a long flight.
     let discriminant = square(u) * (distance * distance) - square(cross(r, u));
     first_root(dot(r, u), square(r) - distance * distance, discriminant, graze)

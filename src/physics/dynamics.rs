@@ -1,6 +1,6 @@
 //! The laws of a run, and flight between events.
 
-use super::{Ball, Domain, Obstacles, Rule, Vector, Wall};
+use super::{Ball, Domain, Influence, Interactions, Obstacles, Roughness, Rule, Vector, Wall};
 use serde::{Deserialize, Serialize};
 
 /// Everything but the balls that decides a trajectory.
@@ -9,6 +9,14 @@ pub struct Dynamics {
     pub domain: Domain,
     pub seed: u64,
     pub rule: Rule,
+    /// With none, balls are hard and their diameters add up. Balls that have any do not grow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interactions: Option<Box<Interactions>>,
+    /// Between two balls, and between a ball and a wall or an obstacle. With neither, balls have no spin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub roughness: Option<Roughness>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wall_roughness: Option<Roughness>,
     /// Of the normal relative speed of two balls, under the elastic rule.
     pub restitution: f64,
     pub wall_restitution: f64,
@@ -67,6 +75,9 @@ impl Dynamics {
             domain,
             seed,
             rule: Rule::Elastic,
+            interactions: None,
+            roughness: None,
+            wall_roughness: None,
             restitution: 1.0,
             wall_restitution: 1.0,
             contact_duration: 0.0,
@@ -84,6 +95,7 @@ impl Dynamics {
     pub fn keeps_momentum(&self) -> [bool; 3] {
         let is_closed =
             self.obstacles.is_none() && self.hottest_bath() == 0.0 && !matches!(self.rule, Rule::Random { .. });
+        let is_closed = is_closed && !(self.wall_roughness.is_some() && self.domain.has_walls());
         std::array::from_fn(|d| is_closed && d < self.domain.dim && self.domain.periodic[d])
     }
 
@@ -123,6 +135,10 @@ impl Dynamics {
     #[inline(always)]
     pub fn fully_grown(&self, radius: f64) -> f64 {
         self.growth.map_or(radius, |growth| self.grown(radius, growth.until).0)
+    }
+
+    pub fn influence(&self) -> Influence {
+        Influence::of(self.interactions.as_deref())
     }
 
     /// The same flight as a new segment that begins at `time`: the first step of every physical event.

@@ -186,14 +186,16 @@ impl Dynamics {
 }
 
 /// Stores what an `Arc` holds.
-mod shared {
-    use super::{Arc, Deserialize, Serialize, Surfaces};
+pub(super) mod shared {
+    use super::{Arc, Deserialize, Serialize};
 
-    pub fn serialize<S: serde::Serializer>(surfaces: &Arc<Surfaces>, serializer: S) -> Result<S::Ok, S::Error> {
-        Surfaces::serialize(surfaces, serializer)
+    pub fn serialize<T: Serialize, S: serde::Serializer>(held: &Arc<T>, serializer: S) -> Result<S::Ok, S::Error> {
+        T::serialize(held, serializer)
     }
 
-    pub fn deserialize<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Arc<Surfaces>, D::Error> {
-        Surfaces::deserialize(deserializer).map(Arc::new)
+    pub fn deserialize<'de, T: Deserialize<'de>, D: serde::Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Arc<T>, D::Error> {
+        T::deserialize(deserializer).map(Arc::new)
     }
 }

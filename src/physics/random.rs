@@ -15,6 +15,8 @@ pub enum Stream {
     Wall = 6,
     ThermostatTime = 7,
     ThermostatVelocity = 8,
+    Spin = 20,
+    Chain = 21,
 }
 
 /// Folds a word into a hash, with the finaliser of `SplitMix64`.

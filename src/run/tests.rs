@@ -70,6 +70,8 @@ fn ranks_give_the_serial_digest_measurements_and_files() {
         ("balls = 700\ndim = 2\ndensity = 0.6\nthermostat = { kind = 'rescale', every = 0.15 }", 3, 1),
         ("balls = 600\ndensity = 0.35\nspecies = [{ polydispersity = 0.05 }, { mass = 3, temperature = 2 }]", 5, 1),
         ("balls = 900\nstart = 'corner'\ngravity = 1\nrestitution = 0.9\nthermostat = { kind = 'andersen' }", 4, 1),
+        ("balls = 600\ndensity = 0.2\nchain = 10\nwell = 1.5\nfriction = 0.3", 3, 1),
+        ("balls = 500\ndim = 2\ndensity = 0.4\nwell = 1.4\ntangential_restitution = 1\nboundary = 'wall'", 4, 1),
         ("balls = 800\ndensity = 0.1\nspecies = [{ radius = 0.5 }, { radius = 3, count = 2 }]", 3, 2),
     ];
     for (case, ranks, threads) in cases {
@@ -133,7 +135,12 @@ fn ids_with_gaps_pick_the_same_tracers() {
 
 #[test]
 fn a_checkpoint_resumes_on_any_number_of_ranks_or_none() {
-    let text = format!("balls = 1000\ntime = 0.8\noutput = {{ every = 0.2 }}\n{MEASURED}");
+    resume_on_ranks("balls = 1000");
+    resume_on_ranks("balls = 500\nchain = 5\nwell = 1.3\nfriction = 0.2");
+}
+
+fn resume_on_ranks(keys: &str) {
+    let text = format!("{keys}\ntime = 0.8\noutput = {{ every = 0.2 }}\n{MEASURED}");
     assert_serial_results(&text, &[&FILES[..], &[("checkpoint", "ckpt")]].concat(), |scenario, folder| {
         let resume =
             |world| Opening::across(world, &mut |_, _| Ok(())).resume(&folder.join("ckpt"), &Scenario::default());

@@ -1,5 +1,6 @@
 //! The top level of a scenario file.
 
+use super::pairs::{Bond, MAX_RANGE, Pair};
 use super::{
     Attractor, Body, Boundary, Cloud, Decision, Engine, Growth, Measure, Obstacle, Output, PerAxis, Region, Species,
     Start, Thermostat, WallTemperatures,
@@ -77,6 +78,23 @@ table! {
         pub restitution: Option<f64> = 1.0 => flag(Heading::Laws, "E").within(0.0, 1.0),
         /// The same for a ball and a wall. That of `restitution` by default.
         pub wall_restitution: Option<f64> => flag(Heading::Laws, "E").within(0.0, 1.0),
+        /// Coulomb's coefficient of friction. With it, balls spin.
+        pub friction: Option<f64> => flag(Heading::Laws, "MU").not_negative(),
+        /// The share of their slip that gripping surfaces return, reversed: -1 is smooth, and 1 perfectly rough. 0 if only
+        /// `friction` is given.
+        pub tangential_restitution: Option<f64> => flag(Heading::Laws, "BETA").within(-1.0, 1.0),
+        /// The friction of walls and obstacles. That of `friction` by default.
+        pub wall_friction: Option<f64> => flag(Heading::Laws, "MU").not_negative(),
+        /// The tangential restitution of walls and obstacles. That of the balls by default.
+        pub wall_tangential_restitution: Option<f64> => key().within(-1.0, 1.0),
+        /// A square well round every ball, out to this multiple of the contact distance.
+        pub well: Option<f64> => flag(Heading::Laws, "WIDTH").within(1.0, MAX_RANGE),
+        /// The depth of the well. Below 0 it is a shoulder.
+        pub well_depth: Option<f64> = 1.0 => flag(Heading::Laws, "ENERGY").signed(),
+        /// Bonds the balls into chains of this many, in the order of their ids.
+        pub chain: Option<u32> => flag(Heading::Laws, "BEADS").within(1.0, f64::INFINITY),
+        /// The shortest and the longest bond, as multiples of the contact distance. 0.9,1.1 by default.
+        pub bond_length: Option<PerAxis<f64>> => flag(Heading::Laws, "MIN,MAX").within(0.0, MAX_RANGE),
         /// A ball that collided less than this long ago collides elastically, which prevents inelastic collapse.
         pub contact_duration: Option<f64> => key().positive(),
         /// The least speed at which an inelastic impact ends, which prevents it too.
@@ -88,6 +106,10 @@ table! {
 
         /// The kinds of ball in a mixture.
         pub species: Vec<Species> => holding(Species::KEYS),
+        /// Stepped potentials and non-additive diameters, by pair of species.
+        pub pair: Vec<Pair> => holding(Pair::KEYS),
+        /// Bonds between any balls.
+        pub bond: Vec<Bond> => holding(Bond::KEYS),
         /// The kinds of rigid body. With any, the box is a cage of bodies and holds no balls.
         pub body: Vec<Body> => holding(Body::KEYS),
         /// The gap within which rigid bodies collide.

@@ -4,8 +4,7 @@ use super::fit::{self, AXES, length, tidy};
 use super::{dissipation, thermostat};
 use crate::Result;
 use crate::error::refuse;
-use crate::physics::{Ball, Domain, Dynamics, Obstacles, Rule};
-use crate::ranks::World;
+use crate::physics::{Domain, Dynamics, Rule};
 use crate::scenario::{CollisionKind, PerAxis, Scenario};
 use crate::state::{Balls, Scales, State};
 
@@ -16,15 +15,8 @@ pub(super) fn check(scenario: &Scenario, domain: Domain, balls: &(impl Balls + ?
 }
 
 /// The first state, with every law in force. Defaults are written into `scenario`.
-pub(super) fn impose(
-    world: World,
-    scenario: &mut Scenario,
-    domain: Domain,
-    obstacles: Option<Obstacles>,
-    balls: Vec<Ball>,
-) -> Result<State> {
-    let mut state = State::shared(world, Dynamics { obstacles, ..Dynamics::new(domain, scenario.seed()) }, balls);
-    let freedom = (domain.dim * state.count().max(1)) as f64;
+pub(super) fn impose(scenario: &mut Scenario, mut state: State) -> Result<State> {
+    let freedom = (state.dynamics.domain.dim * state.count().max(1)) as f64;
     let temperature = scenario.temperature.unwrap_or_else(|| 2.0 * state.kinetic_energy() / freedom);
     state.dynamics.rule = rule(scenario, &state, temperature)?;
     set_walls(scenario, &mut state.dynamics)?;

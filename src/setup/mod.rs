@@ -8,6 +8,7 @@ mod engine;
 mod fit;
 mod growth;
 mod input;
+mod interactions;
 mod laws;
 mod memory;
 mod mixture;
@@ -18,6 +19,7 @@ mod operator;
 mod prepare;
 mod ranks;
 mod start;
+mod tangle;
 mod thermostat;
 mod velocities;
 

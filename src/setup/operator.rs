@@ -42,6 +42,20 @@ impl Decision {
             }
             super::obstacles::check_radius(domain, state.dynamics.obstacles.as_ref(), radius)?;
         }
+        if self.action == Some(Action::Add)
+            && let Some(all) = &state.dynamics.interactions
+        {
+            let (cores, contact) = (all.potentials.iter().filter(|it| !it.is_bond), 2.0 * self.radius.unwrap_or(0.0));
+            if cores.clone().any(|potential| potential.core() > 1.0) {
+                refuse!("«{key}» adds balls wherever their radii fit: give no «pair» a core above 1");
+            }
+            if cores
+                .clone()
+                .any(|it| (0..3).any(|d| domain.periodic[d] && domain.size[d] < 2.05 * it.range() * contact))
+            {
+                refuse!("the potential of a ball of «{key}.radius» would reach over half the box: give a smaller one");
+            }
+        }
         let other_mass = self.mass.zip(state.balls.first()).is_some_and(|(mass, ball)| mass != ball.mass);
         if other_mass && matches!(state.dynamics.rule, Rule::Swap) {
             refuse!("«collision=swap» needs equal masses: leave out «{key}.mass»");

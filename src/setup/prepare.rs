@@ -1,12 +1,13 @@
 //! From a scenario to its first state.
 
 use super::context::{Placed, Progress, Setup};
-use super::{fit, input, laws, mixture, start, velocities};
+use super::{fit, input, interactions, laws, mixture, start, velocities};
 use crate::Result;
 use crate::error::refuse;
+use crate::physics::Dynamics;
 use crate::ranks::World;
 use crate::scenario::{Scenario, Species, Start};
-use crate::state::{Scales, State};
+use crate::state::{Scales, Share, State};
 
 /// The collisions of each ball in a jammed run that is given no end time.
 const JAMMED_COLLISIONS: f64 = 500.0;
@@ -71,7 +72,16 @@ fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepare
         notes.extend(site.notes);
         site.obstacles
     });
-    let state = laws::impose(world, &mut resolved, domain, obstacles, balls)?;
+    let interactions = interactions::of(&resolved, &kinds, &domain, &Share(world, &balls))?.map(Box::new);
+    let (roughness, has_surfaces) = (resolved.roughness(), domain.has_walls() || obstacles.is_some());
+    let wall_roughness = resolved.wall_roughness().filter(|_| has_surfaces);
+    let dynamics =
+        Dynamics { obstacles, interactions, roughness, wall_roughness, ..Dynamics::new(domain, resolved.seed()) };
+    let mut state = State::shared(world, dynamics, balls);
+    if !moving && state.dynamics.has_spin() {
+        velocities::draw_spins(&resolved, &kinds, &mut state);
+    }
+    let state = laws::impose(&mut resolved, state)?;
     if resolved.start == Some(Start::Jammed) {
         notes.push(time_jammed_run(&mut resolved, &state));
         check_warmup(&resolved)?;

@@ -18,18 +18,20 @@ pub(crate) fn prepare_across(world: World, scenario: &Scenario, progress: Progre
     if let Some(prepared) = prepare_in_place(world, scenario, progress)? {
         return Ok(prepared);
     }
-    let (mut balls, mut told) = (Vec::new(), Vec::new());
+    let (mut balls, mut tagged, mut told) = (Vec::new(), Vec::new(), Vec::new());
     if world.is_root() {
         let Prepared { state, resolved, species, notes, warnings } = prepare(scenario, progress)?;
+        tagged = state.tagged().collect();
         told = rmp_serde::to_vec_named(&(state.dynamics, state.period, resolved.to_table()?, species, notes, warnings))
             .map_err(|error| Error::setting(format!("cannot tell the other ranks the scenario: {error}")))?;
         balls = state.balls;
     }
     let (dynamics, period, resolved, species, notes, warnings): (Dynamics, f64, toml::Table, _, _, _) =
         rmp_serde::from_slice(&world.broadcast(|| told)).map_err(|error| Error::Failed(error.to_string()))?;
-    let mut state = State { dynamics, origin: 0.0, clock: 0.0, period, balls, world };
+    let mut state = State { dynamics, origin: 0.0, clock: 0.0, period, balls, extras: Default::default(), world };
     let count = state.count() as u64;
     state.balls = world.deal(state.balls, |index, _| world.holder_of(index as u64, count));
+    state.extras = world.deal(tagged, |index, _| world.holder_of(index as u64, count)).into_iter().collect();
     state.balls.sort_unstable_by_key(|ball| ball.id);
     Ok(Prepared { state, resolved: Scenario::from_table(resolved)?, species, notes, warnings })
 }

@@ -5,7 +5,7 @@ use super::fit;
 use super::fit::{length, tidy};
 use crate::Result;
 use crate::error::refuse;
-use crate::physics::Andersen;
+use crate::physics::{Andersen, Roughness};
 use crate::scenario::{CollisionKind, Scenario, ThermostatKind};
 use crate::state::{Balls, Heat, Scales, State};
 
@@ -60,20 +60,28 @@ fn disturbance(scenario: &Scenario, state: &State, temperature: f64, start: f64)
     let loss = |share: f64| (1.0 - share * share) / dim;
     let mismatch = |bath: f64| (bath / temperature - 1.0).abs();
     let redrawn = if scenario.collision == Some(CollisionKind::Random) { 0.2 + mismatch(start) } else { 0.0 };
-    let pairs = (loss(restitution) + redrawn) * collision_rate(scenario, state, speed, scale_height);
+    // Friction takes the energy of the slip, or as much of it as sliding can.
+    let rubbed = |rough: Option<Roughness>| {
+        rough.map_or(0.0, |it| {
+            if it.is_perfect() { 0.0 } else { (0.5 * loss(it.restitution) + 0.05).min(it.friction) * (dim - 1.0) }
+        })
+    };
+    let pairs = (loss(restitution) + rubbed(dynamics.roughness) + redrawn)
+        * collision_rate(scenario, state, speed, scale_height);
 
     // Balls strike a unit of area at this rate times their density. Under a pull, what is below bears their weight.
     let (flux, borne) = (0.4 * speed, 0.4 * speed / scale_height);
     let wall_restitution = scenario.wall_restitution.unwrap_or(restitution);
     let contact = 1.0 / (1.0 - state.packing_fraction().min(0.7)).powi(domain.dim as i32);
     let wall = |wall: usize| {
-        let change = dynamics.wall_temperature[wall].map_or(2.0 * loss(wall_restitution), |bath| 1.5 * mismatch(bath));
+        let change = dynamics.wall_temperature[wall]
+            .map_or(2.0 * (loss(wall_restitution) + rubbed(dynamics.wall_roughness)), |bath| 1.5 * mismatch(bath));
         change * (contact * flux / domain.size[wall / 2] + borne)
     };
     let walls: f64 = (0..6).filter(|wall| domain.is_walled(wall / 2)).map(wall).sum();
     let areas = dynamics.obstacles.iter().flat_map(|obstacles| &obstacles.surfaces.areas);
     let obstacle = |(area, given): (&f64, &crate::scenario::Obstacle)| {
-        2.0 * loss(given.restitution.unwrap_or(wall_restitution))
+        2.0 * (loss(given.restitution.unwrap_or(wall_restitution)) + rubbed(dynamics.wall_roughness))
             * (contact * flux * area / dynamics.free_volume() + borne)
     };
     let obstacles: f64 = areas.zip(&scenario.obstacle).map(obstacle).sum();

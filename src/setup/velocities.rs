@@ -5,7 +5,7 @@ use crate::physics::vector::{add_scaled, scale, square, sub};
 use crate::physics::{Ball, Domain, Random, Stream, Vector};
 use crate::ranks::World;
 use crate::scenario::{Scenario, Species, Start};
-use crate::state::{Balls, Share, Sum};
+use crate::state::{Balls, Share, State, Sum};
 use std::array::from_fn;
 
 /// A blast's core is this much hotter than the gas round it.
@@ -92,4 +92,20 @@ pub(super) fn maxwell(
     let twice_energy = total(balls, &|ball| ball.mass * square(sub(ball.v, mean)));
     let factor = (dim as f64 * count * temperature / twice_energy).sqrt();
     set(balls, &|ball| if factor > 0.0 { scale(sub(ball.v, mean), factor) } else { [0.0; 3] });
+}
+
+/// Gives the balls Maxwell spins at the kT of their velocities, so that rough balls start in equilibrium. Balls that are
+/// given a `speed` have no kT, and start with no spin.
+pub(super) fn draw_spins(scenario: &Scenario, kinds: &[Species], state: &mut State) {
+    let (dynamics, usual) =
+        (state.dynamics.clone(), if scenario.speed.is_some() { 0.0 } else { scenario.temperature() });
+    let temperature =
+        |ball: &Ball| kinds.get(usize::from(ball.species)).and_then(|kind| kind.temperature).unwrap_or(usual);
+    let drawn = |ball: &Ball| dynamics.thermal_spin(ball, temperature(ball));
+    let wanted =
+        state.sum(|ball| if ball.radius > 0.0 { dynamics.spin_axes() as f64 * temperature(ball) } else { 0.0 });
+    let factor = (wanted / state.sum(|ball| dynamics.inertia(ball) * square(drawn(ball)))).sqrt();
+    if factor.is_normal() {
+        state.set_spins(|ball| scale(drawn(ball), factor));
+    }
 }

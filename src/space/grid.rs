@@ -45,7 +45,7 @@ pub struct Grid {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Level {
-    /// The largest radius here, as stored in a ball.
+    /// The largest radius of influence here, before any growth.
     pub radius: f64,
     pub smallest: f64,
     /// The largest radius, fully grown.
@@ -64,7 +64,10 @@ pub struct Level {
 impl Grid {
     /// It is collective, and each rank should have the balls of one part of the box.
     pub fn new(world: World, dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> Grid {
-        let octaves = octaves(world, balls);
+        let influence = dynamics.influence();
+        let radius_of = |ball: &Ball| influence.radius(ball.radius);
+        let octaves: Vec<_> =
+            octaves(world, balls).into_iter().map(|(radius, count)| (influence.radius(radius), count)).collect();
         let mut left: usize = octaves.iter().map(|&(_, count)| count).sum();
         let thin =
             thin_axes(&dynamics.domain, left, dynamics.fully_grown(octaves.first().map_or(0.0, |octave| octave.0)));
@@ -76,13 +79,13 @@ impl Grid {
             let forced = left as f64 / cell_count(cells_of(domain, narrowest));
             let last = forced <= CROWDED || index + 1 == octaves.len() || index + 1 == MAX_LEVELS;
             let smallest = if last { -1.0 } else { octaves[index + 1].0 };
-            let members = || balls.iter().filter(|ball| smallest < ball.radius && ball.radius <= radius);
+            let members = || balls.iter().filter(|ball| smallest < radius_of(ball) && radius_of(ball) <= radius);
             let here = if last { left } else { count };
             let crowding = |cells, fold| crowding(world, &dynamics.domain, cells, fold, members());
             let (cells, fold, crowd, is_sparse) = fit(domain, narrowest, (here, reach), last && index == 0, crowding);
             // A ball's own cell holds the ball, and then as many as any other.
             let density = (here as f64).max((crowd - 1.0) * cell_count(cells)) / dynamics.free_volume();
-            let smallest = world.min(members().map(|ball| ball.radius).fold(radius, f64::min));
+            let smallest = world.min(members().map(radius_of).fold(radius, f64::min));
             grid.levels.push(Level { radius, smallest, reach, density, cells, fold, is_sparse });
             left -= count;
             if last {
@@ -100,7 +103,8 @@ impl Grid {
 
     /// How near a sector a ball must be for that sector to see it.
     pub fn ghost_reach(world: World, dynamics: &Dynamics, balls: &[Ball], spacing: f64) -> f64 {
-        2.0 * dynamics.fully_grown(largest_radius(world, balls)) + 4.0 * spacing * OVERSHOOT
+        2.0 * dynamics.fully_grown(dynamics.influence().radius(largest_radius(world, balls)))
+            + 4.0 * spacing * OVERSHOOT
     }
 }
 

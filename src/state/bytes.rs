@@ -8,7 +8,7 @@ use std::array::from_fn;
 pub const BALL_BYTES: usize = 108;
 
 pub fn encode_ball(ball: &Ball) -> [u8; BALL_BYTES] {
-    let Ball { t0, x, v, radius, mass, last_collision, id, events, images, data, species, stalls } = *ball;
+    let Ball { t0, x, v, radius, mass, last_collision, id, events, images, data, species, stalls, extra: _ } = *ball;
     let floats = [t0, x[0], x[1], x[2], v[0], v[1], v[2], radius, mass, last_collision];
     let [i, j, k] = images.map(i32::cast_unsigned);
     let words = [id, events, i, j, k, data, u32::from(species) | u32::from(stalls) << 16];
@@ -34,6 +34,7 @@ pub fn decode_ball(record: &[u8; BALL_BYTES]) -> Ball {
         data: word(5),
         species: word(6) as u16,
         stalls: (word(6) >> 16) as u16,
+        extra: 0,
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod event;
+mod extras;
 mod halo;
 mod heat;
 mod pose;
@@ -15,6 +16,7 @@ mod tally;
 
 pub use bytes::{BALL_BYTES, decode_ball, encode_ball};
 pub use event::{Contact, Event, EventKind, Party};
+pub use extras::{Extras, Tagged};
 pub use heat::Heat;
 pub use pose::Pose;
 pub use scales::Scales;

@@ -10,7 +10,7 @@ pub struct Scales {
     pub spacing: f64,
     /// The mean, as stored in the balls.
     pub radius: f64,
-    /// The root mean square speed, or the speed that gravity, growth or a thermostat will bring if that is more.
+    /// The root mean square speed, or the speed that gravity, growth, wells or a thermostat will bring if that is more.
     pub speed: f64,
     /// The time between a ball's physical events if the balls were spread evenly, or infinity if there can be none.
     pub free_time: f64,
@@ -24,9 +24,12 @@ impl Scales {
         let spacing = Scales::spacing(domain, balls);
         let diameter = 2.0 * state.sum(|ball| ball.radius) / count;
 
-        let hottest = dynamics.hottest_bath();
+        let hottest = dynamics.hottest_bath().max(dynamics.interactions.as_ref().map_or(0.0, |all| all.depth()));
         let heated = if hottest > 0.0 { dim * hottest * state.sum(|ball| 1.0 / ball.mass) / count } else { 0.0 };
-        let moving = state.sum(|ball| square(ball.v)) / count;
+        let spinning = |ball: &crate::physics::Ball| square(state.extras.of(ball.id).spin) * ball.radius * ball.radius;
+        let moving =
+            state.sum(|ball| square(ball.v)).max(if dynamics.has_spin() { 0.1 * state.sum(spinning) } else { 0.0 })
+                / count;
         let speed =
             moving.max(heated).max(dynamics.gravity.abs() * spacing).sqrt().max(dynamics.grown(diameter, 0.0).1);
 
@@ -35,7 +38,9 @@ impl Scales {
         let thermostat = dynamics.andersen.map_or(0.0, |bath| bath.rate);
         let (volume, obstacles) = (dynamics.free_volume(), dynamics.obstacles.iter());
         let area: f64 = obstacles.flat_map(|obstacles| &obstacles.surfaces.areas).sum();
-        let rate = speed * ((count - 1.0) / volume * swept + walls + 0.25 * area / volume) + thermostat;
+        let rate = speed * ((count - 1.0) / volume * swept + walls + 0.25 * area / volume)
+            + thermostat
+            + speed * Scales::beyond_contact(state, diameter);
         let free_time = if balls == 0 { f64::INFINITY } else { 1.0 / rate };
         Scales { spacing, radius: diameter / 2.0, speed, free_time }
     }
@@ -50,6 +55,17 @@ impl Scales {
         } else {
             4.1 * diameter * diameter * (1.0 - packing / 2.0) / (free * free * free)
         }
+    }
+
+    /// The events of a ball at steps and at the ends of bonds, in a unit of path.
+    fn beyond_contact(state: &State, diameter: f64) -> f64 {
+        let Some(all) = &state.dynamics.interactions else { return 0.0 };
+        let (domain, count) = (&state.dynamics.domain, state.count().max(1) as f64);
+        let steps =
+            all.of_species(0, 0).edges[1..].iter().map(|edge| 2.0 * Scales::swept(domain, edge * diameter, 0.0));
+        let play = |kind: u16| all.potentials[usize::from(kind)].range() - all.potentials[usize::from(kind)].core();
+        let bonds: f64 = all.bonds.pairs().map(|(_, kind)| 1.3 / (play(kind) * diameter)).sum();
+        steps.sum::<f64>() * (count - 1.0) / state.dynamics.free_volume() + bonds / count
     }
 
     pub fn spacing(domain: &Domain, balls: usize) -> f64 {

@@ -38,6 +38,6 @@ impl State {
     /// The same state on every rank, of one ball in so many that about `most` are left. They are in no order.
     pub fn thinned(&self, most: usize) -> State {
         let sample = self.balls.iter().step_by((self.count() / most) | 1).copied().collect();
-        State { balls: self.world.pool(sample), world: World::ALONE, dynamics: self.dynamics.clone(), ..*self }
+        State { world: World::ALONE, ..self.with_balls(self.world.pool(sample)) }
     }
 }

@@ -1,6 +1,6 @@
 //! The balls at a stop.
 
-use super::{Balls, Scales};
+use super::{Balls, Extras, Scales};
 use crate::physics::vector::square;
 use crate::physics::{Ball, Dynamics, mix};
 use crate::ranks::World;
@@ -24,6 +24,7 @@ pub struct State {
     pub period: f64,
     /// In id order. These are segments: `present` says where a ball is now.
     pub balls: Vec<Ball>,
+    pub extras: Extras,
     /// The ranks that hold the other balls.
     pub world: World,
 }
@@ -41,7 +42,8 @@ impl State {
             balls.par_sort_unstable_by_key(|ball| ball.id);
         }
         balls.iter_mut().for_each(|ball| dynamics.domain.wrap(&mut ball.x, &mut ball.images));
-        let mut state = State { dynamics, origin: 0.0, clock: 0.0, period: f64::INFINITY, balls, world };
+        let extras = Extras::default();
+        let mut state = State { dynamics, origin: 0.0, clock: 0.0, period: f64::INFINITY, balls, extras, world };
         state.period = Scales::of(&state).period();
         state
     }
@@ -77,13 +79,19 @@ impl State {
         (self.balls, self.origin, self.clock) = (balls, self.time(), 0.0);
     }
 
+    /// The same with other balls.
+    pub fn with_balls(&self, balls: Vec<Ball>) -> State {
+        State { balls, dynamics: self.dynamics.clone(), extras: self.extras.clone(), ..*self }
+    }
+
     /// A wrapping sum of one hash per ball, so that parts can be added up in any order.
     pub fn digest(&self) -> u64 {
         let hash = |ball: &Ball| {
             let words = [ball.t0].into_iter().chain(ball.x).chain(ball.v).map(f64::to_bits);
             words.fold(mix(0, u64::from(ball.id)), mix)
         };
-        self.world.sum(self.balls.par_iter().with_min_len(GRAIN).map(hash).reduce(|| 0, u64::wrapping_add))
+        let segments = self.balls.par_iter().with_min_len(GRAIN).map(hash).reduce(|| 0, u64::wrapping_add);
+        self.world.sum(segments.wrapping_add(self.spin_digest()))
     }
 
     pub fn kinetic_energy(&self) -> f64 {

@@ -12,13 +12,14 @@ use super::search::{AnyFinder, Cells, Finder, Lists, with_finder};
 use super::{Core, Method, Rollback, Sector, Slot, Token};
 use crate::physics::{Ball, Dynamics, Key, Vector};
 use crate::space::{Grid, Layout};
-use crate::state::Scales;
+use crate::state::{Extras, Scales};
 use crate::warp::ProcessId;
 use std::sync::Arc;
 
 /// What all the sectors of an engine are made from.
 pub struct Plan {
     pub dynamics: Dynamics,
+    pub extras: Extras,
     pub origin: f64,
     pub clock: f64,
     pub scales: Scales,
@@ -76,6 +77,9 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             dynamics: plan.dynamics.clone(),
             images: Images::new(&plan.dynamics.domain, 2.0 * plan.grid.levels.first().map_or(0.0, |level| level.reach)),
             has_solo_events: plan.dynamics.has_solo_events(),
+            has_extras: plan.dynamics.has_extras(),
+            influence: plan.dynamics.influence(),
+            extras: Default::default(),
             overshoot: plan.grid.overshoot,
             rollback: plan.rollback,
             history: History::new(room_for::<HISTORY>(balls), plan.clock),
@@ -124,7 +128,8 @@ impl<const HISTORY: bool> Core<HISTORY> {
     fn admit(&mut self, plan: &Plan, ball: &Ball) {
         let slot = self.history.slots().end;
         let site = if HISTORY { self.border.zones.site_at(plan.position(ball)) } else { Site::new(0, Site::OWNED) };
-        self.history.admit(slot, ball, site);
+        let extra = if self.has_extras { self.extras.add(plan.extras.of(ball.id)) } else { 0 };
+        self.history.admit(slot, &Ball { extra, ..*ball }, site);
         if HISTORY && (site.is_watched() || !site.is_owned()) {
             self.border.slots.insert(ball.id, slot);
         }
@@ -138,7 +143,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
             finder.add_slot();
             self.history.slots().end
         });
-        self.history.admit(slot, ball, Zones::NOWHERE);
+        self.history.admit(slot, &Ball { extra: u32::MAX, ..*ball }, Zones::NOWHERE);
         self.border.slots.insert(ball.id, slot);
         self.border.departed.push(slot);
         slot

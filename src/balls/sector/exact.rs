@@ -3,9 +3,10 @@
 use super::Slot;
 use super::border::Inbox;
 use super::calendar::{Judge, Next};
+use super::extras::Store;
 use super::history::{BallRecord, History};
 use crate::physics::vector::{add_scaled, by_axis, nearest, taxicab};
-use crate::physics::{Domain, Dynamics, Key, Shift, Vector, after};
+use crate::physics::{Domain, Dynamics, Key, Pair, Shift, Vector, after, noted_shell};
 use std::ops::Range;
 
 /// The periodic images of the box.
@@ -43,6 +44,7 @@ pub struct Exact<'a, const HISTORY: bool> {
     pub dynamics: &'a Dynamics,
     pub images: &'a Images,
     pub history: &'a History<HISTORY>,
+    pub extras: &'a Store<HISTORY>,
     pub inbox: &'a Inbox,
 }
 
@@ -67,9 +69,42 @@ impl<const HISTORY: bool> Exact<'_, HISTORY> {
         best
     }
 
+    #[inline(always)]
+    fn try_state(&self, best: &mut Next, mine: &BallRecord, theirs: (Slot, &BallRecord), span: Range<Key>) {
+        if self.dynamics.interactions.is_some() {
+            std::hint::cold_path();
+            *best = self.try_in_range(*best, mine, theirs, span);
+        } else {
+            self.try_under::<false>(best, mine, theirs, span);
+        }
+    }
+
+    #[inline(never)]
+    fn try_in_range(&self, mut best: Next, mine: &BallRecord, theirs: (Slot, &BallRecord), span: Range<Key>) -> Next {
+        self.try_under::<true>(&mut best, mine, theirs, span);
+        best
+    }
+
+    /// The time of a pair's next event. `RANGED` says that there may be interactions.
+    #[inline(always)]
+    fn time_of<const RANGED: bool>(&self, records: [&BallRecord; 2], pair: &Pair, shift: Shift) -> f64 {
+        let balls = [&records[0].ball, &records[1].ball];
+        let noted = || noted_shell(balls, [self.extras.get(balls[0])?, self.extras.get(balls[1])?]);
+        match &self.dynamics.interactions {
+            Some(all) if RANGED => self.dynamics.meeting((all, balls), pair, shift, noted),
+            _ => self.dynamics.contact_of(pair, shift),
+        }
+    }
+
     /// A contact counts only inside the span of the other's state, by key. Any other is dropped, never moved to the present.
     #[inline(always)]
-    fn try_state(&self, best: &mut Next, mine: &BallRecord, (other, theirs): (Slot, &BallRecord), span: Range<Key>) {
+    fn try_under<const RANGED: bool>(
+        &self,
+        best: &mut Next,
+        mine: &BallRecord,
+        (other, theirs): (Slot, &BallRecord),
+        span: Range<Key>,
+    ) {
         if HISTORY && !(theirs.site.is_owned() || (mine.site.is_owned() && theirs.site.is_seen())) {
             return;
         }
@@ -78,7 +113,7 @@ impl<const HISTORY: bool> Exact<'_, HISTORY> {
         let key = if taxicab(pair.u) * wait < self.images.safe_travel {
             let r = pair.separation_at(start);
             let shift = by_axis(|d| nearest(r[d] * self.images.per_period[d]));
-            Key::collision(self.dynamics.contact_of(&pair, shift), ids[0], ids[1])
+            Key::collision(self.time_of::<RANGED>([mine, theirs], &pair, shift), ids[0], ids[1])
         } else {
             let (key, again) = self.try_images([mine, theirs], span.start, wait);
             *best = if again < best.key { Next::new(again, Next::THOROUGH, 0) } else { *best };
@@ -111,7 +146,11 @@ impl<const HISTORY: bool> Exact<'_, HISTORY> {
             for y in ys.clone() {
                 for z in zs.clone() {
                     let shift: Shift = [x as f64, y as f64, z as f64];
-                    let key = Key::collision(self.dynamics.contact_of(&pair, shift), mine.ball.id, theirs.ball.id);
+                    let key = Key::collision(
+                        self.time_of::<true>([mine, theirs], &pair, shift),
+                        mine.ball.id,
+                        theirs.ball.id,
+                    );
                     first = if from <= key { first.earlier(key) } else { first };
                 }
             }

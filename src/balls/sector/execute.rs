@@ -113,12 +113,17 @@ impl<const HISTORY: bool> Core<HISTORY> {
         } else {
             fingerprint(if sites[0].is_owned() { &high.ball } else { &low.ball })
         };
-        let effect = self.dynamics.collide_in_place(&mut low.ball, &mut high.ball, key.time());
+        let effect = if self.has_extras {
+            std::hint::cold_path();
+            self.extras.meet(&self.dynamics, [&mut low.ball, &mut high.ball], key.time())
+        } else {
+            self.dynamics.collide_in_place(&mut low.ball, &mut high.ball, key.time())
+        };
         if is_private || self.border.reports(sites) {
             self.account.report(key, &effect, &low.ball, Some(&high.ball), || self.border.zones.of(sites[0]).owner);
         }
         if !is_private {
-            self.border.tell_collision([low, high], key, struck, out);
+            self.border.tell_collision(([low, high], &self.extras), key, struck, out);
         }
         is_private
     }
@@ -126,12 +131,16 @@ impl<const HISTORY: bool> Core<HISTORY> {
     #[inline(never)]
     fn apply_solo(&mut self, slot: Slot, key: Key, out: &mut Mailer) {
         self.history.save(slot, key, Cause::Solo);
-        let record = self.history.present(slot);
-        let ((ball, effect), site) = (self.dynamics.apply_solo(&record.ball, key), record.site);
+        let (before, site) = (&self.history.present(slot).ball, self.history.present(slot).site);
+        let (ball, effect) = if self.has_extras {
+            self.extras.meet_solo(&self.dynamics, before, key)
+        } else {
+            self.dynamics.apply_solo(before, key)
+        };
         self.history.set(slot, &ball);
         self.account.report(key, &effect, &ball, None, || self.id);
         if HISTORY && site.is_watched() {
-            self.border.tell(self.history.present(slot), key, site, self.id, out);
+            self.border.tell((self.history.present(slot), &self.extras), key, site, self.id, out);
         }
     }
 
@@ -161,7 +170,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
         if !new.is_seen() {
             self.border.departed.push(slot);
         }
-        self.border.tell(self.history.present(slot), key, old, self.id, out);
+        self.border.tell((self.history.present(slot), &self.extras), key, old, self.id, out);
         true
     }
 }

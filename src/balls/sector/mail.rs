@@ -6,7 +6,7 @@ use super::isa::Isa;
 use super::predict::{Footing, Start};
 use super::search::Finder;
 use super::{Core, Mailer, Message, Rollback, Slot};
-use crate::physics::Key;
+use crate::physics::{Ball, Key};
 use crate::warp::{Envelope, ProcessId};
 
 impl<const HISTORY: bool> Core<HISTORY> {
@@ -107,10 +107,11 @@ impl<const HISTORY: bool> Core<HISTORY> {
     #[inline(always)]
     fn follow(&mut self, slot: Slot, sender: ProcessId, message: &Message, out: &mut Mailer) {
         self.history.save(slot, message.key, Cause::Letter(sender));
-        self.history.set(slot, &message.ball);
+        let extra = message.extra.map_or(0, |extra| self.extras.add(extra));
+        self.history.set(slot, &Ball { extra, ..message.ball });
         let record = self.history.present(slot);
         if message.struck != 0 {
-            self.border.tell(record, message.key, record.site, sender, out);
+            self.border.tell((record, &self.extras), message.key, record.site, sender, out);
         } else if self.border.zones.of(record.site).zone != message.zone {
             let site = self.border.zones.site(message.zone);
             self.history.set_site(slot, site);

@@ -9,6 +9,7 @@ mod build;
 mod calendar;
 mod exact;
 mod execute;
+mod extras;
 mod history;
 mod isa;
 mod mail;
@@ -22,8 +23,8 @@ pub use build::Plan;
 pub use isa::{Simd, Token};
 pub use search::{Choice, Conditions, Method, Search};
 
-use crate::physics::{Dynamics, Key};
-use crate::state::{Event, Tally};
+use crate::physics::{Dynamics, Influence, Key};
+use crate::state::{Event, Tagged, Tally};
 use crate::warp::{Counters, Envelope, Outbox, Process, ProcessId};
 use account::Account;
 use border::{Border, Message};
@@ -110,10 +111,13 @@ struct Core<const HISTORY: bool> {
     dynamics: Dynamics,
     images: exact::Images,
     has_solo_events: bool,
+    has_extras: bool,
+    influence: Influence,
     /// How far a ball goes past a plane before it rescans.
     overshoot: f64,
     rollback: Rollback,
     history: History<HISTORY>,
+    extras: extras::Store<HISTORY>,
     calendar: Calendar,
     border: Border,
     account: Account,
@@ -160,6 +164,10 @@ impl<const HISTORY: bool> Sector<HISTORY> {
 
     pub fn holdings(&self) -> Holdings<'_> {
         self.core.history.holdings()
+    }
+
+    pub fn extras(&self) -> impl Iterator<Item = Tagged> {
+        self.core.extras.owned(&self.core.history)
     }
 
     /// At a stop, hands over what was committed and counted since the last one. Events are in no order.
@@ -214,6 +222,7 @@ impl<const HISTORY: bool> Process for Sector<HISTORY> {
         }
         if HISTORY {
             self.core.history.commit(gvt);
+            self.core.extras.sweep(&mut self.core.history);
             self.finder.iter_mut().for_each(|any| with_finder!(any, |finder| finder.commit(gvt)));
             self.core.forget_departed(gvt);
         }

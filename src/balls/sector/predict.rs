@@ -42,13 +42,19 @@ impl Start {
 impl<const HISTORY: bool> Core<HISTORY> {
     #[inline(always)]
     fn exact(&self) -> Exact<'_, HISTORY> {
-        Exact { dynamics: &self.dynamics, images: &self.images, history: &self.history, inbox: &self.border.inbox }
+        Exact {
+            dynamics: &self.dynamics,
+            images: &self.images,
+            history: &self.history,
+            extras: &self.extras,
+            inbox: &self.border.inbox,
+        }
     }
 
     #[inline(always)]
     pub(super) fn calendar_and_judge(&mut self) -> (&mut Calendar, Exact<'_, HISTORY>) {
-        let Core { calendar, dynamics, images, history, border, .. } = self;
-        (calendar, Exact { dynamics, images, history, inbox: &border.inbox })
+        let Core { calendar, dynamics, images, history, extras, border, .. } = self;
+        (calendar, Exact { dynamics, images, history, extras, inbox: &border.inbox })
     }
 
     /// Schedules `next`, or the ball's first letter from `from` on.
@@ -62,7 +68,8 @@ impl<const HISTORY: bool> Core<HISTORY> {
     pub(super) fn subject(&self, slot: Slot, time: f64) -> Subject {
         let record = self.history.present(slot);
         let ((x, v), is_ghost) = (self.dynamics.flight(&record.ball, time), HISTORY && !record.site.is_owned());
-        Subject { slot, time, clock: self.history.clock, x, v, radius: record.ball.radius, is_ghost }
+        let radius = self.influence.radius(record.ball.radius);
+        Subject { slot, time, clock: self.history.clock, x, v, radius, is_ghost }
     }
 
     /// Schedules the next event of a ball that has just been published.
@@ -92,6 +99,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
     #[inline(always)]
     pub(super) fn publish_segment(&mut self, finder: &mut impl Finder, slot: Slot) {
         let Ball { t0: time, x, v, radius, .. } = self.history.present(slot).ball;
+        let radius = self.influence.radius(radius);
         finder.publish(&Subject { slot, time, clock: self.history.clock, x, v, radius, is_ghost: false });
     }
 
@@ -145,6 +153,11 @@ impl<const HISTORY: bool> Core<HISTORY> {
         let (mut who, Start { behind, thorough, .. }) = (self.subject(slot, start.key.time()), start);
         if QUIET {
             (who.is_ghost, who.clock) = (false, who.time);
+        }
+        // A scan overlooks the balls that are within range and parting.
+        if self.dynamics.interactions.is_some() {
+            std::hint::cold_path();
+            return self.predict_thoroughly(isa, finder, slot, start.from(), behind);
         }
         let scan = finder.scan(isa, &who);
         let [first, second] = scan.bounds;

@@ -63,7 +63,8 @@ impl<const HISTORY: bool> Core<HISTORY> {
             out.cancel(owner, key.time(), self.message(key, ghost, fingerprint(&ghost.ball)));
         }
         if self.border.reports([low.site, high.site]) {
-            self.account.retract(key, &self.dynamics.collide(&low.ball, &high.ball, key.time()).1);
+            let (mut balls, mut extras) = ([low.ball, high.ball], [low, high].map(|it| self.extras.of(&it.ball)));
+            self.account.retract(key, &self.dynamics.meet(balls.each_mut(), &mut extras, key.time()));
         }
         self.withdraw(&a, &undone_a, self.border.zones.of(b.record.site).owner, out);
         self.withdraw(&b, &undone_b, self.border.zones.of(a.record.site).owner, out);
@@ -74,7 +75,10 @@ impl<const HISTORY: bool> Core<HISTORY> {
         let (entry, undone) = self.history.undo(slot);
         let (key, restored, mut informed) = (entry.until, &entry.record, self.id);
         match entry.cause {
-            Cause::Solo => self.account.retract(key, &self.dynamics.apply_solo(&restored.ball, key).1),
+            Cause::Solo => {
+                let mut extra = self.extras.of(&restored.ball);
+                self.account.retract(key, &self.dynamics.meet_solo(&restored.ball, &mut extra, key).1);
+            }
             Cause::Letter(sender) => {
                 let struck = if restored.site.is_owned() { fingerprint(&restored.ball) } else { 0 };
                 let message = self.message(key, &undone, struck);
@@ -87,7 +91,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
     }
 
     fn message(&self, key: Key, record: &BallRecord, struck: u64) -> Message {
-        Message { key, ball: record.ball, zone: self.border.zones.of(record.site).zone, struck }
+        self.border.message(key, (record, &self.extras), struck)
     }
 
     /// Cancels what was sent of a state that has been undone, and has its ball predict again from there.

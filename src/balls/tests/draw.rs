@@ -3,6 +3,7 @@
 use crate::physics::triangle::{Triangle, distance};
 use crate::physics::vector::{add, square, sub};
 use crate::physics::{Andersen, Ball, Domain, Dynamics, Growth, Obstacles, Random, Rule, Stream, Surfaces, Vector};
+use crate::physics::{Bonds, Interactions, Potential, Roughness};
 use crate::space::mesh::{Mesh, shapes};
 use crate::state::{Scales, State};
 use std::array::from_fn;
@@ -39,6 +40,43 @@ pub fn state(dice: &mut Dice, most: usize) -> (State, f64) {
         obstruct(&mut own, &mut state);
     }
     (state, time)
+}
+
+/// The same, and as often as not with steps, bonds or friction, which the baselines do not have.
+pub fn under_any_laws(dice: &mut Dice, most: usize) -> (State, f64) {
+    let (mut state, time) = state(dice, most);
+    let mut own = Dice::new(!state.dynamics.seed);
+    if state.dynamics.growth.is_none() && own.one_in(3) {
+        interact(&mut own, &mut state);
+    }
+    if state.dynamics.growth.is_none() && own.one_in(4) {
+        let mut rough =
+            || Roughness { restitution: own.between(-0.5, 1.0), friction: own.pick(&[0.1, 0.5, f64::INFINITY]) };
+        (state.dynamics.roughness, state.dynamics.wall_roughness) = (Some(rough()), Some(rough()));
+        let dynamics = state.dynamics.clone();
+        state.set_spins(|ball| dynamics.thermal_spin(ball, f64::from(ball.id % 3)));
+    }
+    (state, time)
+}
+
+/// Gives two species their potentials, and bonds some near pairs, if the box is wide enough for that.
+pub fn interact(dice: &mut Dice, state: &mut State) {
+    let (domain, balls) = (state.dynamics.domain, &mut state.balls);
+    let mut potential = || {
+        let edges: &[f64] = dice.pick(&[&[1.0, 1.5][..], &[1.0, 1.25, 2.0], &[0.0, 0.5, 1.0625], &[0.7], &[1.0]]);
+        let energies = (1..edges.len()).map(|shell| dice.pick(&[-2.0, -0.5, 0.3, 1.0]) / shell as f64).collect();
+        Potential { edges: edges.to_vec(), energies, is_bond: false }
+    };
+    let potentials = vec![potential(), potential(), Potential::bond([0.9, 1.6])];
+    balls.iter_mut().for_each(|ball| ball.species = dice.below(2) as u16);
+    let is_near = |a: &Ball, b: &Ball| square(domain.nearest_separation(a.x, b.x)).sqrt() < 1.5 * (a.radius + b.radius);
+    let pairs = balls.iter().filter_map(|a| Some(([a.id, balls.iter().find(|b| b.id > a.id && is_near(a, b))?.id], 2)));
+    let bonds = Bonds::new(pairs.take(dice.pick(&[0, 3, usize::MAX])));
+    let all = Interactions::new(&domain, potentials, vec![vec![0, 1], vec![1, 0]], bonds);
+    let reach = all.range() * balls.iter().map(|ball| 2.0 * ball.radius).fold(0.0, f64::max);
+    if (0..3).all(|d| !domain.periodic[d] || domain.size[d] > 2.05 * reach) {
+        state.dynamics.interactions = Some(Box::new(all));
+    }
 }
 
 pub fn unobstructed(dice: &mut Dice, most: usize) -> (State, f64) {

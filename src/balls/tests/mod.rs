@@ -4,6 +4,7 @@ mod agreement;
 mod cases;
 mod draw;
 mod governed;
+mod laws;
 mod obstacles;
 mod progress;
 mod studies;
@@ -46,6 +47,7 @@ impl Outcome {
             panic!("{what}: event {index} is\n{:?}, not\n{:?}", self.events.get(index), reference.events.get(index));
         }
         assert_eq!(self.state.balls, reference.state.balls, "{what}");
+        assert_eq!(self.state.extras, reference.state.extras, "{what}");
         assert_eq!(self.state.digest(), reference.state.digest(), "{what}");
         assert_eq!(self.tally, reference.tally, "{what}");
     }

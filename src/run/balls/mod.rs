@@ -43,7 +43,7 @@ pub struct BallSystem {
 }
 
 fn energy(state: &State) -> f64 {
-    state.kinetic_energy() + state.potential_energy()
+    state.kinetic_energy() + state.potential_energy() + state.rotational_energy() + crate::measure::pair_energy(state)
 }
 
 impl BallSystem {

@@ -14,7 +14,7 @@ use crate::run::summary::{Summary, ratio};
 use crate::run::system::{Resting, System};
 use crate::scenario::{EngineName, Scenario};
 use crate::setup::{Operations, Prepared, Progress};
-use crate::state::{Balls, Heat, State};
+use crate::state::{Balls, Heat, State, Tagged};
 use crate::{Error, Result, formats};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -31,6 +31,9 @@ struct Head {
     origin: f64,
     clock: f64,
     period: f64,
+    /// Of the balls that have any, in id order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    extras: Vec<Tagged>,
 }
 
 pub fn first(
@@ -50,8 +53,9 @@ pub fn first(
 }
 
 pub fn restore(world: World, record: &Record, stored: Stored) -> Result<Box<dyn Resting>, Refusal> {
-    let (Head { dynamics, origin, clock, period }, mut books): (_, Books) = stored.parts()?;
-    let state = State { dynamics, origin, clock, period, balls: stored.balls, world };
+    let (Head { dynamics, origin, clock, period, extras }, mut books): (_, Books) = stored.parts()?;
+    let state =
+        State { dynamics, origin, clock, period, balls: stored.balls, extras: extras.into_iter().collect(), world };
     if state.count() != books.balls || !is_sound(&books, &state) {
         return Err(Refusal::impossible());
     }
@@ -73,6 +77,8 @@ fn is_sound(books: &Books, state: &State) -> bool {
         && [state.origin, state.clock].iter().all(|time| time.is_finite() && *time >= 0.0)
         && state.period > 0.0
         && state.dynamics.obstacles.iter().all(|all| all.surfaces.is_sound(all.restitution.len()))
+        && state.dynamics.interactions.iter().all(|all| all.is_sound(books.species.len()))
+        && state.tagged().all(|tagged| tagged.extra.spin.iter().all(|x| x.is_finite()))
         && state.balls.iter().all(is_ball)
 }
 
@@ -110,7 +116,13 @@ impl Resting for RestingBalls {
 
     fn save(&self, path: &Path, record: &Record) -> Result<()> {
         let State { origin, clock, period, .. } = self.state;
-        let mut head = Head { dynamics: self.state.dynamics.clone(), origin, clock, period };
+        let mut head = Head {
+            dynamics: self.state.dynamics.clone(),
+            origin,
+            clock,
+            period,
+            extras: self.state.extras_at_root().into_vec(),
+        };
         if let Rule::Custom(_) = head.dynamics.rule {
             // Code cannot be stored. The scenario says that a rule must be given again.
             head.dynamics.rule = Rule::Elastic;
@@ -125,8 +137,7 @@ impl Resting for RestingBalls {
         (summary.packing_fraction, summary.free_volume) = (state.packing_fraction(), state.dynamics.free_volume());
         summary.number_density = summary.balls as f64 / summary.free_volume;
         summary.kinetic_energy = state.kinetic_energy();
-        let energy = summary.kinetic_energy + state.potential_energy();
-        summary.energy_drift = ratio(energy - books.first_energy, books.first_energy.abs());
+        summary.energy_drift = ratio(energy(state) - books.first_energy, books.first_energy.abs());
         summary.temperature = Some(Heat::of(state).temperature).filter(|temperature| temperature.is_finite());
         summary.min_gap = measure::min_gap(state);
         books.measurements.findings(state)
@@ -144,7 +155,7 @@ impl Resting for RestingBalls {
         notes: &mut Vec<String>,
     ) -> Option<Result<Staged>> {
         let balls = if is_last_use { std::mem::take(&mut self.state.balls) } else { self.state.balls.clone() };
-        let state = State { balls, dynamics: self.state.dynamics.clone(), ..self.state };
+        let state = self.state.with_balls(balls);
         let format = || output::format_of(path, record.scenario.output.format);
         let images = state.balls.iter().map(|ball| state.present(ball).images);
         let lost = format().ok().and_then(|format| formats::lost_images(format, images));

@@ -25,8 +25,8 @@ pub fn write_frame(
         has_id_zero: state.range(|ball| ball.id.into()).0 == 0.0,
         has_images: state.world.any(state.balls.iter().any(|ball| state.present(ball).images != [0; 3])),
     };
-    let frame =
-        |balls: Vec<Ball>| frame_of(State { balls, dynamics: state.dynamics.clone(), ..state }, time, species_names);
+    let whole = State { extras: state.extras_at_root(), ..state.with_balls(Vec::new()) };
+    let frame = |balls: Vec<Ball>| frame_of(whole.with_balls(balls), time, species_names);
     state.in_order(|balls| {
         let parts = from_fn(|| balls.more().map(<[Ball]>::to_vec));
         if !in_parts || part.total == 0 {

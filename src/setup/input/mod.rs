@@ -1,15 +1,18 @@
 //! Admits the balls of a state file, filling in what the file does not say.
 
 mod enclose;
+mod limits;
 mod overlaps;
 mod plane;
 mod relax;
 pub(super) mod sizes;
 
+pub(super) use overlaps::move_inside;
+
 use super::context::{Placed, Setup};
 use super::growth::{self, Goal};
 use super::obstacles::{self, Site};
-use super::{each, fit, laws, memory};
+use super::{each, fit, interactions, laws, memory};
 use crate::Result;
 use crate::digits::rounded;
 use crate::error::refuse;
@@ -45,7 +48,11 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
     fit::check_magnitudes(&domain, &balls)?;
     laws::check(&setup.scenario, domain, &balls)?;
     let jams = setup.scenario.start == Some(Start::Jammed);
-    if compressed || setup.scenario.regrow {
+    let interactions = interactions::of(&setup.scenario, &kinds, &domain, &balls)?;
+    if let Some(all) = interactions.filter(|all| all.potentials.iter().any(|it| it.is_bond || it.core() != 1.0)) {
+        let may_move = compressed || setup.scenario.regrow;
+        limits::repair(setup, &overlaps::Source { frame: &frame, sized, domain }, &all, &mut balls, may_move)?;
+    } else if compressed || setup.scenario.regrow {
         fit::check_room(&domain, 1.0, &balls)?;
         regrow(setup, domain, &mut balls)?;
     } else {

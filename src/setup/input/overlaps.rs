@@ -37,13 +37,13 @@ fn depth(pair: &Pair) -> f64 {
 }
 
 /// How far a ball reaches through the walls, and along which axis most.
-fn wall_depth(domain: &Domain, ball: &Ball) -> (f64, usize) {
+pub(super) fn wall_depth(domain: &Domain, ball: &Ball) -> (f64, usize) {
     let depths =
         (0..3).filter(|&d| domain.is_walled(d)).map(|d| (ball.radius - ball.x[d].min(domain.size[d] - ball.x[d]), d));
     depths.fold((f64::NEG_INFINITY, 0), |most, depth| if depth.0 > most.0 { depth } else { most })
 }
 
-pub(super) fn move_inside(domain: &Domain, ball: &mut Ball) {
+pub(in crate::setup) fn move_inside(domain: &Domain, ball: &mut Ball) {
     for d in (0..3).filter(|&d| domain.is_walled(d)) {
         ball.x[d] = ball.x[d].min(domain.size[d] - ball.radius).max(ball.radius);
     }
@@ -56,7 +56,7 @@ impl Source<'_> {
     }
 
     /// The depth that rounding to the file's digits explains.
-    fn explained(&self, contact: f64) -> f64 {
+    pub(super) fn explained(&self, contact: f64) -> f64 {
         let precision = self.frame.precision;
         let centres = (self.domain.dim as f64).sqrt() * (2.0 * precision.position + precision.length);
         (centres + 2.0 * precision.radius).clamp(FLOAT32 * contact, DEEPEST * contact) + self.touching(contact)

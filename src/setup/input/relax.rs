@@ -65,7 +65,7 @@ pub(super) fn part(setup: &mut Setup, domain: &Domain, balls: &mut [Ball]) -> Re
 }
 
 /// Whether many balls of a size are in one place. They have no arrangement to keep, and too many pairs to list.
-fn is_heap(balls: &[Ball]) -> bool {
+pub(super) fn is_heap(balls: &[Ball]) -> bool {
     let mut counts = FxHashMap::default();
     balls.iter().filter(|ball| ball.radius > 0.0).any(|ball| {
         let size = libm::ilogb(ball.radius);

@@ -12,7 +12,7 @@ mod sites;
 use super::context::{Placed, Setup};
 use super::mixture::Mixture;
 use super::obstacles::{self, Site};
-use super::{each, fit, growth, laws, memory};
+use super::{each, fit, growth, interactions, laws, memory, tangle};
 use crate::Result;
 use crate::error::refuse;
 use crate::physics::{Ball, Domain, Vector};
@@ -93,8 +93,14 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
     if scenario.start != Some(Start::Jammed) {
         fit::check_room(&domain, free, &balls)?;
     }
-    let mut cloud = 0;
+    let (mut cloud, kinds) = (0, mixture.into_kinds());
     match scenario.start {
+        _ if let Some(all) =
+            interactions::of(&scenario, &kinds, &domain, &balls)?.filter(|all| !all.bonds.is_empty()) =>
+        {
+            tangle::walk(setup, &all, &domain, &mut balls)?;
+            setup.scenario.start.get_or_insert(Start::Random);
+        }
         _ if let Some(part) = &scenario.region => {
             Room::among(setup.site.as_ref(), domain, |room| region::place(&scenario, part, room, &mut balls))?;
         }
@@ -110,13 +116,17 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
             phase::place(setup, &mut domain, &mut balls)?;
         }
     }
-    Ok(Placed { domain, balls, kinds: mixture.into_kinds(), moving: false, cloud })
+    if let Some(all) = interactions::of(&scenario, &kinds, &domain, &balls)?.filter(tangle::is_stricter) {
+        tangle::settle(setup, &all, &domain, &mut balls, f64::INFINITY)?;
+    }
+    Ok(Placed { domain, balls, kinds, moving: false, cloud })
 }
 
 /// This rank's part of what `generate` would give, if that is a lattice that fills the box, or is grown from one.
 pub(super) fn in_place(setup: &mut Setup) -> Result<Option<Placed>> {
     let (scenario, world) = (setup.scenario.clone(), setup.world);
     let is_plain = scenario.input.is_none() && scenario.obstacle.is_empty() && scenario.region.is_none();
+    let is_plain = is_plain && !scenario.has_bonds() && scenario.pair.iter().all(|pair| pair.core() <= 1.0);
     if !is_plain || !matches!(scenario.start, None | Some(Start::Lattice | Start::Fluid | Start::Crystal)) {
         return Ok(None);
     }

@@ -33,6 +33,8 @@ const GROUPS: &[&[Feature]] = &[
     &[("gravity", "gravity = 0.5")],
     &[("andersen", "thermostat = {rate = 0.5}"), ("rescaling", "thermostat = {every = 0.7, temperature = 2}")],
     &[("thermal walls", "wall_temperature.all = 2")],
+    &[("friction", "friction = 0.3; tangential_restitution = 0.4"), ("rough walls", "wall_friction = 0.2")],
+    &[("wells", "well = 1.3"), ("soft cores", "pair = [{core = 0.6, steps = [[0.9, 1], [1.2, -0.5]]}]")],
     &[("attractor", "attractor = {every = 0.45}")],
     &[
         ("obstacle", "obstacle = [{file = 'MESH', fit = 0.5, rotation = 20}]"),
@@ -54,6 +56,9 @@ const CLASHES: &[([&str; 2], &str)] = &[
     (["swap", "restitution"], "`restitution` below 1 needs `collision = elastic`"),
     (["random", "restitution"], "`restitution` below 1 needs `collision = elastic`"),
     (["own rule", "restitution"], "`restitution` below 1 needs `collision = elastic`"),
+    (["swap", "friction"], "need `collision = elastic`"),
+    (["random", "friction"], "need `collision = elastic`"),
+    (["own rule", "friction"], "need `collision = elastic`"),
     (["swap", "masses"], "`collision = swap` needs equal masses"),
     (["periodic", "gravity"], "which is periodic"),
     (["periodic", "thermal walls"], "has no walls"),
@@ -154,6 +159,8 @@ fn check(case: &mut Case) -> Option<u64> {
     let (reference, events) = case.run(&["kind = 'oracle'"]);
     assert!(reference["min_gap"].as_f64().unwrap() > -1e-10 && events.lines().count() > 20, "{}", case.keys);
     let cells = ["cells = 27", "cells = 'adaptive'", "cells = 'shells'"][case.below(3)];
+    let is_plain = !["friction", "rough walls", "wells", "soft cores"].iter().any(|name| case.has(name));
+    let cells = if is_plain { cells } else { "search = 'cells'" };
     let (hostile, again) = (case.hostile(), case.hostile());
     let relay = [&again, "kind = 'oracle'", "kind = 'warp', threads = 2, sectors = 4", "kind = 'serial'"];
     let mut undone = 0;

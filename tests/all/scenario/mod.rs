@@ -7,6 +7,7 @@ mod defaults;
 mod digests;
 mod files;
 mod inputs;
+mod laws;
 mod lines;
 mod refusals;
 mod regrow;

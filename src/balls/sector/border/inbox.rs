@@ -1,7 +1,7 @@
 //! Messages received and not yet applied. They are their balls' events, and an undo puts them back.
 
 use crate::balls::sector::Slot;
-use crate::physics::{Ball, Key};
+use crate::physics::{Ball, Extra, Key};
 use crate::space::Zone;
 use crate::warp::ProcessId;
 use std::collections::VecDeque;
@@ -17,6 +17,7 @@ const SPARE_ROOM: usize = 8;
 pub struct Message {
     pub key: Key,
     pub ball: Ball,
+    pub extra: Option<Extra>,
     pub zone: Zone,
     /// 0 from the ball's owner. A *hit* goes to the owner, from a sector whose own ball has struck its ghost, and has here
     /// the fingerprint of the segment that was struck.
@@ -32,7 +33,7 @@ pub fn fingerprint(ball: &Ball) -> u64 {
         | 1
 }
 
-crate::ranks::wire_fields!(Message { key, ball, zone, struck });
+crate::ranks::wire_fields!(Message { key, ball, extra, zone, struck });
 
 #[derive(Clone, Copy)]
 pub struct Letter {

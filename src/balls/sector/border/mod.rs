@@ -6,6 +6,7 @@ mod zones;
 pub use inbox::{Inbox, Message, fingerprint};
 pub use zones::Zones;
 
+use super::extras::Store;
 use super::history::{BallRecord, Site};
 use super::{Mailer, Slot};
 use crate::physics::{BallId, Key};
@@ -66,29 +67,43 @@ impl Border {
         low.is_owned() || self.blind_owner([low, high]).is_some()
     }
 
+    #[inline(always)]
+    pub fn message<const H: bool>(&self, key: Key, (record, extras): (&BallRecord, &Store<H>), struck: u64) -> Message {
+        let (extra, zone) = (extras.get(&record.ball).copied(), self.zones.of(record.site).zone);
+        Message { key, ball: record.ball, extra, zone, struck }
+    }
+
     /// Sends the state that an owned ball has just taken, coming from the site `old`.
     #[inline(always)]
-    pub fn tell(&self, record: &BallRecord, key: Key, old: Site, informed: ProcessId, out: &mut Mailer) {
-        let zone = self.zones.of(record.site).zone;
+    pub fn tell<const H: bool>(
+        &self,
+        (record, extras): (&BallRecord, &Store<H>),
+        key: Key,
+        old: Site,
+        informed: ProcessId,
+        out: &mut Mailer,
+    ) {
         self.each_to_tell([old, record.site], informed, |to| {
-            out.send(to, key.time(), Message { key, ball: record.ball, zone, struck: 0 });
+            out.send(to, key.time(), self.message(key, (record, extras), 0));
         });
     }
 
     /// Sends what a collision has made of its balls. `struck` is the fingerprint that a ghost among them had.
     #[inline(always)]
-    pub fn tell_collision(&self, [a, b]: [&BallRecord; 2], key: Key, struck: u64, out: &mut Mailer) {
+    pub fn tell_collision<const H: bool>(
+        &self,
+        ([a, b], extras): ([&BallRecord; 2], &Store<H>),
+        key: Key,
+        struck: u64,
+        out: &mut Mailer,
+    ) {
         for (record, other) in [(a, b.site), (b, a.site)] {
             if record.site.is_watched() {
-                self.tell(record, key, record.site, self.zones.of(other).owner, out);
+                self.tell((record, extras), key, record.site, self.zones.of(other).owner, out);
             } else if !record.site.is_owned()
                 && let Some(owner) = self.blind_owner([record.site, other])
             {
-                out.send(
-                    owner,
-                    key.time(),
-                    Message { key, ball: record.ball, zone: self.zones.of(record.site).zone, struck },
-                );
+                out.send(owner, key.time(), self.message(key, (record, extras), struck));
             }
         }
     }

@@ -106,6 +106,13 @@ impl Log {
         (0..self.head.wrapping_sub(first)).map(move |step| first.wrapping_add(step))
     }
 
+    pub fn each_state(&mut self, mut change: impl FnMut(&mut BallRecord)) {
+        for position in self.positions_from(self.tail) {
+            let index = self.index(position);
+            change(&mut self.ring[index].record);
+        }
+    }
+
     /// Leaves a hole.
     pub fn take(&mut self, position: Position) -> Entry {
         let index = self.index(position);

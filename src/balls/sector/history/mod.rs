@@ -1,8 +1,7 @@
 //! Every state that each ball of a sector has had since GVT: the present one, and behind it a chain in the log.
 //!
 //! Invariant: the keys at which a ball's states begin rise strictly, and none is at a time after `clock`. States are made
-//! only by `save` and `set`, and unmade only by `undo`, so data that some laws add to a ball can follow them here, in
-//! arrays of its own. History knows nothing of where balls are.
+//! only by `save` and `set`, and unmade only by `undo`. History knows nothing of where balls are.
 
 mod log;
 mod record;
@@ -62,6 +61,16 @@ impl<const KEPT: bool> History<KEPT> {
     /// States replaced so far.
     pub fn saved(&self) -> u64 {
         self.stamp - self.admitted
+    }
+
+    /// Present and past.
+    pub fn states(&self) -> usize {
+        self.records.len() + self.log.len()
+    }
+
+    pub fn each_state(&mut self, mut change: impl FnMut(&mut BallRecord)) {
+        self.records.iter_mut().for_each(|record| change(&mut record.0));
+        self.log.each_state(change);
     }
 
     pub fn bytes(&self) -> usize {

@@ -73,6 +73,8 @@ pub struct Choice {
     grid: Grid,
     /// Fully grown.
     mean_radius: f64,
+    /// The mean radius of influence.
+    mean_reach: f64,
     balls: usize,
     forced: Option<Search>,
     density: f64,
@@ -83,9 +85,10 @@ pub struct Choice {
 impl Choice {
     pub fn new(dynamics: &Dynamics, grid: &Grid, scales: &Scales, balls: usize, forced: Option<Search>) -> Choice {
         let (domain, mean_radius) = (dynamics.domain, dynamics.fully_grown(scales.radius));
+        let mean_reach = dynamics.influence().radius(mean_radius);
         let density = grid.levels.iter().map(|level| level.density).sum::<f64>().max(f64::MIN_POSITIVE);
         let longest_flight = scales.speed * scales.free_time;
-        Choice { domain, grid: grid.clone(), mean_radius, density, longest_flight, balls, forced }
+        Choice { domain, grid: grid.clone(), mean_radius, mean_reach, density, longest_flight, balls, forced }
     }
 
     /// From kinetic theory, at the density that the grid was fitted to.
@@ -137,7 +140,7 @@ impl Choice {
     }
 
     fn list_volume(&self, thickness: f64) -> f64 {
-        self.domain.ball_volume(2.0 * (self.mean_radius + thickness))
+        self.domain.ball_volume(2.0 * (self.mean_reach + thickness))
     }
 
     /// The faces of the finest cells that a ball crosses in a unit of length.

@@ -66,7 +66,8 @@ impl<I: Isa> Quadratic<I> {
         Quadratic { isa, b, c, discriminant: mul_add(isa, negated(isa, a), c, isa.mul_f32s(b, b)) }
     }
 
-    /// Takes every lane that is within the distance to be closing, as it may be along an axis that was left out.
+    /// Takes every lane that is within the distance to be closing, as it may be along an axis that was left out, or to
+    /// be nearing a step.
     #[inline(always)]
     pub fn closing_if_within(self) -> Self {
         let Quadratic { isa, b, c, discriminant } = self;

@@ -61,6 +61,8 @@ pub struct Gauge {
     pub units: Units,
     growth: Option<Growth>,
     gravity: f64,
+    /// Whether a pair that is within its distance may have an event as it parts.
+    pub is_ranged: bool,
     /// The margins hold while no lane is faster than this, for times strictly nearer the epoch than this.
     pub fastest: f64,
     oldest: f64,
@@ -82,6 +84,7 @@ impl Gauge {
             units,
             growth,
             gravity,
+            is_ranged: dynamics.interactions.is_some(),
             fastest: 0.0,
             oldest: 0.0,
             limits: (0.0, 0.0),

@@ -33,6 +33,7 @@ pub struct Subject {
     /// In any periodic image.
     pub x: Vector,
     pub v: Vector,
+    /// Of its influence.
     pub radius: f64,
     /// Contacts between two ghosts do not count.
     pub is_ghost: bool,
@@ -95,7 +96,8 @@ pub trait Finder {
     /// The ball must just have been published.
     fn scan(&mut self, isa: impl Isa, who: &Subject) -> Scan;
 
-    /// In place of a scan, adds every ball that cannot be ruled out. Returns the wait until the ball leaves its room.
+    /// In place of a scan, adds every ball that cannot be ruled out, and under interactions every ball within range.
+    /// Returns the wait until the ball leaves its room.
     fn suspects(&mut self, isa: impl Isa, who: &Subject, suspects: &mut Vec<Suspect>) -> f64;
 
     /// Straight after either, lists the balls there whose flights have been overwritten at the subject's time or later.

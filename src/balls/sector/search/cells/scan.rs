@@ -223,7 +223,7 @@ impl<const HISTORY: bool> Cells<HISTORY> {
     fn bounds<I: Isa>(&self, isa: I, probe: &Probe, part: usize, row: usize, query: &Query) -> I::u32s {
         let block = &self.lanes.blocks[probe.block as usize];
         let mut quadratic = quadratic::<I, true>(isa, block, part, probe.x, query);
-        if self.held != [1.0; 3] {
+        if self.held != [1.0; 3] || self.gauge.is_ranged {
             quadratic = quadratic.closing_if_within();
         }
         quadratic.bounds(counted::<I, HISTORY>(isa, (block, row, part), query, None))

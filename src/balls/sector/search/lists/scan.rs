@@ -22,15 +22,27 @@ impl<const HISTORY: bool> Lists<HISTORY> {
         if self.acceleration.is_some() || self.gauge.grows() || (HISTORY && who.time < who.clock) {
             let allowance = self.allowance_for(who, mine);
             for (part, entries) in vectors {
-                least.add(self.bounds::<I, 3, true>(isa, mine, allowance, entries, part * I::WIDTH));
+                least.add(self.bounds::<I, 3, true, false>(isa, mine, allowance, entries, part * I::WIDTH));
             }
         } else if self.is_flat {
             for (part, entries) in vectors {
-                least.add(self.bounds::<I, 2, false>(isa, mine, self.steady_allowance(mine), entries, part * I::WIDTH));
+                least.add(self.bounds::<I, 2, false, false>(
+                    isa,
+                    mine,
+                    self.steady_allowance(mine),
+                    entries,
+                    part * I::WIDTH,
+                ));
             }
         } else {
             for (part, entries) in vectors {
-                least.add(self.bounds::<I, 3, false>(isa, mine, self.steady_allowance(mine), entries, part * I::WIDTH));
+                least.add(self.bounds::<I, 3, false, false>(
+                    isa,
+                    mine,
+                    self.steady_allowance(mine),
+                    entries,
+                    part * I::WIDTH,
+                ));
             }
         }
         let [first, second] = least.two();
@@ -44,10 +56,11 @@ impl<const HISTORY: bool> Lists<HISTORY> {
         let (list, mine) = (self.rows.list(who.slot, I::WIDTH), &self.hot[who.slot as usize + 1]);
         let allowance = self.allowance_for(who, mine);
         for entries in list.chunks_exact(I::WIDTH) {
-            each_finite(isa, self.bounds::<I, 3, true>(isa, mine, allowance, entries, 0), |bound| {
+            each_finite(isa, self.bounds::<I, 3, true, true>(isa, mine, allowance, entries, 0), |bound| {
                 suspects.push((self.gauge.time_of(who.time, bound), slot_of(entries[bound.lane()])));
             });
         }
+        self.effort.lanes += if self.gauge.is_ranged { self.rows.len(who.slot) as u64 } else { 0 };
         self.exit(who, mine)
     }
 
@@ -70,9 +83,10 @@ impl<const HISTORY: bool> Lists<HISTORY> {
         self.gauge.allowance(&self.blur, who.radius, self.skin.largest, who.time)
     }
 
-    /// One vector of a list, whose lanes are numbered from `first`. `GENERAL` allows for gravity, growth and the past.
+    /// One vector of a list, whose lanes are numbered from `first`. `GENERAL` allows for gravity, growth and the past,
+    /// and `RANGED` for interactions.
     #[inline(always)]
-    fn bounds<I: Isa, const AXES: usize, const GENERAL: bool>(
+    fn bounds<I: Isa, const AXES: usize, const GENERAL: bool, const RANGED: bool>(
         &self,
         isa: I,
         mine: &Hot,
@@ -99,7 +113,10 @@ impl<const HISTORY: bool> Lists<HISTORY> {
             }
             distance = mul_add(isa, radius, isa.splat_f32s(allowance.swelling), isa.splat_f32s(allowance.radius));
         }
-        let quadratic = Quadratic::new::<AXES>(isa, [r, u], distance, allowance.closing);
+        let mut quadratic = Quadratic::new::<AXES>(isa, [r, u], distance, allowance.closing);
+        if RANGED && self.gauge.is_ranged {
+            quadratic = quadratic.closing_if_within();
+        }
         // A flight from the subject's future is left to `changed`.
         let numbers = numbers(isa, first);
         quadratic.bounds(if HISTORY && GENERAL {

@@ -1,0 +1,174 @@
+//! Places for balls that are bonded, or whose cores are not their radii: random walks, and pushing them apart.
+//!
+//! It runs on one thread in one order, and so gives the same bits everywhere.
+
+use super::context::Setup;
+use super::fit;
+use crate::Result;
+use crate::digits::rounded;
+use crate::error::refuse;
+use crate::physics::vector::{add_scaled, by_axis, dot, square, sub};
+use crate::physics::{Ball, Domain, Interactions, Random, Stream, Vector};
+use crate::space::pairs::{Pairs, Reach};
+use rustc_hash::FxHashMap;
+
+/// A pair is put this share of a contact distance inside its limits, so that the last fault ends after finitely many moves.
+const CLEARANCE: f64 = 0.01;
+/// The sweeps over one list of near pairs, and the lists in a row that may fail to leave fewer faults.
+const SWEEPS: usize = 20;
+const PATIENCE: usize = 40;
+
+/// Whether balls that do not overlap can still be where these interactions forbid.
+pub(super) fn is_stricter(all: &Interactions) -> bool {
+    all.potentials.iter().any(|potential| potential.is_bond || potential.core() > 1.0)
+}
+
+/// Two rows, and the least and the most distance between their balls.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    pub rows: [usize; 2],
+    pub least: f64,
+    pub most: f64,
+}
+
+impl Limit {
+    pub fn distance(&self, domain: &Domain, balls: &[Ball]) -> f64 {
+        square(separation(domain, balls, self.rows)).sqrt()
+    }
+
+    /// How far the pair is outside its limits, or less than 0.
+    pub fn excess(&self, domain: &Domain, balls: &[Ball]) -> f64 {
+        let distance = self.distance(domain, balls);
+        (self.least - distance).max(distance - self.most)
+    }
+}
+
+fn separation(domain: &Domain, balls: &[Ball], [a, b]: [usize; 2]) -> Vector {
+    domain.nearest_separation(balls[a].x, balls[b].x)
+}
+
+fn bonded_rows(all: &Interactions, balls: &[Ball]) -> Vec<[usize; 2]> {
+    let listed = balls.iter().take_while(|_| !all.bonds.is_empty());
+    let rows: FxHashMap<_, _> = listed.enumerate().map(|(row, ball)| (ball.id, row)).collect();
+    all.bonds.pairs().map(|(ids, _)| ids.map(|id| rows[&id])).collect()
+}
+
+fn limit(all: &Interactions, balls: &[Ball], rows: [usize; 2]) -> Limit {
+    let [a, b] = rows.map(|row| &balls[row]);
+    let (potential, radii) = (all.between(a, b), a.radius + b.radius);
+    let most = if potential.is_bond { potential.range() * radii } else { f64::INFINITY };
+    Limit { rows, least: potential.core() * radii, most }
+}
+
+/// Of every bond, and of every other pair that is near its core.
+pub(super) fn limits(all: &Interactions, domain: &Domain, balls: &[Ball]) -> Vec<Limit> {
+    let cores = all.potentials.iter().filter(|potential| !potential.is_bond).map(|potential| potential.core());
+    let near = Pairs::new(domain, balls.len(), |row| (balls[row].x, balls[row].radius))
+        .within(Reach::contacts(1.25 * cores.fold(0.0, f64::max)));
+    let free = near.iter().map(|pair| limit(all, balls, [pair.a, pair.b]));
+    let bonded = bonded_rows(all, balls).into_iter().map(|rows| limit(all, balls, rows));
+    free.filter(|limit| limit.most.is_infinite() && limit.least > 0.0).chain(bonded).collect()
+}
+
+/// Moves a ball to `x`, or as near as the walls allow, unless an obstacle is in the way. Says whether it did.
+fn try_move(setup: &Setup, domain: &Domain, ball: &mut Ball, x: Vector) -> bool {
+    let mut moved = Ball { x, ..*ball };
+    super::input::move_inside(domain, &mut moved);
+    domain.wrap(&mut moved.x, &mut moved.images);
+    let is_allowed = setup.site.as_ref().is_none_or(|site| site.allows(moved.x, ball.radius));
+    *ball = if is_allowed { moved } else { *ball };
+    is_allowed
+}
+
+/// Lays each molecule out as a random walk that does not turn straight back, from a random place.
+pub(super) fn walk(setup: &Setup, all: &Interactions, domain: &Domain, balls: &mut [Ball]) -> Result<()> {
+    const TRIES: usize = 100_000;
+    let mut neighbours = vec![Vec::new(); balls.len()];
+    for [a, b] in bonded_rows(all, balls) {
+        neighbours[a].push(b);
+        neighbours[b].push(a);
+    }
+    let (mut is_placed, mut coming) = (vec![false; balls.len()], std::collections::VecDeque::new());
+    for first in 0..balls.len() {
+        coming.push_back((first, None::<(usize, Vector)>));
+        while let Some((row, from)) = coming.pop_front() {
+            if std::mem::replace(&mut is_placed[row], true) {
+                continue;
+            }
+            let (mut random, mut heading) =
+                (Random::new(setup.scenario.seed(), Stream::Chain, balls[row].id, 0), [0.0; 3]);
+            let is_found = (0..TRIES).any(|attempt| {
+                let x = match from {
+                    None => by_axis(|d| if d < domain.dim { random.uniform() * domain.size[d] } else { 0.0 }),
+                    Some((parent, before)) => {
+                        let Limit { least, most, .. } = limit(all, balls, [row, parent]);
+                        heading = random.direction(domain.dim);
+                        if dot(heading, before) < -0.3 && attempt < 100 {
+                            return false;
+                        }
+                        add_scaled(balls[parent].x, heading, 0.5 * (least + most))
+                    }
+                };
+                let is_inside = |d: usize| (balls[row].radius..=domain.size[d] - balls[row].radius).contains(&x[d]);
+                let is_inside = attempt >= 100 || (0..3).all(|d| !domain.is_walled(d) || is_inside(d));
+                balls[row].images = from.map_or([0; 3], |(parent, _)| balls[parent].images);
+                is_inside && try_move(setup, domain, &mut balls[row], x)
+            });
+            if !is_found {
+                refuse!("the obstacles leave no room for ball {}: give a smaller «radius»", balls[row].id);
+            }
+            coming.extend(neighbours[row].iter().map(|&next| (next, Some((row, heading)))));
+        }
+    }
+    Ok(())
+}
+
+/// Moves the balls of each pair that is outside its limits to within them, again and again. No move goes more than
+/// `clearance` further than it must.
+pub(super) fn settle(
+    setup: &mut Setup,
+    all: &Interactions,
+    domain: &Domain,
+    balls: &mut [Ball],
+    clearance: f64,
+) -> Result<()> {
+    let (mut first, mut fewest, mut idle) = (None, usize::MAX, 0);
+    loop {
+        let limits = limits(all, domain, balls);
+        let faults = limits.iter().filter(|limit| limit.excess(domain, balls) > all.slack / 64.0).count();
+        if faults == 0 {
+            return Ok(());
+        }
+        (fewest, idle) = if faults < fewest { (faults - faults / 100, 0) } else { (fewest, idle + 1) };
+        if idle > PATIENCE {
+            refuse!(
+                "found no places that keep every core and bond, at packing fraction {} in a box of {}: lower «density», give \
+                 bonds more play, or start from a state file",
+                rounded(fit::packing(domain, balls)),
+                fit::sides(domain)
+            );
+        }
+        let done = 1.0 - libm::log(fewest as f64 + 1.0) / libm::log(*first.get_or_insert(faults) as f64 + 1.0);
+        (setup.progress)("parting the balls", done)?;
+        for sweep in 0..SWEEPS {
+            limits.iter().for_each(|limit| mend(setup, domain, balls, limit, (clearance, sweep as u32)));
+        }
+    }
+}
+
+fn mend(setup: &Setup, domain: &Domain, balls: &mut [Ball], limit: &Limit, (clearance, sweep): (f64, u32)) {
+    let (Limit { rows: [a, b], least, most }, mut line) = (*limit, separation(domain, balls, limit.rows));
+    let (squared, room) = (square(line), (CLEARANCE * (balls[a].radius + balls[b].radius)).min(clearance));
+    if (least * least..=most * most).contains(&squared) {
+        return;
+    }
+    let (distance, room) = (squared.sqrt(), room.min(0.25 * (most - least)));
+    line = match distance > 0.0 {
+        true => line.map(|part| part / distance),
+        false => Random::new(setup.scenario.seed(), Stream::Chain, balls[a].id, 1 + sweep).direction(domain.dim),
+    };
+    let change = line.map(|part| 0.5 * part * (distance.clamp(least + room, most - room) - distance));
+    for (row, x) in [(a, add_scaled(balls[a].x, change, 1.0)), (b, sub(balls[b].x, change))] {
+        try_move(setup, domain, &mut balls[row], x);
+    }
+}
