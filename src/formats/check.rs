@@ -22,6 +22,9 @@ impl Frame {
         if self.dim == 2 && vectors.any(|vector| vector[2] != 0.0) {
             return refuse("a frame of disks needs 0 as the third component of every position and velocity");
         }
+        if self.dim == 2 && self.spins.iter().flatten().any(|spin| spin[..2] != [0.0; 2]) {
+            return refuse("a frame of disks needs 0 as the first two components of every spin");
+        }
         frame(self).map_err(|fault| fault.in_file("the frame".as_ref()))
     }
 }
@@ -38,13 +41,16 @@ pub(super) fn frame(frame: &Frame) -> Parsed<()> {
     (0..frame.count()).try_for_each(|row| {
         flaw(frame, row).map_or(Ok(()), |flaw| Err(blame(frame, row, format!("ball {} has {flaw}", frame.id(row)))))
     })?;
+    frame.check_bonds()?;
     distinct_ids(frame)
 }
 
 fn flaw(frame: &Frame, row: usize) -> Option<String> {
     let (position, velocity) = (frame.positions[row], frame.velocity(row));
     let (radius, mass) = (frame.radius(row), frame.mass(row));
-    if !position.iter().all(|x| x.is_finite()) {
+    if !frame.spin(row).iter().all(|rate| rate.is_finite()) {
+        Some(format!("spin {:?}; it must be finite", frame.spin(row)))
+    } else if !position.iter().all(|x| x.is_finite()) {
         Some(format!("position {position:?}; it must be finite"))
     } else if !velocity.iter().all(|v| v.is_finite()) {
         Some(format!("velocity {velocity:?}; it must be finite"))

@@ -1,5 +1,7 @@
 //! One configuration of balls, as a file holds it.
 
+use super::{Bonds, Laws};
+
 /// The most balls that a file may hold. A larger count is refused before anything is allocated.
 pub const MAX_BALLS: usize = 1_000_000_000;
 
@@ -22,6 +24,8 @@ pub struct Frame {
     pub positions: Vec<[f64; 3]>,
     /// The velocities at `time`.
     pub velocities: Option<Vec<[f64; 3]>>,
+    /// Angular velocities, in radians for each unit of time. That of a disk is along z, so only its last component is not 0.
+    pub spins: Option<Vec<[f64; 3]>>,
     /// Radii, also where the file gives diameters.
     pub radii: Option<Vec<f64>>,
     /// Masses, also where the file gives densities.
@@ -32,6 +36,12 @@ pub struct Frame {
     pub species: Option<Species>,
     /// The unwrapped position is `position + image * L`.
     pub images: Option<Vec<[i32; 3]>>,
+    /// The bonds, by type.
+    pub bonds: Vec<Bonds>,
+    /// No format that is written holds them.
+    pub(crate) laws: Laws,
+    /// Why the file's spins could not be used.
+    pub(crate) spin_fault: Option<String>,
     /// How finely the file states its numbers. Writers ignore it.
     pub(crate) precision: Precision,
     /// The line of each ball in a text file, else empty. Writers ignore it.
@@ -105,6 +115,7 @@ impl Frame {
     pub(super) fn is_well_formed(&self) -> bool {
         let lengths = [
             self.velocities.as_ref().map(Vec::len),
+            self.spins.as_ref().map(Vec::len),
             self.radii.as_ref().map(Vec::len),
             self.masses.as_ref().map(Vec::len),
             self.ids.as_ref().map(Vec::len),

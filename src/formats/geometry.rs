@@ -112,6 +112,7 @@ impl Frame {
             ));
         }
         self.dim = 2;
+        self.flatten_spins(2);
         self.positions.iter_mut().chain(&mut self.lengths).for_each(|vector| vector[2] = 0.0);
         self.images.iter_mut().flatten().for_each(|image| image[2] = 0);
         self.periodic.iter_mut().for_each(|periodic| periodic[2] = false);

@@ -48,6 +48,7 @@ pub(super) fn check_holds(format: Format, frame: &Frame) -> Result<()> {
     if !frame.is_well_formed() {
         return Err(Error::output("a frame needs a dim of 2 or 3, and one entry a ball in each of its columns"));
     }
+    frame.check_bonds().map_err(|fault| fault.in_file("the frame".as_ref()))?;
     let obstacle = match format {
         Format::Algs4 if frame.dim == 3 => "holds only disks, and this state is 3-D",
         Format::Gsd if !gsd::fits_single_precision(frame) => "holds float32, and this state is beyond its range",
@@ -75,6 +76,11 @@ fn dropped(format: Format, frame: &Frame) -> Vec<&'static str> {
     };
     present([
         (is_sph && frame.velocities.is_some(), "velocities"),
+        (bare && frame.spins.is_some(), "spins"),
+        (!frame.bonds.is_empty() && !matches!(format, Format::Gsd | Format::LammpsData), "bonds"),
+        (!frame.laws.potentials.is_empty(), "potentials"),
+        (frame.laws.restitution.or(frame.laws.tangential_restitution).is_some(), "coefficients of restitution"),
+        (frame.laws.thermostat.is_some(), "the thermostat"),
         (is_sph && frame.masses.iter().flatten().any(|&mass| mass != DEFAULT_MASS), "masses"),
         (is_sph && has_axis(false), "walls (it is read as periodic)"),
         (is_algs4 && has_axis(true), "periodic boundaries (it is read as walled)"),

@@ -17,6 +17,7 @@ mod vtk;
 mod xyz;
 mod xyzd;
 
+mod bonds;
 mod check;
 mod compression;
 mod detect;
@@ -24,11 +25,13 @@ mod fault;
 mod format;
 mod frame;
 mod geometry;
+mod laws;
 mod losses;
 mod read;
 mod roster;
 mod source;
 mod species;
+mod spins;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -36,6 +39,7 @@ mod trajectory;
 mod twins;
 mod write;
 
+pub use bonds::Bonds;
 pub use format::Format;
 pub use frame::{Frame, Species};
 pub use losses::losses;
@@ -43,6 +47,7 @@ pub use read::{ReadOptions, read, read_all};
 pub use write::write;
 
 pub(crate) use frame::Part;
+pub(crate) use laws::{Laws, Steps};
 pub(crate) use losses::{filled_in, lost_images};
 pub(crate) use read::{lists_sizes, read_all_named, read_named, read_sizes};
 pub(crate) use species::MAX_NAME;

@@ -32,3 +32,4 @@ pub use top::{CollisionKind, Scenario, VERSION};
 pub use values::{Boundary, Bytes, Cells, Parts, PerAxis, Seconds};
 
 pub(crate) use file::{as_table, parse_toml, read_text};
+pub(crate) use pairs::MAX_RANGE;

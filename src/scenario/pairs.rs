@@ -106,7 +106,7 @@ impl Scenario {
         keys.into_iter().find_map(|(key, is_given)| is_given.then_some(key))
     }
 
-    pub(super) fn check_pairs(&self) -> Result<()> {
+    pub(crate) fn check_pairs(&self) -> Result<()> {
         if let Some(key) =
             self.exact_law().filter(|_| self.engine.studies_cells() || self.engine.name() == EngineName::Stepped)
         {

@@ -1,5 +1,6 @@
 //! What the steps of a set-up share.
 
+use super::input::Brought;
 use super::obstacles::Site;
 use crate::Result;
 use crate::physics::{Ball, Domain};
@@ -20,6 +21,7 @@ pub(super) struct Setup<'a> {
     pub progress: Progress<'a>,
     /// The obstacles, once there is a box to put them in.
     pub site: Option<Site>,
+    pub brought: Brought,
 }
 
 /// Balls in their places, with no overlaps.

@@ -52,6 +52,7 @@ fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Resul
         warnings: Vec::new(),
         progress,
         site: None,
+        brought: Default::default(),
     };
     if setup.scenario.time.is_some() {
         check_warmup(&setup.scenario)?;
@@ -61,7 +62,7 @@ fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Resul
 
 fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepared> {
     let Placed { domain, mut balls, kinds, moving, cloud } = placed;
-    let Setup { scenario: mut resolved, world, mut notes, warnings, site, .. } = setup;
+    let Setup { scenario: mut resolved, world, mut notes, warnings, site, brought, .. } = setup;
     notes.extend(outranked(scenario, &kinds));
     mixture::weigh(&mut balls, &kinds, |radius| domain.ball_volume(radius));
     if !moving {
@@ -81,6 +82,7 @@ fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepare
     if !moving && state.dynamics.has_spin() {
         velocities::draw_spins(&resolved, &kinds, &mut state);
     }
+    notes.extend(brought.hand_over(&mut resolved, &mut state)?);
     let state = laws::impose(&mut resolved, state)?;
     if resolved.start == Some(Start::Jammed) {
         notes.push(time_jammed_run(&mut resolved, &state));

@@ -99,7 +99,11 @@ impl Parser {
 
     fn complete(&mut self, mut element: Element) -> Parsed<Element> {
         while let Some(Tag::Open(child)) = self.next_tag()? {
-            element.children.push(self.complete(child)?);
+            let child = self.complete(child)?;
+            // It lists every pair that is inside a well, which their distances tell as well.
+            if !element.name.eq_ignore_ascii_case("CaptureMap") {
+                element.children.push(child);
+            }
         }
         Ok(element)
     }

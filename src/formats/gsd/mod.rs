@@ -5,6 +5,7 @@
 
 mod container;
 mod read;
+mod spin;
 mod write;
 
 pub(super) use container::MAGIC;

@@ -7,12 +7,13 @@
 use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 
 use super::container::{ENTRY_BYTES, Entry, HEADER_BYTES, MAGIC, NAME_BYTES, kind};
+use super::spin::{self, ANGMOM, INERTIA};
 use super::{EXACT_BOX, IDS, PERIODIC, TIME};
-use crate::formats::Frame;
 use crate::formats::species::Labels;
+use crate::formats::{Bonds, Frame};
 
 /// Every chunk that is ever written, in the order in which a frame's entries must stand.
-const NAMES: [&str; 15] = [
+const NAMES: [&str; 21] = [
     "configuration/step",
     "configuration/dimensions",
     "configuration/box",
@@ -28,7 +29,15 @@ const NAMES: [&str; 15] = [
     EXACT_BOX,
     PERIODIC,
     IDS,
+    ANGMOM,
+    INERTIA,
+    "bonds/N",
+    "bonds/types",
+    "bonds/typeid",
+    "bonds/group",
 ];
+/// A file lists only so many of the names, until a frame has spins or bonds.
+const PLAIN_NAMES: usize = 15;
 const NAME_BLOCKS: u64 = 16;
 const FIRST_INDEX_ENTRIES: u64 = 128;
 
@@ -54,7 +63,7 @@ impl Index {
         let mut bytes = MAGIC.to_vec();
         bytes.extend([location, index.allocated, HEADER_BYTES, NAME_BLOCKS].map(u64::to_le_bytes).as_flattened());
         bytes.extend([0x0001_0004_u32, 0x0002_0000].map(u32::to_le_bytes).as_flattened());
-        let names = NAMES.join("\0");
+        let names = NAMES[..PLAIN_NAMES].join("\0");
         for (text, end) in [("warpball", 112), ("hoomd", HEADER_BYTES), (&names, index.slot(index.allocated))] {
             bytes.extend(text.as_bytes());
             bytes.resize(end as usize, 0);
@@ -69,15 +78,23 @@ impl Index {
     pub fn append(&mut self, file: &mut (impl Read + Write + Seek), frame: &Frame, number: u64) -> io::Result<()> {
         let mut arrays = arrays(&frame.enclosed(), number);
         // Readers take a missing chunk from frame 0, so one that is there is overridden with the schema's default.
-        for entry in self.first_frame(file)?.into_iter().filter(|entry| entry.rows == frame.span().1 as u64) {
-            if let Some(missing @ None) = arrays.get_mut(usize::from(entry.name)) {
+        for entry in self.first_frame(file)? {
+            let Some(missing @ None) = arrays.get_mut(usize::from(entry.name)) else { continue };
+            if NAMES[usize::from(entry.name)] == "bonds/N" {
+                *missing = Some(unsigned([0]));
+            } else if is_column(entry.name) && entry.rows == frame.span().1 as u64 {
                 *missing = Some(default_column(entry, frame.count()));
             }
         }
-        if frame.is_first_part() && self.used + arrays.len() as u64 > self.allocated {
+        let named = if arrays[PLAIN_NAMES..].iter().any(Option::is_some) { NAMES.len() } else { PLAIN_NAMES };
+        if named > PLAIN_NAMES {
+            file.seek(SeekFrom::Start(HEADER_BYTES))?;
+            file.write_all(NAMES.join("\0").as_bytes())?;
+        }
+        if frame.is_first_part() && self.used + named as u64 > self.allocated {
             self.grow(file)?;
         }
-        // A part fills its stretch of every column. The ids come last, so the file ends with those written so far.
+        // A part fills its stretch of every column. A column comes last, so the file ends with its rows written so far.
         let [before, total, count] = [frame.span().0, frame.span().1, frame.count()].map(|balls| balls as u64);
         let present = || (0..).zip(&arrays).filter_map(|(name, array)| Some((name, array.as_ref()?)));
         let scaled = |name: u16, amount: u64, balls: u64| is_column(name).then(|| amount / count.max(1) * balls);
@@ -85,7 +102,9 @@ impl Index {
             |name, array: &Array| scaled(name, array.bytes.len() as u64, total).unwrap_or(array.bytes.len() as u64);
         let mut location = file.seek(SeekFrom::End(0))?;
         if before > 0 {
-            location -= present().map(|(name, array)| size(name, array)).sum::<u64>() - 4 * (total - before);
+            let unwritten =
+                present().last().and_then(|(name, last)| scaled(name, last.bytes.len() as u64, total - before));
+            location -= present().map(|(name, array)| size(name, array)).sum::<u64>() - unwritten.unwrap_or(0);
         }
         let mut entries = Vec::new();
         for (name, array @ &Array { kind, rows, columns, ref bytes }) in present() {
@@ -153,7 +172,11 @@ pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame) -> io::Resul
 pub(in crate::formats) fn fits_single_precision(frame: &Frame) -> bool {
     let vectors = frame.positions.iter().chain(frame.velocities.iter().flatten()).flatten();
     let mut sizes = frame.radii.iter().chain(&frame.masses).flatten().chain(frame.lengths.iter().flatten());
-    vectors.copied().all(|value| (value as f32).is_finite())
+    let turning = 0..frame.spins.as_ref().map_or(0, Vec::len);
+    let mut moments = turning.clone().flat_map(|row| spin::inertia(frame, row));
+    moments.all(|moment| moment == 0.0 || (moment as f32).is_normal())
+        && turning.flat_map(|row| spin::angmom(frame, row)).all(|part| (part as f32).is_finite())
+        && vectors.copied().all(|value| (value as f32).is_finite())
         && sizes.all(|&size| size == 0.0 || ((2.0 * size) as f32).is_normal())
 }
 
@@ -177,10 +200,17 @@ fn unsigned(values: impl IntoIterator<Item = u32>) -> Array {
     array(kind::U32, 1, values.into_iter().map(u32::to_le_bytes))
 }
 
+/// A row for each, filled up with zeros.
+fn strings(names: &[String]) -> Array {
+    let width = names.iter().map(String::len).max().unwrap_or(0) + 1;
+    let padded = names.iter().flat_map(|name| name.bytes().chain(std::iter::repeat(0)).take(width));
+    array(kind::I8, width as u32, padded.map(|byte| [byte]))
+}
+
 /// A column like that of `entry`, of the schema's default: 1 for a mass or a diameter, and otherwise 0.
 fn default_column(entry: Entry, count: usize) -> Array {
     let is_size = matches!(NAMES[usize::from(entry.name)], "particles/mass" | "particles/diameter");
-    let columns = entry.columns.clamp(1, 3);
+    let columns = entry.columns.clamp(1, 4);
     array(entry.kind, columns, std::iter::repeat_n(f32::from(is_size).to_le_bytes(), count * columns as usize))
 }
 
@@ -193,8 +223,10 @@ fn arrays(frame: &Frame, step: u64) -> [Option<Array>; NAMES.len()] {
         |name| !name.contains('\0'),
         |index| if index == 0 { "A".into() } else { format!("A{index}") },
     );
-    let width = labels.names.iter().map(String::len).max().unwrap_or(0) + 1;
-    let padded = labels.names.iter().flat_map(|name| name.bytes().chain(std::iter::repeat(0)).take(width));
+    let turning = frame.spins.as_ref().map(|spins| 0..spins.len());
+    let label =
+        |(bonds, number): (&Bonds, usize)| bonds.label(|name| !name.contains('\0')).unwrap_or(number.to_string());
+    let (bond_types, has_bonds) = (frame.bonds.iter().zip(1..).map(label).collect::<Vec<_>>(), frame.bond_count() > 0);
     let (positions, images) = centred(frame, lengths, periodic);
     let has_images = frame.images.is_some() || images.iter().any(|image| *image != [0; 3]);
     [
@@ -202,7 +234,7 @@ fn arrays(frame: &Frame, step: u64) -> [Option<Array>; NAMES.len()] {
         Some(array(kind::U8, 1, [[frame.dim as u8]])),
         Some(floats(1, lengths.into_iter().chain([0.0; 3]))),
         Some(unsigned([frame.span().1 as u32])),
-        Some(array(kind::I8, width as u32, padded.map(|byte| [byte]))),
+        Some(strings(&labels.names)),
         frame.species.as_ref().map(|species| unsigned(species.index.iter().copied())),
         frame.masses.as_ref().map(|masses| floats(1, masses.iter().copied())),
         frame.radii.as_ref().map(|radii| floats(1, radii.iter().map(|radius| 2.0 * radius))),
@@ -214,6 +246,12 @@ fn arrays(frame: &Frame, step: u64) -> [Option<Array>; NAMES.len()] {
         Some(array(kind::F64, 1, lengths.map(f64::to_le_bytes))),
         Some(array(kind::U8, 1, periodic.map(|flag| [u8::from(flag)]))),
         Some(unsigned((0..frame.count()).map(|ball| frame.id(ball)))),
+        turning.clone().map(|rows| floats(4, rows.flat_map(|row| spin::angmom(frame, row)))),
+        turning.map(|rows| floats(3, rows.flat_map(|row| spin::inertia(frame, row)))),
+        has_bonds.then(|| unsigned([frame.bond_count() as u32])),
+        has_bonds.then(|| strings(&bond_types)),
+        has_bonds.then(|| unsigned(frame.each_bond().map(|(kind, _)| kind as u32))),
+        has_bonds.then(|| array(kind::U32, 2, frame.each_bond().flat_map(|(_, pair)| pair.map(u32::to_le_bytes)))),
     ]
 }
 

@@ -90,6 +90,14 @@ impl Resting for RestingBalls {
         if scenario.output.log.is_some() && !self.books.keeps_log {
             return Err(Error::setting("«output.log» cannot be added to a run that began without one: leave it out"));
         }
+        // The scenario does not list the bonds of a state file.
+        if self.state.dynamics.has_extras()
+            && (scenario.engine.studies_cells() || scenario.engine.name() == EngineName::Stepped)
+        {
+            return Err(Error::setting(
+                "bonds do not work with «engine.cells» or «engine.kind=stepped»: leave that out",
+            ));
+        }
         if self.state.world.is_root() {
             notes.extend(output::losses(&scenario.output, &self.state, &self.books.species)?);
         }

@@ -1,13 +1,13 @@
 //! A state as a file holds it.
 
 use crate::Result;
-use crate::formats::{Frame, Part, Species};
-use crate::physics::Ball;
+use crate::formats::{Bonds, Frame, Part, Species};
+use crate::physics::{Ball, BallId, Interactions};
 use crate::state::{Balls, State};
 use std::iter::{from_fn, once};
 
-/// Calls `write` on the root with the frame of all ranks' balls: in parts if `in_parts` and there are several ranks, and
-/// otherwise whole. It is collective.
+/// Calls `write` on the root with the frame of all ranks' balls: in parts if `in_parts`, there are several ranks and
+/// nothing is bonded, and otherwise whole. It is collective.
 pub fn write_frame(
     state: State,
     time: f64,
@@ -26,6 +26,7 @@ pub fn write_frame(
         has_images: state.world.any(state.balls.iter().any(|ball| state.present(ball).images != [0; 3])),
     };
     let whole = State { extras: state.extras_at_root(), ..state.with_balls(Vec::new()) };
+    let in_parts = in_parts && state.dynamics.interactions.iter().all(|all| all.bonds.is_empty());
     let frame = |balls: Vec<Ball>| frame_of(whole.with_balls(balls), time, species_names);
     state.in_order(|balls| {
         let parts = from_fn(|| balls.more().map(<[Ball]>::to_vec));
@@ -60,6 +61,8 @@ pub fn frame_of(mut state: State, time: f64, species_names: &[String]) -> Frame 
         }
         balls.shrink_to_fit();
     }
+    let spins = state.dynamics.has_spin().then(|| ids.iter().map(|&id| state.extras.of(id).spin).collect());
+    let bonds = state.dynamics.interactions.as_ref().map_or(Vec::new(), |all| bonds_of(all, &ids));
     // A lone species with the default name tells nothing, and would cost every file a column.
     let has_species = !species_names.is_empty() && species_names != ["A"];
     Frame {
@@ -69,6 +72,8 @@ pub fn frame_of(mut state: State, time: f64, species_names: &[String]) -> Frame 
         time: Some(time),
         positions,
         velocities: Some(velocities),
+        spins,
+        bonds,
         radii: Some(radii),
         masses: Some(masses),
         ids: Some(ids),
@@ -76,4 +81,18 @@ pub fn frame_of(mut state: State, time: f64, species_names: &[String]) -> Frame 
         images: Some(images),
         ..Frame::default()
     }
+}
+
+/// The bonds between these balls, which are in order. A type stays listed even if its balls are gone, or on other ranks.
+fn bonds_of(all: &Interactions, ids: &[BallId]) -> Vec<Bonds> {
+    let mut by_kind = vec![None::<Bonds>; all.potentials.len()];
+    for (pair, kind) in all.bonds.pairs() {
+        let potential = &all.potentials[usize::from(kind)];
+        let length = Some([potential.core(), potential.range()]);
+        let bonds = by_kind[usize::from(kind)].get_or_insert_with(|| Bonds { length, ..Bonds::default() });
+        if let [Ok(a), Ok(b)] = pair.map(|id| ids.binary_search(&id)) {
+            bonds.pairs.push([a as u32, b as u32]);
+        }
+    }
+    by_kind.into_iter().flatten().collect()
 }

@@ -1,5 +1,6 @@
 //! Admits the balls of a state file, filling in what the file does not say.
 
+mod brought;
 mod enclose;
 mod limits;
 mod overlaps;
@@ -7,6 +8,7 @@ mod plane;
 mod relax;
 pub(super) mod sizes;
 
+pub(super) use brought::Brought;
 pub(super) use overlaps::move_inside;
 
 use super::context::{Placed, Setup};
@@ -37,6 +39,7 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
     let kinds = kinds(&setup.scenario, &frame)?;
     plane::choose_dimensions(setup, &mut frame)?;
     setup.scenario.check_dimensions(frame.dim)?;
+    brought::adopt(setup, &mut frame)?;
     let mut balls = balls(setup, &frame, &kinds);
     let moving = keeps_velocities(setup, &frame);
     let sized = frame.radii.is_some() || setup.scenario.states_radius();
@@ -146,10 +149,13 @@ fn balls(setup: &mut Setup, frame: &Frame, kinds: &[Species]) -> Vec<Ball> {
     (0..frame.count()).into_par_iter().with_min_len(super::GRAIN).map(ball).collect()
 }
 
+fn asks_for_motion(scenario: &Scenario) -> bool {
+    scenario.temperature.or(scenario.speed).is_some()
+        || scenario.species.iter().any(|species| species.temperature.is_some())
+}
+
 fn keeps_velocities(setup: &mut Setup, frame: &Frame) -> bool {
-    let scenario = &setup.scenario;
-    let asked = scenario.temperature.or(scenario.speed).is_some()
-        || scenario.species.iter().any(|species| species.temperature.is_some());
+    let asked = asks_for_motion(&setup.scenario);
     match (frame.velocities.is_some(), asked) {
         (true, true) => setup.notes.push("the file's velocities are replaced by drawn ones".into()),
         (false, false) => setup.notes.push("the file has no velocities, so they are drawn at kT = 1".into()),

@@ -37,6 +37,7 @@ pub(super) fn choose_dimensions(setup: &mut Setup, frame: &mut Frame) -> Result<
     if stated == Some(2) || (stated.is_none() && confined) {
         let kept = [usize::from(normal == 0), 1 + usize::from(normal < 2)];
         flatten(frame, kept);
+        frame.flatten_spins(normal);
         let [x, y] = kept.map(|d| AXES[d]);
         setup
             .notes
