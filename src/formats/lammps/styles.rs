@@ -19,7 +19,7 @@ fn titles(style: &[&str]) -> Option<String> {
     };
     match style {
         ["hybrid", parts @ ..] => {
-            let parts = parts.iter().map_while(own).collect::<Vec<_>>().join(" ");
+            let parts = parts.iter().map(own).collect::<Option<Vec<_>>>()?.join(" ");
             // A column that two of the styles have stands once.
             let mut titles = vec!["type", "x", "y", "z"];
             parts.split_whitespace().for_each(|title| titles.extend((!titles.contains(&title)).then_some(title)));
