@@ -72,6 +72,7 @@ def check_balls(path: Path, rows: Rows, time: float, box: list[float]) -> None:
     assert_array_equal(values(data.GetPoints().GetData()), vectors(""))
     assert_array_equal(values(each.GetArray("velocity")), vectors("v"))
     assert_array_equal(values(each.GetArray("image")), vectors("image_"))
+    assert_array_equal(values(each.GetArray("angular_velocity")), vectors("w"))
     for name in ["radius", "mass", "id"]:
         assert_array_equal(values(each.GetArray(name)), [float(row[name]) for row in rows])
     names = whole.GetAbstractArray("species_names")
@@ -85,7 +86,7 @@ def check_balls(path: Path, rows: Rows, time: float, box: list[float]) -> None:
 
 def check_vtk(warpball: Warpball, dim: int) -> None:
     boundary = ",".join(["periodic", "wall", "wall"][:dim])
-    run = f"run mixture.toml --dim {dim} --boundary {boundary} --every 0.25 --force"
+    run = f"run mixture.toml --dim {dim} --boundary {boundary} --friction 0.1 --every 0.25 --force"
     box = warpball(f"{run} --time 2 --output end.csv --trajectory all.csv")["box"][:dim]
     warpball(f"{run} --time 2 --output end.vtk")
     warpball(f"{run} --time 1.1 --trajectory all.pvd --checkpoint vtk{dim}")

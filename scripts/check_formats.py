@@ -25,6 +25,8 @@ SPECIES = ["sand", "gravel"]
 # The side of each frame's box, and the type and unwrapped x of its balls.
 VARYING = [(10, [("1", 12), ("2", 6)]), (9, [("1", 8), ("1", 5)]), (8, [("3", -1)]), (10, [("2", 1), ("3", 25)])]
 
+CHAINS = [[bead, bead + 1] for bead in range(12) if bead % 4 != 3]
+
 
 @dataclass
 class Balls:
@@ -88,6 +90,23 @@ class Bench:
     def written(self, extension: str) -> str:
         self.warpball("convert", "known.csv", f"ours.{extension}", "--force")
         return str(self.folder / f"ours.{extension}")
+
+    def rough_chains(self, extension: str) -> str:
+        """Twelve spinning beads in three chains, bonded from 0.8 to 1.25. The same state is in chains.csv."""
+        keys = f"--dim {self.balls.dim} --balls 12 --box 9 --radius 0.75 --mass 3 --friction 0.5 --time 2 --force"
+        for name in ["chains.csv", f"chains.{extension}"]:
+            self.warpball("run", *keys.split(), "--chain", "4", "--bond-length", "0.8,1.25", "--output", name)
+        return str(self.folder / f"chains.{extension}")
+
+    def spins(self, name: str) -> Floats:
+        self.warpball("convert", name, "spins.csv", "--force")
+        return self.columns("spins.csv", "wx", "wy", "wz")
+
+    def bonds(self, name: str) -> list[list[int]]:
+        """The rows of each bond's balls, in order, as a run from this file has them."""
+        self.warpball("run", name, "--time", "0.5", "--output", "bonds.data", "--force")
+        lines = (self.folder / "bonds.data").read_text().split("\nBonds\n")[1].strip().splitlines()
+        return sorted(sorted(int(atom) - 1 for atom in line.split()[2:]) for line in lines)
 
     def trajectory(self, extension: str) -> str:
         """41 frames of a run, enough to make a GSD index grow. The last is also in end.csv."""
@@ -169,6 +188,7 @@ def check_ase(bench: Bench) -> None:
     assert_allclose(found, np.hstack([doubled.positions, doubled.get_velocities()]), rtol=0, atol=1e-7)
 
     check_ase_elements(bench)
+    check_ase_chains(bench)
     frames = ase_io.read(bench.varying("xyz"), ":")
     varied = [(f.cell[0, 0], list(zip(f.arrays["species_name"], f.positions[:, 0], strict=True))) for f in frames]
     assert_equal(varied, VARYING)
@@ -194,6 +214,48 @@ def check_ase_elements(bench: Bench) -> None:
     made = replace(bench.balls, positions=positions, velocities=velocities, radii=radii, masses=atoms.get_masses())
     bench.check_read("elements.xyz", 1e-7, made)
     bench.check_species(symbols)
+
+
+def check_ase_chains(bench: Bench) -> None:
+    """ASE carries spins along in XYZ, and writes the bonds of a data file."""
+    ase_io = import_module("ase.io")
+    atoms = ase_io.read(bench.rough_chains("xyz"))
+    spins = bench.columns("chains.csv", "wx", "wy", "wz")
+    assert_array_equal(atoms.arrays["angular_velocity"], spins)
+    ase_io.write(bench.folder / "turning.xyz", atoms[::-1])
+    assert_allclose(bench.spins("turning.xyz"), spins[::-1], rtol=0, atol=1e-8)
+
+    places = [[2 + bead % 4, 2 + 2 * (bead // 4), 2] for bead in range(12)]
+    rods = import_module("ase").Atoms("C12", positions=places, cell=[9, 9, 9], pbc=True)
+    rods.new_array("bonds", np.array([f"{bead + 1}(1)" if bead % 4 != 3 else "_" for bead in range(12)]))
+    ase_io.write(bench.folder / "rods.data", rods, format="lammps-data", atom_style="full", bonds=True, masses=True)
+    assert_equal(bench.bonds("rods.data"), CHAINS)
+
+
+def check_gsd_chains(bench: Bench) -> None:
+    """Bonds and spins, also once the balls' own axes are turned."""
+    hoomd, dim = import_module("gsd.hoomd"), bench.balls.dim
+    with hoomd.open(bench.rough_chains("gsd")) as file:
+        (frame,) = file
+    spins, particles = bench.columns("chains.csv", "wx", "wy", "wz"), frame.particles
+    moments = 3 * 0.75**2 * np.array([0.4, 0.4, 0.4] if dim == 3 else [0, 0, 0.5])
+    assert_allclose(particles.moment_inertia, np.tile(moments, (12, 1)), rtol=SINGLE)
+    assert_array_equal(particles.orientation, np.tile([1, 0, 0, 0], (12, 1)))
+    assert_allclose(particles.angmom, np.column_stack([np.zeros(12), 2 * moments * spins]), rtol=SINGLE)
+    assert_equal((frame.bonds.types, frame.bonds.group.tolist()), (["length_0.8_1.25"], CHAINS))
+
+    # The momentum 2 q (0, L) has L along a ball's own axes, and so is 2 (0, L) q with L along those of the box.
+    turns = np.random.default_rng(1).normal(size=(12, 4)) * ([1, 1, 1, 1] if dim == 3 else [1, 0, 0, 1])
+    turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+    momenta, real, axes = moments * spins, turns[:, :1], turns[:, 1:]
+    particles.orientation = turns
+    particles.angmom = 2 * np.column_stack([-(momenta * axes).sum(axis=1), real * momenta + np.cross(momenta, axes)])
+    frame.bonds.N, frame.bonds.group, frame.bonds.typeid = 8, frame.bonds.group[1:], frame.bonds.typeid[1:]
+    with hoomd.open(bench.folder / "turned.gsd", "w") as file:
+        file.append(frame)
+        file.append(frame)
+    assert_allclose(bench.spins("turned.gsd"), spins, rtol=0, atol=20 * SINGLE)
+    assert_equal(bench.bonds("turned.gsd"), CHAINS[1:])
 
 
 def check_gsd(bench: Bench) -> None:
@@ -232,6 +294,7 @@ def check_gsd(bench: Bench) -> None:
     bench.check_read("edited.gsd", 20 * SINGLE, edited)
 
     check_gsd_shapes(bench)
+    check_gsd_chains(bench)
     with hoomd.open(bench.varying("gsd")) as file:
         for frame, expected in zip(file, VARYING, strict=True):
             side, particles = frame.configuration.box[0], frame.particles

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from check_formats import SINGLE, VARYING, Bench, check_noted, main
+from check_formats import CHAINS, SINGLE, VARYING, Bench, check_noted, main
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 
@@ -124,6 +124,24 @@ def check_lammps(bench: Bench) -> None:
         lammps.command(f"change_box all boundary {boundary}")
         bench.check_read(dump(f"id type x y z {rest}"), 1e-4, edited)
     check_lammps_own(bench, lammps)
+    check_lammps_chains(bench, lammps)
+
+
+def check_lammps_chains(bench: Bench, lammps: Any) -> None:
+    """Spinning beads with bonds, as LAMMPS takes them and writes them back."""
+    style = [f"dimension {bench.balls.dim}", "atom_style hybrid sphere bond", "bond_style zero"]
+    lammps.commands_list(["clear", *style, f'read_data "{bench.rough_chains("data")}"', "bond_coeff *"])
+    spins = bench.columns("chains.csv", "wx", "wy", "wz")
+    assert_array_equal(lammps.numpy.extract_atom("omega")[:12], spins)
+    assert_allclose(lammps.numpy.extract_atom("rmass")[:12], 3, rtol=1e-15)
+    assert_array_equal(lammps.numpy.extract_atom("molecule")[:12], np.arange(12) // 4 + 1)
+    assert_equal(sorted((lammps.numpy.gather_bonds()[:, 1:] - 1).tolist()), CHAINS)
+    lammps.command(f'write_data "{bench.folder / "beads.data"}"')
+    columns = "id x y z radius omegax omegay omegaz"
+    lammps.command(f'write_dump all custom "{bench.folder / "beads.dump"}" {columns} modify sort id')
+    assert_array_equal(bench.spins("beads.data"), spins)
+    assert_allclose(bench.spins("beads.dump"), spins, rtol=1e-5)
+    assert_equal(bench.bonds("beads.data"), CHAINS)
 
 
 def check_lammps_own(bench: Bench, lammps: Any) -> None:
