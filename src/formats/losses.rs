@@ -112,7 +112,10 @@ fn changed(format: Format, frame: &Frame) -> Vec<String> {
         ),
         (needs_radii && frame.radii.is_none(), format!("needs radii: {DEFAULT_RADIUS} is written")),
         ((is_algs4 || is_data) && frame.masses.is_none(), format!("needs masses: {DEFAULT_MASS} is written")),
-        (is_algs4 && frame.velocities.is_none(), "needs velocities: 0 is written".into()),
+        (
+            (is_algs4 || (is_data && frame.spins.is_some())) && frame.velocities.is_none(),
+            "needs velocities: 0 is written".into(),
+        ),
         (unit != 1.0, format!("has a unit box: lengths and velocities are divided by {unit}")),
         (is_data && !data::keeps_masses(frame), "holds densities: some masses change in their last bit".into()),
         (is_lammps && lammps::overflows_ids(frame), "gets ids above 2147483647, which LAMMPS refuses".into()),

@@ -33,6 +33,11 @@ impl Frame {
         self.spins.as_ref().map_or([0.0; 3], |spins| spins[row])
     }
 
+    /// Disks turn about the last axis alone.
+    pub(super) fn first_spin_axis(&self) -> usize {
+        if self.dim == 2 { 2 } else { 0 }
+    }
+
     pub(crate) fn has_spin(&self) -> bool {
         self.spins.iter().flatten().any(|spin| *spin != [0.0; 3])
     }

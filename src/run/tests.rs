@@ -99,6 +99,15 @@ fn a_frame_written_in_parts_has_the_bytes_of_one_written_whole() {
 }
 
 #[test]
+fn spins_and_bonds_are_written_and_read_alike_on_ranks() {
+    let rough = "balls = 40000\ndim = 2\ndensity = 0.3\nfriction = 0.5\ntime = 0.002\noutput = { every = 0.002 }";
+    assert_serial_results(rough, &[("trajectory", "a.gsd"), ("state", "b.csv")], on(3, 1));
+    let input = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/formats/chain.xml");
+    let bonded = format!("input = {input:?}\nfriction = 0.5\ntime = 4\noutput = {{ every = 2 }}");
+    assert_serial_results(&bonded, &[("trajectory", "a.gsd"), ("state", "b.data")], on(3, 1));
+}
+
+#[test]
 fn decisions_are_made_alike_on_ranks() {
     let decisions = "decision = [
         { time = 0.1, action = 'remove', position = [5, 5, 5], within = 3 },

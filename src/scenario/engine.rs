@@ -145,7 +145,7 @@ impl Engine {
         if is_study && self.kind.is_none() { EngineName::Serial } else { self.kind() }
     }
 
-    fn studies_cells(&self) -> bool {
+    pub(crate) fn studies_cells(&self) -> bool {
         self.cells() != Cells::Auto
     }
 

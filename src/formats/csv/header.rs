@@ -210,6 +210,7 @@ impl Header {
             return Err(Fault::new(format!("rigid bodies need one system of units; convert {}", title.with_unit())));
         }
         (table.open_ended, table.factors) = (self.open_ended, self.scales.factors.clone());
+        table.convert_spins(|at| self.scales.of_spin(&self.titles[at].unit));
         Ok(table)
     }
 }

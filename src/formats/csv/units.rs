@@ -199,6 +199,26 @@ impl Scales {
         let (kind, (base, _)) = (0..3).zip(parts(unit, dimension)?).find_map(|(kind, part)| Some((kind, part?)))?;
         self.system[kind].as_ref().map_or(base.is_known().then_some(1.0), |(target, _)| base.over(target))
     }
+
+    /// What turns an angular velocity into radians for each unit of time. It does not set that unit, as only friction needs it.
+    pub fn of_spin(&self, unit: &str) -> Option<f64> {
+        let unit = if unit.eq_ignore_ascii_case("rpm") { "rev/min" } else { unit.trim_start_matches('1') };
+        let (angle, time) = match &factors(unit)?[..] {
+            [] => return Some(1.0),
+            [(time, -1)] => (1.0, time.clone()),
+            [(angle, 1), (time, -1)] => {
+                let angles = [("rad", 1.0), ("deg", std::f64::consts::PI / 180.0), ("rev", std::f64::consts::TAU)];
+                (angles.iter().find(|it| angle.to_lowercase().starts_with(it.0))?.1, time.clone())
+            }
+            _ => return None,
+        };
+        let own = if self.system[TIME].is_some() {
+            self.factor(&time, [0, 1, 0])?
+        } else {
+            known(&time).filter(|it| it.0 == TIME)?.1 / 1e9
+        };
+        Some(angle / own)
+    }
 }
 
 impl Title {

@@ -47,7 +47,7 @@ fn bounds(frame: &Frame) -> String {
 
 fn header(frame: &Frame, is_trajectory: bool, has_images: bool) -> String {
     let dim = frame.dim;
-    let groups: [(bool, &[&str]); 8] = [
+    let groups: [(bool, &[&str]); 9] = [
         (is_trajectory, &["frame", "time"]),
         (true, &["x", "y", "z"][..dim]),
         (frame.velocities.is_some(), &["vx", "vy", "vz"][..dim]),
@@ -56,6 +56,7 @@ fn header(frame: &Frame, is_trajectory: bool, has_images: bool) -> String {
         (true, &["id"]),
         (frame.species.is_some(), &["species"]),
         (has_images, &["image_x", "image_y", "image_z"][..dim]),
+        (frame.spins.is_some(), &["wx", "wy", "wz"][frame.first_spin_axis()..]),
     ];
     groups.iter().filter(|group| group.0).flat_map(|group| group.1).copied().collect::<Vec<_>>().join(",")
 }
@@ -100,6 +101,9 @@ pub(in crate::formats) fn write(
         }
         if has_images {
             row.integers(&frame.images.as_ref().map_or([0; 3], |images| images[ball])[..dim]);
+        }
+        if let Some(spins) = &frame.spins {
+            row.numbers(&spins[ball][frame.first_spin_axis()..]);
         }
     })
 }

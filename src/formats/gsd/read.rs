@@ -1,11 +1,12 @@
 //! Frames from the chunks of the HOOMD schema.
 
 use super::container::{Chunk, Container};
+use super::spin::{self, ANGMOM, INERTIA, ORIENTATION};
 use super::{EXACT_BOX, IDS, PERIODIC, TIME};
 use crate::formats::fault::{Fault, Parsed, quote};
 use crate::formats::geometry::is_upright;
 use crate::formats::source::Seekable;
-use crate::formats::{Frame, Species, Want, check, species};
+use crate::formats::{Bonds, Frame, Species, Want, bonds, check, species};
 
 const FREE_SPHERES: &str = "give a file of free spheres";
 const SHAPES: &str = "particles/type_shapes";
@@ -41,7 +42,7 @@ impl Reader {
         self.chunk(name)?.map(|chunk| chunk.numbers().try_into().map_err(wrong_size)).transpose()
     }
 
-    /// A chunk with a row for each ball. Frame 0 stands in only if it has as many balls.
+    /// A chunk with a row for each ball, or for each bond. Frame 0 stands in only if it has as many.
     fn per_ball(&mut self, name: &str, count: usize, columns: u32) -> Parsed<Option<Chunk>> {
         match self.chunk(name)? {
             Some(chunk) if (chunk.entry.rows, chunk.entry.columns) == (count as u64, columns) => Ok(Some(chunk)),
@@ -69,19 +70,52 @@ impl Reader {
             None if count <= 1 => frame.positions = vec![[0.0; 3]; count],
             None => return Err(Fault::new(format!("the frame has {count} particles but no particles/position"))),
         }
-        self.refuse_unmodelled(&mut frame)?;
+        self.refuse_unmodelled()?;
         frame.velocities = self.per_ball("particles/velocity", count, 3)?.map(|values| values.vectors());
         frame.masses = self.per_ball("particles/mass", count, 1)?.map(|values| values.numbers());
         self.read_ids(&mut frame)?;
         let images = self.per_ball("particles/image", count, 3)?;
         frame.images = images.map(|images| images.vectors().iter().map(|image| image.map(|i| i as i32)).collect());
-        self.note_inherited(&mut frame);
         let species = self.read_species(count)?;
         self.read_radii(&species, &mut frame)?;
         frame.species = Some(species).filter(|_| count > 0);
         frame.drop_placeholder_species("A");
         self.read_box(&mut frame)?;
+        self.read_spins(&mut frame)?;
+        frame.bonds = self.read_bonds()?;
+        self.note_inherited(&mut frame);
         Ok(frame)
+    }
+
+    fn read_spins(&mut self, frame: &mut Frame) -> Parsed<()> {
+        let count = frame.count();
+        let mut numbers = |name, columns| self.per_ball(name, count, columns).map(|it| it.map(|chunk| chunk.numbers()));
+        if let Some(momenta) = numbers(ANGMOM, 4)? {
+            spin::set(frame, &momenta, numbers(INERTIA, 3)?, numbers(ORIENTATION, 4)?);
+        }
+        Ok(())
+    }
+
+    fn read_bonds(&mut self) -> Parsed<Vec<Bonds>> {
+        let Some([count]) = self.fixed("bonds/N")?.filter(|[count]| *count > 0.0) else { return Ok(Vec::new()) };
+        let names = self.chunk("bonds/types")?.map(|chunk| chunk.strings()).filter(|names| !names.is_empty());
+        let names = names.unwrap_or(vec!["1".into()]);
+        bonds::check_counts(count as u64, names.len())?;
+        // A type that has only its number has no name.
+        let of_type = |(name, number): (&String, usize)| {
+            if *name == number.to_string() { Ok(Bonds::default()) } else { Bonds::named(name) }
+        };
+        let mut types = names.iter().zip(1..).map(of_type).collect::<Parsed<Vec<_>>>()?;
+        let pairs = self.per_ball("bonds/group", count as usize, 2)?.map(|chunk| chunk.numbers());
+        let pairs = pairs.ok_or_else(|| Fault::new(format!("the frame has {count} bonds but no bonds/group")))?;
+        let kinds = self.per_ball("bonds/typeid", count as usize, 1)?.map(|chunk| chunk.numbers());
+        let index = |value: f64| if value >= 0.0 { value as u32 } else { u32::MAX };
+        for (bond, pair) in pairs.as_chunks::<2>().0.iter().enumerate() {
+            let kind = kinds.as_ref().map_or(0.0, |kinds| kinds[bond]);
+            let lacks = || Fault::new(format!("bond {bond} has typeid {kind}, which bonds/types lacks"));
+            types.get_mut(index(kind) as usize).ok_or_else(lacks)?.pairs.push(pair.map(index));
+        }
+        Ok(types)
     }
 
     /// Other programs carry the log along unchanged when they add or remove particles.
@@ -98,7 +132,8 @@ impl Reader {
     /// A writer leaves out a chunk that has not changed, but HOOMD also leaves out those that it was not asked to keep.
     fn note_inherited(&self, frame: &mut Frame) {
         let has_crossed = frame.images.iter().flatten().any(|image| *image != [0; 3]);
-        for (name, matters) in [("particles/velocity", frame.velocities.is_some()), ("particles/image", has_crossed)] {
+        let (moves, spins) = (frame.velocities.is_some(), frame.spins.is_some());
+        for (name, matters) in [("particles/velocity", moves), ("particles/image", has_crossed), (ANGMOM, spins)] {
             if matters && self.is_inherited(name) {
                 frame.notes.push(format!(
                     "{name} is taken from frame 0, since this later frame has none, and may be stale: HOOMD keeps it \
@@ -108,8 +143,8 @@ impl Reader {
         }
     }
 
-    fn refuse_unmodelled(&mut self, frame: &mut Frame) -> Parsed<()> {
-        for group in ["bonds", "angles", "dihedrals", "impropers", "constraints", "pairs"] {
+    fn refuse_unmodelled(&mut self) -> Parsed<()> {
+        for group in ["angles", "dihedrals", "impropers", "constraints", "pairs"] {
             if self.fixed(&format!("{group}/N"))?.is_some_and(|[count]| count > 0.0) {
                 return Err(Fault::unmodelled(group, FREE_SPHERES));
             }
@@ -128,9 +163,6 @@ impl Reader {
         }
         if any("particles/charge", |&charge| charge != 0.0)? {
             return Err(Fault::unmodelled("charges (particles/charge)", "set them to 0 to run hard spheres"));
-        }
-        if any("particles/angmom", |&spin| spin != 0.0)? {
-            frame.notes.push("angular momenta are not used: smooth balls do not exchange spin".into());
         }
         Ok(())
     }

@@ -48,7 +48,7 @@ pub(super) fn set(frame: &mut Frame, momenta: &[f64], moments: Option<Vec<f64>>,
     }
     // HOOMD turns disks about z alone, whatever their other moments are.
     spins.iter_mut().filter(|_| frame.dim == 2).for_each(|spin| *spin = [0.0, 0.0, spin[2]]);
-    let first_axis = if frame.dim == 2 { 2 } else { 0 };
+    let first_axis = frame.first_spin_axis();
     let differs =
         |row: usize| (first_axis..3).any(|d| (moments[row][d] - inertia(frame, row)[d]).abs() > 1e-4 * moments[row][d]);
     if (0..frame.count()).any(differs) {

@@ -1,21 +1,15 @@
-//! The data file of `read_data`, for the atom styles `sphere` and `atomic`: a title, header lines, then sections.
+//! The data file of `read_data`: a title, header lines, then sections.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use super::{READ_AS_DISKS, bounds, id_offset, is_slab, set_bounds, types};
+use super::topology::{self, RowsById, Topology};
+use super::{READ_AS_DISKS, bounds, id_offset, is_slab, set_bounds, styles, types};
 use crate::formats::fault::{Fault, Parsed, quote};
 use crate::formats::geometry::{is_upright, volume};
 use crate::formats::species::{self, Labels};
-use crate::formats::text::{Column, Digits, Line, Lines, Settings, Table, integer, joined, number, words, write_rows};
+use crate::formats::text::{Digits, Line, Lines, Settings, integer, joined, number, words, write_rows};
 use crate::formats::{Frame, check};
-
-const ID_AND_TYPE: [(Column, &str); 2] = [(Column::Id, "id"), (Column::Species, "type")];
-/// The density is read as a mass, and multiplied by the volume afterwards.
-const SIZE: [(Column, &str); 2] = [(Column::Diameter, "diameter"), (Column::Mass, "density")];
-const POSITION: [(Column, &str); 3] =
-    [(Column::Position(0), "x"), (Column::Position(1), "y"), (Column::Position(2), "z")];
-const IMAGE: [(Column, &str); 3] = [(Column::Image(0), "ix"), (Column::Image(1), "iy"), (Column::Image(2), "iz")];
 
 /// The density that gives a ball's mass back, to the bit if any does.
 fn density(frame: &Frame, ball: usize) -> f64 {
@@ -57,6 +51,10 @@ struct Parts {
     atoms: Option<Frame>,
     /// The Atoms section does not name its style.
     style_guessed: bool,
+    is_hybrid: bool,
+    topology: Topology,
+    /// The sections of a force field, which bonds come with.
+    skipped: Vec<String>,
 }
 
 pub(in crate::formats) fn read(lines: &mut Lines) -> Parsed<Option<Frame>> {
@@ -74,8 +72,8 @@ pub(in crate::formats) fn read(lines: &mut Lines) -> Parsed<Option<Frame>> {
         } else if parts.count.is_none() {
             parts.read_title(line)
         } else {
-            let style = line.text.split_once('#').and_then(|(_, style)| words(style).first().map(|s| s.to_lowercase()));
-            parts.read_section(lines, &keyword, style)
+            let style = line.text.split_once('#').map(|(_, style)| style.to_lowercase()).unwrap_or_default();
+            parts.read_section(lines, &keyword, &words(&style))
         }
         .map_err(|fault| fault.at(at))?;
     }
@@ -99,11 +97,9 @@ impl Parts {
             (_, [_, _, _], _) if let Some(vector) = vector => {
                 self.cell[vector] = self.digits.read_all(&values)?.try_into().ok()
             }
-            (
-                "bonds" | "angles" | "dihedrals" | "impropers" | "ellipsoids" | "lines" | "triangles" | "bodies",
-                [n],
-                _,
-            ) => {
+            ("bonds", [count], _) if self.atoms.is_none() => self.topology.count = integer(count)?,
+            ("bond types", [count], _) if self.atoms.is_none() => self.topology.type_count = integer(count)?,
+            ("angles" | "dihedrals" | "impropers" | "ellipsoids" | "lines" | "triangles" | "bodies", [n], _) => {
                 if integer::<u64>(n)? > 0 {
                     return Err(Fault::unmodelled(keyword, "give a file of free spheres"));
                 }
@@ -114,10 +110,21 @@ impl Parts {
         Ok(())
     }
 
-    fn read_section(&mut self, lines: &mut Lines, title: &str, style: Option<String>) -> Parsed<()> {
+    fn read_section(&mut self, lines: &mut Lines, title: &str, style: &[&str]) -> Parsed<()> {
         match title {
             "atoms" => self.read_atoms(lines, style),
             "velocities" => self.read_velocities(lines),
+            "bonds" => self.topology.read_bonds(lines, self.atoms.as_ref()),
+            "bond type labels" => self.topology.read_labels(lines),
+            "bond coeffs" | "pair coeffs" | "pairij coeffs" if self.topology.count > 0 => {
+                let rows = match title {
+                    "bond coeffs" => self.topology.type_count,
+                    "pair coeffs" => self.type_count,
+                    _ => self.type_count.saturating_mul(self.type_count + 1) / 2,
+                };
+                self.skipped.push(quote(title));
+                (0..rows).try_for_each(|_| lines.require("the end of a section").map(drop))
+            }
             "masses" | "atom type labels" => (0..self.type_count).try_for_each(|_| {
                 let line = lines.require("the end of a section")?;
                 let [name, value] = words(line.text)[..] else { return Err(line.expected("a type and its value")) };
@@ -133,59 +140,38 @@ impl Parts {
         }
     }
 
-    fn read_atoms(&mut self, lines: &mut Lines, style: Option<String>) -> Parsed<()> {
-        let count = self.count.unwrap_or(0);
-        let mut width = 7;
-        if count > 0 {
-            width = words(lines.require("the atoms")?.text).len();
-            lines.put_back();
-        }
-        let size: &[_] = match (style.as_deref(), width) {
-            (Some("sphere" | "granular"), _) | (None, 7 | 10) => &SIZE,
-            (Some("atomic"), _) | (None, 5 | 8) => &[],
-            (style, _) => {
-                let style = style.map_or(format!("with {width} columns"), quote);
-                return Err(Fault::unmodelled(format!("the atom style {style}"), "use the style sphere or atomic"));
-            }
-        };
-        let image: &[_] = if width > 5 + size.len() { &IMAGE } else { &[] };
-        let mut table = Table::new([&ID_AND_TYPE, size, &POSITION, image].concat())?;
-        lines.rows(count, |line| table.push_line(line))?;
-        let mut frame = table.finish()?;
-        frame.weigh_by_density();
+    fn read_atoms(&mut self, lines: &mut Lines, style: &[&str]) -> Parsed<()> {
+        let mut frame = styles::read_atoms(lines, self.count.unwrap_or(0), style, self.topology.count > 0)?;
         // LAMMPS allows every id to be 0, for atoms that have none.
         frame.ids.take_if(|ids| ids.len() > 1 && ids.iter().all(|&id| id == 0));
-        self.style_guessed = style.is_none();
+        (self.style_guessed, self.is_hybrid) = (style.is_empty(), style.first() == Some(&"hybrid"));
         self.atoms = Some(frame);
         Ok(())
     }
 
     fn read_velocities(&mut self, lines: &mut Lines) -> Parsed<()> {
         let frame = self.atoms.as_mut().ok_or_else(|| Fault::new("the Velocities section must come after Atoms"))?;
-        check::frame(frame)?;
-        let mut rows: Vec<(u32, u32)> = (0..frame.count()).map(|ball| (frame.id(ball), ball as u32)).collect();
-        rows.sort_unstable();
-        let mut velocities = vec![None; frame.count()];
-        let (mut spins, mut next) = (false, 0);
-        lines.rows(frame.count(), |line| {
+        let (mut rows, count) = (RowsById::of(frame)?, frame.count());
+        let (mut velocities, mut spins, mut doubt) = (vec![None; count], None, None);
+        lines.rows(count, |line| {
             let [id, vx, vy, vz, ref spin @ ..] = words(line.text)[..] else {
                 return Err(line.expected("id vx vy vz"));
             };
-            let id: u32 = integer(id)?;
-            // Velocities nearly always come in order of id, which spares the search.
-            let in_order = rows.get(next).is_some_and(|row| row.0 == id).then_some(next);
-            let place = in_order.or_else(|| rows.binary_search_by_key(&id, |row| row.0).ok());
-            let place = place.ok_or_else(|| Fault::new(format!("no atom has the id {id}")))?;
-            next = place + 1;
-            spins |= spin.iter().any(|rate| number(rate).is_ok_and(|rate| rate != 0.0));
-            match velocities[rows[place].1 as usize].replace([number(vx)?, number(vy)?, number(vz)?]) {
+            let row = rows.find(id)? as usize;
+            match <[&str; 3]>::try_from(spin).map(|spin| spin.map(number)) {
+                Ok([Ok(0.0), Ok(0.0), Ok(0.0)]) => {}
+                Ok([Ok(x), Ok(y), Ok(z)]) => spins.get_or_insert_with(|| vec![[0.0; 3]; count])[row] = [x, y, z],
+                _ if spin.is_empty() => {}
+                _ => _ = doubt.get_or_insert(line.number),
+            }
+            match velocities[row].replace([number(vx)?, number(vy)?, number(vz)?]) {
                 Some(_) => Err(Fault::new(format!("atom {id} already has a velocity"))),
                 None => Ok(()),
             }
         })?;
-        frame.velocities = velocities.into_iter().collect();
-        if spins {
-            frame.notes.push("angular velocities are not used: smooth balls do not exchange spin".into());
+        (frame.velocities, frame.spins) = (velocities.into_iter().collect(), spins);
+        if let Some(line) = doubt {
+            frame.doubt_spins(format!("line {line} does not have three numbers after its velocity"));
         }
         Ok(())
     }
@@ -197,6 +183,10 @@ impl Parts {
             (None, _) => return Err(Fault::new("a LAMMPS data file needs a line `N atoms` and an Atoms section")),
         };
         self.apply_types(&mut frame)?;
+        frame.bonds = self.topology.finish()?;
+        if !self.skipped.is_empty() {
+            frame.notes.push(format!("the force field is not used: {}", self.skipped.join(", ")));
+        }
         let depth = self.apply_box(&mut frame)?;
         frame.precision.length = 2.0 * self.digits.precision();
         self.settings.apply(&mut frame, |_, _| None)?;
@@ -247,7 +237,7 @@ impl Parts {
                 "the atom style is ambiguous: the columns fit both sphere and full, and there is a Masses section; \
                  if these are spheres, write `Atoms # sphere`",
             ));
-        } else if !self.type_masses.is_empty() {
+        } else if !self.type_masses.is_empty() && !self.is_hybrid {
             frame.notes.push("the Masses section is not used: a sphere's mass follows from its density".into());
         }
         frame.drop_placeholder_species("1");
@@ -255,9 +245,13 @@ impl Parts {
     }
 }
 
-/// The type labels to write, if the species are not numbers. LAMMPS refuses a label that begins with a digit.
+/// LAMMPS refuses a label that begins with a digit.
+fn is_label(name: &str) -> bool {
+    species::is_word(name) && !name.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// The type labels to write, if the species are not numbers.
 pub(in crate::formats) fn labels(frame: &Frame) -> Option<Labels<'_>> {
-    let is_label = |name: &str| species::is_word(name) && !name.starts_with(|c: char| c.is_ascii_digit());
     types(frame).renamed.then(|| Labels::new(frame, is_label, |index| format!("type{}", index + 1)))
 }
 
@@ -268,7 +262,12 @@ pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame) -> io::Resul
     let settings: String = [boundary, time].into_iter().flatten().map(|setting| setting + ", ").collect();
     writeln!(out, "LAMMPS data file by warpball: dim = {}, {settings}id_offset = {offset}\n", frame.dim)?;
     let type_count = types.names.iter().filter_map(|name| name.parse::<usize>().ok()).max().unwrap_or(1);
-    writeln!(out, "{} atoms\n{type_count} atom types\n", frame.count())?;
+    writeln!(out, "{} atoms\n{type_count} atom types", frame.count())?;
+    let molecules = (frame.bond_count() > 0).then(|| frame.molecules());
+    if molecules.is_some() {
+        writeln!(out, "{} bonds\n{} bond types", frame.bond_count(), frame.bonds.len())?;
+    }
+    writeln!(out)?;
     for (bounds, axis) in bounds(frame).iter().zip(["x", "y", "z"]) {
         writeln!(out, "{} {axis}lo {axis}hi", joined(bounds))?;
     }
@@ -280,17 +279,30 @@ pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame) -> io::Resul
         return Ok(());
     }
     let id = |ball| [u64::from(frame.id(ball)) + offset];
-    writeln!(out, "\nAtoms # sphere\n")?;
+    if molecules.is_some() {
+        topology::write_labels(out, frame, is_label)?;
+        // LAMMPS demands these of a hybrid, and uses the spheres' own.
+        writeln!(out, "\nMasses\n")?;
+        (1..=type_count).try_for_each(|number| writeln!(out, "{number} 1.0"))?;
+    }
+    writeln!(out, "\nAtoms # {}\n", if molecules.is_some() { "hybrid sphere bond" } else { "sphere" })?;
     write_rows(out, frame.count(), b' ', |ball, row| {
+        let (size, position) = ([2.0 * frame.radius(ball), density(frame, ball)], &frame.positions[ball]);
         row.integers(&id(ball)).text(types.of(ball));
-        row.numbers(&[2.0 * frame.radius(ball), density(frame, ball)]).numbers(&frame.positions[ball]);
+        match &molecules {
+            Some(molecules) => row.numbers(position).numbers(&size).integers(&[molecules[ball] + 1]),
+            None => row.numbers(&size).numbers(position),
+        };
         if let Some(images) = &frame.images {
             row.integers(&images[ball]);
         }
     })?;
-    let Some(velocities) = &frame.velocities else { return Ok(()) };
-    writeln!(out, "\nVelocities\n")?;
-    write_rows(out, frame.count(), b' ', |ball, row| {
-        row.integers(&id(ball)).numbers(&velocities[ball]).text("0 0 0");
-    })
+    if frame.velocities.is_some() || frame.spins.is_some() {
+        writeln!(out, "\nVelocities\n")?;
+        write_rows(out, frame.count(), b' ', |ball, row| {
+            row.integers(&id(ball)).numbers(&frame.velocity(ball));
+            _ = if frame.spins.is_some() { row.numbers(&frame.spin(ball)) } else { row.text("0 0 0") };
+        })?;
+    }
+    if molecules.is_some() { topology::write_bonds(out, frame, offset) } else { Ok(()) }
 }

@@ -139,6 +139,9 @@ pub(in crate::formats) fn write(out: &mut dyn Write, frame: &Frame, step: u64) -
         if let Some(images) = &frame.images {
             row.integers(&images[ball]);
         }
+        if let Some(spins) = &frame.spins {
+            row.numbers(&spins[ball]);
+        }
         if offset > 0 {
             row.integers(&[frame.id(ball)]);
         }
@@ -166,6 +169,7 @@ fn write_head(out: &mut dyn Write, frame: &Frame, step: u64, has_elements: bool)
         (frame.radii.is_some(), "radius"),
         (frame.masses.is_some(), "mass"),
         (frame.images.is_some(), "ix iy iz"),
+        (frame.spins.is_some(), "omegax omegay omegaz"),
         (id_offset(frame) > 0, OWN_ID),
         (has_elements, "element"),
     ];

@@ -3,6 +3,8 @@
 mod cell;
 pub(super) mod data;
 pub(super) mod dump;
+mod styles;
+mod topology;
 
 use super::Frame;
 use super::species::Labels;

@@ -62,7 +62,10 @@ impl Reading {
         let fields = words(line.text);
         self.table.push(&fields, line.number)?;
         if let Some(field) = self.molecule.map(|at| fields[at]).filter(|field| field.parse::<i64>().is_err()) {
-            return Err(Fault::new(format!("{} is not the number of a molecule; is the atom style right?", quote(field))));
+            return Err(Fault::new(format!(
+                "{} is not the number of a molecule; is the atom style right?",
+                quote(field)
+            )));
         }
         match self.charge.map(|at| number(fields[at])).transpose()? {
             Some(0.0) | None => Ok(()),
@@ -89,7 +92,8 @@ pub(super) fn read_atoms(lines: &mut Lines, count: usize, style: &[&str], has_bo
     };
     let unknown = || {
         let style = if style.is_empty() { format!("with {width} columns") } else { quote(&style.join(" ")) };
-        let remedy = "name one of sphere, atomic, bond, molecular and full, or a hybrid as in `Atoms # hybrid sphere bond`";
+        let remedy =
+            "name one of sphere, atomic, bond, molecular and full, or a hybrid as in `Atoms # hybrid sphere bond`";
         Fault::unmodelled(format!("the atom style {style}"), remedy)
     };
     let reading = |style: &&[&str]| Reading::new(&titles(style).ok_or_else(unknown)?, width);
@@ -101,7 +105,8 @@ pub(super) fn read_atoms(lines: &mut Lines, count: usize, style: &[&str], has_bo
     })?;
     let mut frames = readings.into_iter().map(|reading| reading.table.finish()).collect::<Parsed<Vec<_>>>()?;
     frames.dedup_by(|a, b| (&a.radii, &a.masses) == (&b.radii, &b.masses));
-    let ambiguous = "the order of the hybrid's columns is ambiguous; write `Atoms # hybrid sphere bond` or `# hybrid bond sphere`";
+    let ambiguous =
+        "the order of the hybrid's columns is ambiguous; write `Atoms # hybrid sphere bond` or `# hybrid bond sphere`";
     let [mut frame] = <[Frame; 1]>::try_from(frames).map_err(|_| Fault::new(ambiguous))?;
     frame.weigh_by_density();
     Ok(frame)

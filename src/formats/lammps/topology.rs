@@ -47,7 +47,11 @@ impl Topology {
         let numbered = text.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
         let place = numbered.or_else(|| self.labels.iter().position(|label| label == text));
         place.filter(|&place| place < self.type_count).ok_or_else(|| {
-            Fault::new(format!("{} is none of the {} bond types that the header declares", quote(text), self.type_count))
+            Fault::new(format!(
+                "{} is none of the {} bond types that the header declares",
+                quote(text),
+                self.type_count
+            ))
         })
     }
 
@@ -104,7 +108,9 @@ pub(super) fn write_labels(out: &mut dyn Write, frame: &Frame, is_label: fn(&str
         return Ok(());
     }
     writeln!(out, "\nBond Type Labels\n")?;
-    (1..).zip(labels).try_for_each(|(number, label)| writeln!(out, "{number} {}", label.unwrap_or(format!("bond{number}"))))
+    (1..)
+        .zip(labels)
+        .try_for_each(|(number, label)| writeln!(out, "{number} {}", label.unwrap_or(format!("bond{number}"))))
 }
 
 pub(super) fn write_bonds(out: &mut dyn Write, frame: &Frame, id_offset: u64) -> io::Result<()> {

@@ -83,7 +83,9 @@ fn spins_are_read_under_their_usual_names_and_units() {
     assert_eq!(spin("1\nProperties=pos:R:3:angular_velocity:R:3\n0 0 0 1 2 3\n"), SPINS[0]);
     assert_eq!(spin("x,y,omega\n0,0,3\n"), [0.0, 0.0, 3.0]);
     let turn = std::f64::consts::TAU;
-    for (speed, unit, expected) in [("m/s", "rad/s", 30.0), ("m/ms", "1/s", 0.03), ("m/s", "rpm", 0.5 * turn), ("m/s", "deg/s", turn / 12.0)] {
+    for (speed, unit, expected) in
+        [("m/s", "rad/s", 30.0), ("m/ms", "1/s", 0.03), ("m/s", "rpm", 0.5 * turn), ("m/s", "deg/s", turn / 12.0)]
+    {
         let found = spin(&format!("x (m),y (m),vx ({speed}),vy ({speed}),wz ({unit})\n0,0,0,0,30\n"))[2];
         assert!((found / expected - 1.0).abs() < 1e-15, "{unit}: {found}");
     }
@@ -115,7 +117,9 @@ fn a_format_says_that_it_loses_bonds_spins_and_laws() {
             Format::Vtk | Format::Vtp | Format::Pvd => {
                 (false, memchr::memmem::find(&to_bytes(format, &frame), b"angular_velocity").is_some())
             }
-            _ => Some(parse(to_bytes(format, &frame))).map(|back| (back.bonds == frame.bonds, back.has_spin())).unwrap(),
+            _ => {
+                Some(parse(to_bytes(format, &frame))).map(|back| (back.bonds == frame.bonds, back.has_spin())).unwrap()
+            }
         };
         assert_eq!((said.contains("bonds"), said.contains("spins")), (!keeps_bonds, !keeps_spins), "{format}");
     }

@@ -54,7 +54,11 @@ pub fn accepted<T>(
 }
 
 pub fn is_sound(frame: &Frame) -> bool {
-    frame.is_well_formed() && frame.positions.as_flattened().iter().all(|x| x.is_finite())
+    let spins_are_finite = frame.spins.iter().flatten().flatten().all(|rate| rate.is_finite());
+    frame.is_well_formed()
+        && spins_are_finite
+        && frame.check_bonds().is_ok()
+        && frame.positions.as_flattened().iter().all(|x| x.is_finite())
 }
 
 #[test]
@@ -64,6 +68,18 @@ fn damaged_files_are_refused_or_read_as_sound_frames() {
         let mut options = || ReadOptions { format: formats.get(dice.below(4 * formats.len())).copied(), frame: None };
         let frames = accepted(&sample(name), 3000, 3, |bytes| read_bytes(bytes, name, options()));
         for (frame, &format) in frames.iter().zip(formats.iter().cycle()) {
+            assert!(is_sound(frame) && (losses(format, frame).is_err() || !to_bytes(format, frame).is_empty()));
+        }
+    }
+}
+
+#[test]
+fn damaged_bonds_and_spins_are_refused_or_read_as_sound_frames() {
+    let chain = super::parse(sample("chain.xml"));
+    let written = [Format::Csv, Format::Xyz, Format::LammpsDump, Format::LammpsData].map(|it| to_bytes(it, &chain));
+    for clean in ["chain.xml", "chain.data", "chain.gsd"].map(sample).into_iter().chain(written) {
+        let frames = accepted(&clean, 1500, 3, |bytes| super::read(bytes, "input"));
+        for (frame, &format) in frames.iter().zip(Format::ALL.iter().cycle()) {
             assert!(is_sound(frame) && (losses(format, frame).is_err() || !to_bytes(format, frame).is_empty()));
         }
     }

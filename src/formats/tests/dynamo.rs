@@ -33,7 +33,8 @@ fn bond(shortest: f64, pairs: &str) -> String {
 
 /// Twelve particles of one species, each with a property D.
 fn config(interactions: &[String]) -> String {
-    let point = |at: usize| format!("<Pt D='{}'><P x='{at}' y='0' z='{}'/><V x='0' y='0' z='0'/></Pt>\n", 1 + at % 2, at % 2);
+    let point =
+        |at: usize| format!("<Pt D='{}'><P x='{at}' y='0' z='{}'/><V x='0' y='0' z='0'/></Pt>\n", 1 + at % 2, at % 2);
     format!(
         "<DynamOconfig><Simulation><SimulationSize x='40' y='40' z='40'/><BC Type='PBC'/>\n\
          <Genus><Species Mass='1' Name='Bulk' Type='Point'><IDRange Type='All'/></Species></Genus>\n\
@@ -152,7 +153,9 @@ fn every_pair_gets_the_first_interaction_that_holds_it() {
 fn what_a_run_cannot_express_is_refused_by_name() {
     let (half, along) = (pairs("Single", &range([0, 5])), chains("Chains", [0, 11, 4]));
     let lossy = |kind: &str, pairs: &str| interaction(kind, "Diameter='1' Lambda='2' Elasticity='0.5'", pairs);
-    let stepped = |potential: &str| interaction("Stepped", "LengthScale='1' EnergyScale='1'", &format!("{ALL}<Potential {potential}/>"));
+    let stepped = |potential: &str| {
+        interaction("Stepped", "LengthScale='1' EnergyScale='1'", &format!("{ALL}<Potential {potential}/>"))
+    };
     for (interactions, name) in [
         (vec![interaction("SquareWellSeq", "", ALL)], "`SquareWellSeq`"),
         (vec![stepped("Type='LennardJones'")], "`LennardJones`"),

@@ -1,7 +1,9 @@
 //! The samples under tests/samples/formats all hold the same three balls, as each format's documentation spells
 //! them. The GSD sample was written by the `gsd` Python package.
 
+mod bonds_and_spins;
 pub(super) mod damage;
+mod dynamo;
 mod meanings;
 mod poses;
 mod quirks;

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::{Dice, assert_refused, parse, state};
 use crate::files::replace;
-use crate::formats::{Format, Frame, Species, TrajectoryWriter, losses, read_all, to_bytes};
+use crate::formats::{Bonds, Format, Frame, Species, TrajectoryWriter, losses, read_all, to_bytes};
 
 fn random_frame(seed: u64, count: usize) -> Frame {
     let mut dice = Dice::new(seed);
@@ -33,6 +33,24 @@ fn random_frame(seed: u64, count: usize) -> Frame {
         images: Some(images),
         ..Frame::default()
     }
+}
+
+/// The same with spins, and with bonds of three types.
+fn random_molecules(seed: u64, count: usize) -> Frame {
+    let (frame, mut dice) = (random_frame(seed, count), Dice::new(!seed));
+    let mut spin =
+        |_| std::array::from_fn(|axis| if axis < frame.first_spin_axis() { 0.0 } else { dice.between(-9.0, 9.0) });
+    let spins = Some((0..count).map(&mut spin).collect());
+    let types = [
+        (Some([dice.between(0.0, 1e-6), dice.between(1.0, 2.0)]), None),
+        (None, Some("side".into())),
+        (Some([1.0, 2.0]), None),
+    ];
+    let mut pair = |_| {
+        Some(dice.below(count)).map(|a| [a, (a + 1 + dice.below(count - 1)) % count].map(|row| row as u32)).unwrap()
+    };
+    let bonds = types.map(|(length, name)| Bonds { pairs: (0..3).map(&mut pair).collect(), length, name }).into();
+    Frame { spins, bonds, ..frame }
 }
 
 fn through(format: Format, frame: &Frame) -> Frame {
@@ -85,6 +103,21 @@ fn gsd_keeps_everything_to_single_precision() {
             ..frame
         };
         assert_eq!(back, expected);
+    }
+}
+
+#[test]
+fn spins_and_bonds_come_back() {
+    for seed in 0..20 {
+        let frame = random_molecules(seed, 20);
+        for format in [Format::Csv, Format::Xyz] {
+            assert_eq!(through(format, &frame), Frame { bonds: Vec::new(), ..frame.clone() }, "{format}");
+        }
+        assert_eq!(through(Format::LammpsDump, &frame).spins, frame.spins);
+        assert_eq!(Frame { masses: frame.masses.clone(), ..through(Format::LammpsData, &frame) }, frame);
+        let gsd = through(Format::Gsd, &frame);
+        assert_eq!(gsd.bonds, frame.bonds);
+        assert_close(gsd.spins.unwrap().as_flattened(), frame.spins.unwrap().as_flattened(), |rate| 2e-7 * rate);
     }
 }
 
@@ -151,12 +184,14 @@ fn a_trajectory_continued_from_any_mark_has_the_bytes_of_an_unbroken_one() {
     let folder = temp_dir::TempDir::new().unwrap();
     // Enough frames for a GSD index to outgrow its place twice.
     let frames: Vec<Frame> = (0..20).map(|step| random_frame(2 * step + 1, 4)).collect();
-    for name in ["t.gsd", "t.xyz", "t.dump", "t.sph", "t.csv", "t.xyz.gz"] {
+    let molecules: Vec<Frame> = (0..20).map(|step| random_molecules(2 * step + 1, 4)).collect();
+    for name in ["t.gsd", "t.xyz", "t.dump", "t.sph", "t.csv", "t.xyz.gz", "bonded.gsd"] {
+        let frames = if name.starts_with("bonded") { &molecules } else { &frames };
         let path = folder.path().join(name);
         let format = Format::from_extension(&path).unwrap();
         let mut writer = TrajectoryWriter::create(&path, format).unwrap();
         let mut stops = Vec::new();
-        for frame in &frames {
+        for frame in frames {
             stops.push((writer.sync().unwrap(), fs::read(&path).unwrap()));
             writer.append(frame).unwrap();
         }

@@ -135,16 +135,15 @@ fn a_feature_that_is_not_modelled_is_refused_by_name() {
         ("three.dump", "5.0 0.0", "5.0 1.0", "triclinic"),
         ("three.data", "0.0 xy", "0.1 xy", "triclinic"),
         ("three.sph", "10.0 8.0 6.0", "10 0 0 1 8 0 0 0 6", "triclinic"),
-        ("three.data", "0 bonds", "2 bonds", "bonds"),
-        ("three.data", "# sphere", "# full", "`full`"),
+        ("three.data", "0 bonds", "2 angles", "angles"),
+        ("three.data", "# sphere", "# dipole", "`dipole`"),
         ("three.data", "Velocities", "Pair Coeffs", "pair coeffs"),
         ("three.dump", "fx", "shapex", "aspherical"),
-        ("three.xml", "HardSphere", "SquareWell", "SquareWell"),
+        ("three.xml", "HardSphere", "Lines", "Lines"),
         ("three.xml", "PBC", "LE", "`LE`"),
         ("three.xml", "Newtonian", "NewtonianGravity", "NewtonianGravity"),
         ("three.xml", "<Locals/>", "<Locals><Local Type=\"Wall\"/></Locals>", "Wall"),
         ("three.xml", "Elasticity=\"1\"", "Elasticity=\"0.9\"", "Elasticity"),
-        ("three.xml", "Diameter=\"0.75\"", "Diameter=\"0.8\"", "non-additive"),
     ] {
         assert_refused(sample_text(name).replacen(from, to, 1), &["does not model", feature, "line "]);
     }

@@ -3,7 +3,7 @@
 use super::{Digits, Line, integer, number, words};
 use crate::formats::fault::{Fault, Parsed, quote};
 use crate::formats::species::Gatherer;
-use crate::formats::{Frame, check, poses};
+use crate::formats::{Frame, check, poses, spins};
 
 /// What a column holds. A vector's component carries its axis.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,6 +11,8 @@ pub enum Column {
     Position(usize),
     Velocity(usize),
     Image(usize),
+    /// A table finds these itself, among the columns that its format does not know.
+    Spin(usize),
     Radius,
     Diameter,
     Mass,
@@ -59,7 +61,37 @@ impl Table {
                 .then(|| unknown.map(|(_, name)| (name.clone(), Vec::new())).collect()),
             ..Frame::default()
         };
-        Ok(Table { columns, frame, ..Table::default() })
+        let mut table = Table { columns, frame, ..Table::default() };
+        table.find_spins();
+        Ok(table)
+    }
+
+    fn find_spins(&mut self) {
+        let axes = spins::axes(self.columns.iter().map(|(_, name)| name.as_str()));
+        let (mut found, mut names) = (Vec::new(), Vec::new());
+        for ((column, name), axis) in self.columns.iter_mut().zip(axes).filter(|_| self.frame.of_bodies.is_none()) {
+            if let (Column::Unknown, Some(axis)) = (*column, axis) {
+                *column = Column::Spin(axis);
+                found.push(axis);
+                names.push(quote(name));
+            }
+        }
+        found.sort_unstable();
+        match found[..] {
+            [] => {}
+            [0, 1, 2] | [2] => self.frame.spins = Some(Vec::new()),
+            _ => self.frame.doubt_spins(format!("the columns {} are not one for each axis", names.join(", "))),
+        }
+    }
+
+    /// Converts each column of spins by what `factor` makes of its place. With no factor, its unit is not known.
+    pub fn convert_spins(&mut self, factor: impl Fn(usize) -> Option<f64>) {
+        for (at, (_, name)) in self.columns.iter().enumerate().filter(|(_, it)| matches!(it.0, Column::Spin(_))) {
+            match factor(at) {
+                Some(factor) => self.factors[at] = factor,
+                None => self.frame.doubt_spins(format!("the unit of {} is not one such as rad/s or rpm", quote(name))),
+            }
+        }
     }
 
     pub fn holds_bodies(&self) -> bool {
@@ -82,6 +114,7 @@ impl Table {
         self.frame.positions.push([0.0; 3]);
         self.frame.velocities.iter_mut().for_each(|column| column.push([0.0; 3]));
         self.frame.images.iter_mut().for_each(|column| column.push([0; 3]));
+        self.frame.spins.iter_mut().for_each(|column| column.push([0.0; 3]));
         for (index, field) in fields.iter().enumerate().take(self.columns.len()) {
             self.store(index, field, line)
                 .map_err(|fault| fault.within(&format!("column {}", quote(&self.columns[index].1))).at(line))?;
@@ -120,6 +153,14 @@ impl Table {
             Column::Diameter => frame.radii.get_or_insert_default().push(0.5 * factor * self.size_digits.read(field)?),
             Column::Mass => frame.masses.get_or_insert_default().push(factor * number(field)?),
             Column::Id => frame.ids.get_or_insert_default().push(integer(field)?),
+            Column::Spin(axis) => {
+                match (&mut frame.spins, number(field)) {
+                    (Some(spins), Ok(rate)) => spins[row][axis] = factor * rate,
+                    (Some(_), Err(_)) => frame.doubt_spins(format!("{} on line {line} is not a number", quote(field))),
+                    (None, _) => {}
+                }
+                return Ok(());
+            }
             Column::Species => return self.species.push(field),
             Column::Skipped | Column::Unknown => return Ok(()),
         }
@@ -142,7 +183,11 @@ impl Table {
 
     pub fn finish(self) -> Parsed<Frame> {
         let lacks_vz = self.has(Column::Velocity(0)) && !self.has(Column::Velocity(2));
+        let lacks_wx = self.has(Column::Spin(2)) && !self.has(Column::Spin(0));
         let mut frame = self.frame;
+        if lacks_wx && !frame.is_flat() {
+            frame.doubt_spins("the balls are in 3-D, and only one column holds their spin".into());
+        }
         if frame.dim == 2 {
             frame.flatten()?;
         } else if lacks_vz && !frame.is_flat() {

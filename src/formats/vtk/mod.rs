@@ -45,6 +45,7 @@ fn of_balls(frame: &Frame) -> Vec<Array<'_>> {
         frame.ids.as_deref().map(|ids| Array("id", 1, Values::Unsigned(ids))),
         frame.species.as_ref().map(|species| Array("species", 1, Values::Unsigned(&species.index))),
         frame.images.as_deref().map(|images| Array("image", 3, Values::Signed(images.as_flattened()))),
+        frame.spins.as_deref().map(|spins| Array("angular_velocity", 3, Values::Float(spins.as_flattened()))),
     ];
     arrays.into_iter().flatten().collect()
 }

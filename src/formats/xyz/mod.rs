@@ -199,6 +199,9 @@ pub(super) fn write(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
         if let Some(images) = &frame.images {
             row.integers(&images[ball]);
         }
+        if let Some(spins) = &frame.spins {
+            row.numbers(&spins[ball]);
+        }
         if elements.renamed {
             row.text(names.of(ball));
         }
@@ -220,6 +223,7 @@ fn write_head(out: &mut dyn Write, frame: &Frame, renamed: bool) -> io::Result<(
         (frame.radii.is_some(), ":radius:R:1"),
         (true, ":id:I:1"),
         (frame.images.is_some(), ":image:I:3"),
+        (frame.spins.is_some(), ":angular_velocity:R:3"),
         (renamed, ":species_name:S:1"),
     ];
     write!(out, "Properties={PLAIN}{}", optional.map(|(present, text)| if present { text } else { "" }).concat())?;

@@ -44,7 +44,10 @@ fn a_dynamo_file_runs_as_its_laws_given_by_keys_and_its_summary_repeats_it() {
     let keys = "well = 1.25; well_depth = 3; chain = 4; bond_length = [0.75, 1.125]; thermostat = {temperature = 1.5, rate = 0.25}";
     let summary = on_every_engine(&from(&path, "time = 30")).1;
     assert!(summary.collisions > 100);
-    assert_eq!(digest(Run::start(&from(folder.path("a.csv"), &format!("time = 30; {keys}")))), summary.digest.to_string());
+    assert_eq!(
+        digest(Run::start(&from(folder.path("a.csv"), &format!("time = 30; {keys}")))),
+        summary.digest.to_string()
+    );
 
     folder.write("s.json", serde_json::to_string(&summary).unwrap());
     let again = Scenario::from_file(folder.path("s.json")).unwrap();
@@ -85,7 +88,10 @@ fn keys_beat_the_file_with_a_note() {
 
     // The ids of these beads are not their rows.
     let (frame, _) = start("data", "radius = 1");
-    assert_eq!(frame.bonds[0].pairs.iter().map(|pair| pair.map(|row| frame.id(row as usize))).collect::<Vec<_>>(), [[11, 12], [11, 14], [13, 14]]);
+    assert_eq!(
+        frame.bonds[0].pairs.iter().map(|pair| pair.map(|row| frame.id(row as usize))).collect::<Vec<_>>(),
+        [[11, 12], [11, 14], [13, 14]]
+    );
     assert_says(&refusal(&from(format!("{CHAIN}.data"), "")), &["ball 11 (line 25)", "2 apart", "bond"]);
     assert_says(&refusal(&from(format!("{CHAIN}.gsd"), "start = 'jammed'")), &["bonded"]);
 }
@@ -104,7 +110,10 @@ fn only_friction_minds_the_spins_of_a_file() {
     // Seen with x to the right and z upward, y points away.
     assert_eq!(first(&run(",wx,wy,wz", [",0,2,0", ",0,0,0"], "friction = 1")).0.spins.unwrap()[0], [0.0, 0.0, -2.0]);
     assert_says(&first(&run("", ["", ""], "friction = 1")).1, &["has no spins"]);
-    assert_says(&refusal(&run(",wx,wy,wz", [",0,2,0", ",0,n/a,0"], "friction = 1")), &["`n/a` on line 3", "temperature"]);
+    assert_says(
+        &refusal(&run(",wx,wy,wz", [",0,2,0", ",0,n/a,0"], "friction = 1")),
+        &["`n/a` on line 3", "temperature"],
+    );
     assert_says(&refusal(&run(",wx,wy,wz", [",1,2,0", ",0,0,0"], "friction = 1")), &["ball 0 (line 2) is a disk"]);
 }
 

@@ -1,5 +1,6 @@
 //! Scenarios, their starts and their rules, through the library.
 
+mod brought;
 mod cages;
 mod combinations;
 mod decisions;
