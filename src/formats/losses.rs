@@ -48,6 +48,7 @@ pub(super) fn check_holds(format: Format, frame: &Frame) -> Result<()> {
     if !frame.is_well_formed() {
         return Err(Error::output("a frame needs a dim of 2 or 3, and one entry a ball in each of its columns"));
     }
+    frame.check_bonds().map_err(|fault| fault.in_file("the frame".as_ref()))?;
     let obstacle = match format {
         Format::Algs4 if frame.dim == 3 => "holds only disks, and this state is 3-D",
         Format::Gsd if !gsd::fits_single_precision(frame) => "holds float32, and this state is beyond its range",
@@ -75,6 +76,11 @@ fn dropped(format: Format, frame: &Frame) -> Vec<&'static str> {
     };
     present([
         (is_sph && frame.velocities.is_some(), "velocities"),
+        (bare && frame.spins.is_some(), "spins"),
+        (!frame.bonds.is_empty() && !matches!(format, Format::Gsd | Format::LammpsData), "bonds"),
+        (!frame.laws.potentials.is_empty(), "potentials"),
+        (frame.laws.restitution.or(frame.laws.tangential_restitution).is_some(), "coefficients of restitution"),
+        (frame.laws.thermostat.is_some(), "the thermostat"),
         (is_sph && frame.masses.iter().flatten().any(|&mass| mass != DEFAULT_MASS), "masses"),
         (is_sph && has_axis(false), "walls (it is read as periodic)"),
         (is_algs4 && has_axis(true), "periodic boundaries (it is read as walled)"),
@@ -106,7 +112,10 @@ fn changed(format: Format, frame: &Frame) -> Vec<String> {
         ),
         (needs_radii && frame.radii.is_none(), format!("needs radii: {DEFAULT_RADIUS} is written")),
         ((is_algs4 || is_data) && frame.masses.is_none(), format!("needs masses: {DEFAULT_MASS} is written")),
-        (is_algs4 && frame.velocities.is_none(), "needs velocities: 0 is written".into()),
+        (
+            (is_algs4 || (is_data && frame.spins.is_some())) && frame.velocities.is_none(),
+            "needs velocities: 0 is written".into(),
+        ),
         (unit != 1.0, format!("has a unit box: lengths and velocities are divided by {unit}")),
         (is_data && !data::keeps_masses(frame), "holds densities: some masses change in their last bit".into()),
         (is_lammps && lammps::overflows_ids(frame), "gets ids above 2147483647, which LAMMPS refuses".into()),

@@ -7,9 +7,11 @@ pub(crate) mod decisions;
 mod defaults;
 mod engine;
 mod file;
+mod friction;
 mod heat;
 mod obstacles;
 mod output;
+mod pairs;
 mod species;
 mod start;
 mod top;
@@ -23,9 +25,11 @@ pub use engine::{Adaptive, BroadPhase, Engine, EngineName, Load, Rollback, Searc
 pub use heat::{Thermostat, ThermostatKind, WallTemperatures};
 pub use obstacles::{Obstacle, Region};
 pub use output::Output;
+pub use pairs::{Bond, Pair};
 pub use species::{Distribution, Species};
 pub use start::{Cloud, Growth, Start};
 pub use top::{CollisionKind, Scenario, VERSION};
 pub use values::{Boundary, Bytes, Cells, Parts, PerAxis, Seconds};
 
 pub(crate) use file::{as_table, parse_toml, read_text};
+pub(crate) use pairs::MAX_RANGE;

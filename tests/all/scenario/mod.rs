@@ -1,5 +1,6 @@
 //! Scenarios, their starts and their rules, through the library.
 
+mod brought;
 mod cages;
 mod combinations;
 mod decisions;
@@ -7,6 +8,7 @@ mod defaults;
 mod digests;
 mod files;
 mod inputs;
+mod laws;
 mod lines;
 mod refusals;
 mod regrow;
