@@ -95,7 +95,7 @@ impl Scenario {
     }
 
     /// The first key given of the laws that only the exact engines have.
-    fn exact_law(&self) -> Option<&'static str> {
+    pub(crate) fn exact_law(&self) -> Option<&'static str> {
         let keys = [
             ("well", self.well.is_some()),
             ("pair", !self.pair.is_empty()),

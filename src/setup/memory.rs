@@ -9,6 +9,8 @@ use std::path::Path;
 /// Peak bytes a ball, set-up and outputs included.
 const SERIAL_BYTES: u64 = 440;
 const PARALLEL_BYTES: u64 = 600;
+/// What steps, bonds or friction add.
+const EXTRA_BYTES: u64 = 300;
 
 /// Across ranks, every machine is taken to be like this one.
 pub(super) fn check(world: World, scenario: &Scenario, count: u64) -> Result<()> {
@@ -19,14 +21,15 @@ pub(super) fn check(world: World, scenario: &Scenario, count: u64) -> Result<()>
         1 => (bytes, whose),
         ranks => ((bytes / housemates).saturating_mul(ranks), "the ranks together have"),
     };
-    check_against(count, parallel, limit(housemates, |path| std::fs::read_to_string(path).ok()).map(in_all))
+    let extra = if scenario.exact_law().is_some() { EXTRA_BYTES } else { 0 };
+    check_against(count, (parallel, extra), limit(housemates, |path| std::fs::read_to_string(path).ok()).map(in_all))
 }
 
-fn check_against(count: u64, parallel: bool, limit: Option<(u64, &str)>) -> Result<()> {
-    let each = if parallel { PARALLEL_BYTES } else { SERIAL_BYTES };
+fn check_against(count: u64, (parallel, extra): (bool, u64), limit: Option<(u64, &str)>) -> Result<()> {
+    let each = extra + if parallel { PARALLEL_BYTES } else { SERIAL_BYTES };
     let gigabytes = |bytes: f64| crate::digits::rounded(bytes / 1e9);
     if let Some((bytes, whose)) = limit.filter(|&(bytes, _)| count > bytes / each) {
-        let serial = if parallel && count <= bytes / SERIAL_BYTES { ", or «engine.kind=serial»" } else { "" };
+        let serial = if parallel && count <= bytes / (SERIAL_BYTES + extra) { ", or «engine.kind=serial»" } else { "" };
         refuse!(
             "{count} balls need about {} GB of memory, and {whose} {} GB: use «balls={}» or fewer{serial}",
             gigabytes(count as f64 * each as f64),
@@ -90,7 +93,7 @@ mod tests {
         });
         assert_eq!(found, Some((2_000_000_000, "this job's cgroup allows")));
         let count = 2_000_000_000 / SERIAL_BYTES;
-        assert!(check_against(count, false, found).is_ok());
-        assert!(check_against(count, true, found).unwrap_err().to_string().contains("or `engine.kind = serial`"));
+        assert!(check_against(count, (false, 0), found).is_ok());
+        assert!(check_against(count, (true, 0), found).unwrap_err().to_string().contains("or `engine.kind = serial`"));
     }
 }

@@ -9,7 +9,7 @@ fn summary(keys: &str) -> Summary {
 }
 
 #[track_caller]
-fn assert_within(found: Option<warpball::Estimate>, expected: f64, share: f64) {
+fn assert_within(found: Option<warpball::measure::Estimate>, expected: f64, share: f64) {
     let found = found.unwrap();
     assert!((found.value / expected - 1.0).abs() < share, "{found} is not {expected}");
 }
