@@ -248,6 +248,12 @@ fn wedged(time: f64, state: &State) -> String {
     if stuck.len() > NAMED {
         names += &format!(" and {} more", stuck.len() - NAMED);
     }
+    if state.dynamics.wall_motions().any(|(_, motion)| motion.at(state.clock).1 > 0.0) {
+        return format!(
+            "the clock has stopped at time {time:e}: a moving wall is crushing the balls, and balls {names} are wedged. \
+             Shorten its `travel` or `amplitude`, or give a larger box or fewer balls"
+        );
+    }
     format!(
         "the clock has stopped at time {time:e}: balls {names} are wedged, and collide without end and without moving. \
          Touching balls that span the box have no next instant: make the box larger or the balls smaller. A light \

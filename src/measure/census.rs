@@ -48,6 +48,7 @@ pub fn conserves_energy(dynamics: &Dynamics) -> bool {
         && (dynamics.restitution, dynamics.wall_restitution) == (1.0, 1.0)
         && dynamics.wall_temperature.iter().all(Option::is_none)
         && dynamics.obstacles.iter().flat_map(|obstacles| &obstacles.restitution).all(|&share| share == 1.0)
+        && dynamics.moving_walls.is_none()
         && dynamics.andersen.is_none()
         && dynamics.growth.is_none()
 }

@@ -14,6 +14,8 @@ pub struct Tempo {
     pub is_alive: bool,
     /// The time in which a ball at the thermal speed flies its diameter, which is the unit of most runs.
     pub unit: f64,
+    /// Whether a wall vibrates.
+    vibrates: bool,
 }
 
 impl Tempo {
@@ -23,12 +25,15 @@ impl Tempo {
         // Where nothing can happen, stops are all that a run costs.
         let is_alive = scales.free_time.is_finite();
         let unit = 2.0 * scales.radius * (first.dynamics.domain.dim as f64).sqrt() / scales.speed;
-        Tempo { free_time, even: if is_alive { 4096 } else { 16 }, is_alive, unit }
+        let vibrates = first.dynamics.wall_motions().any(|(_, motion)| motion.amplitude > 0.0);
+        Tempo { free_time, even: if is_alive { 4096 } else { 16 }, is_alive, unit, vibrates }
     }
 
     /// Keeps to the interval that the user gave, or else starts from at most `free_times`.
     pub fn clock(self, start: f64, given: Option<f64>, free_times: f64) -> Clock {
-        let usual = Clock::doubling(start, round_down(free_times * self.free_time), self.even);
+        // A round interval would meet a round frequency at one phase only. The golden ratio is the farthest from that.
+        let share = if self.vibrates { 0.618_033_988_749_895 } else { 1.0 };
+        let usual = Clock::doubling(start, share * round_down(free_times * self.free_time), self.even);
         given.map_or(usual, |step| Clock::linear(start, step))
     }
 }

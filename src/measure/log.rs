@@ -50,7 +50,7 @@ impl Log {
         let [global, local] = order.unwrap_or([f64::NAN; 2]);
         let row = [
             self.clock.last(),
-            if kinetic > 0.0 { stress / (dim * state.dynamics.free_volume()) } else { f64::NAN },
+            if kinetic > 0.0 { stress / (dim * state.dynamics.free_volume_at(state.clock)) } else { f64::NAN },
             stress / kinetic,
             2.0 * self.kinetic_energy / (dim * balls),
             2.0 * tally.collisions as f64 / (balls * duration),

@@ -75,7 +75,7 @@ impl Rdf {
 
         let mut table = Table::new("rdf", &columns);
         let (room, balls) = (room_for_centres(&end.dynamics.domain, census.mean_diameter), end.count() as f64);
-        let free_share = end.dynamics.free_volume() / end.dynamics.domain.volume();
+        let free_share = end.dynamics.free_volume_at(end.clock) / end.dynamics.domain.volume();
         let members = |kind: usize| census.species.get(kind).map_or(0.0, |&balls| balls as f64);
         for bin in 0..self.bins {
             let r = self.edge(bin) + self.width / 2.0;

@@ -9,7 +9,7 @@ use super::steadiness::Settling;
 use super::table::Table;
 use super::{Plan, Quantity, Settings};
 use crate::physics::vector::square;
-use crate::physics::{Domain, Dynamics, Wall};
+use crate::physics::{Domain, Dynamics, Vector, Wall};
 use crate::state::{Balls, Heat, State, Sum, Tally};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
@@ -39,6 +39,9 @@ pub struct Thermo {
     free_volume: Option<f64>,
     #[serde(default)]
     areas: Vec<f64>,
+    /// If walls move: the distances between them at the last tick. Their integrals are a block's last three columns.
+    #[serde(default)]
+    sides: Option<Vector>,
     balls: usize,
     /// Whether the kinetic energy cannot change.
     conserved: bool,
@@ -60,6 +63,11 @@ pub struct Thermo {
     pub settling: Option<Settling>,
 }
 
+fn sides_between_walls(state: &State) -> Option<Vector> {
+    let dynamics = &state.dynamics;
+    dynamics.moving_walls.as_ref().map(|_| dynamics.between_walls(|motion| motion.mean_offset(state.clock)).size)
+}
+
 impl Thermo {
     pub fn new(settings: &Settings, plan: Plan, tempo: Tempo, state: &State) -> Thermo {
         let Plan { warmup: start, rescaled, .. } = plan;
@@ -69,7 +77,9 @@ impl Thermo {
         let undriven = !rescaled && conserves_energy(&if_elastic) && if_elastic.gravity == 0.0;
         let surfaces = state.dynamics.obstacles.as_ref().map(|obstacles| &obstacles.surfaces);
         let areas = surfaces.map_or(Vec::new(), |surfaces| surfaces.areas.clone());
+        let sides = sides_between_walls(state);
         let mut thermo = Thermo {
+            sides,
             free_volume: surfaces.map(|surfaces| surfaces.free_volume),
             domain: state.dynamics.domain,
             balls: state.count(),
@@ -79,7 +89,9 @@ impl Thermo {
             clock: Clock::doubling(start, FIRST_BLOCK * tempo.free_time, MAX_BLOCKS as u64),
             reading: Vec::new(),
             open: Tally::default(),
-            blocks: Blocks::new(SPECIES_TEMPERATURE + species.len() + PER_OBSTACLE * areas.len()),
+            blocks: Blocks::new(
+                SPECIES_TEMPERATURE + species.len() + PER_OBSTACLE * areas.len() + sides.map_or(0, |_| 3),
+            ),
             species,
             areas,
             leaves_out_flow: true,
@@ -114,6 +126,7 @@ impl Thermo {
 
     /// At the end of the warm-up.
     pub fn begin(&mut self, state: &State) {
+        self.sides = self.sides.and(sides_between_walls(state));
         self.reading = self.read(state);
     }
 
@@ -189,6 +202,11 @@ impl Thermo {
         let now = state.filter(|_| self.needs_state()).map_or_else(|| self.reading.clone(), |state| self.read(state));
         row.extend(self.reading.iter().zip(&now).map(|(before, now)| 0.5 * (before + now) * steps));
         row.extend(impulses);
+        if let Some(before) = &mut self.sides {
+            let now = state.and_then(sides_between_walls).unwrap_or(*before);
+            row.extend((0..3).map(|d| 0.5 * (before[d] + now[d]) * steps));
+            *before = now;
+        }
         self.reading = now;
         row
     }
@@ -228,13 +246,19 @@ impl Thermo {
         self.blocks.mean(|row| row[KINETIC]).is_drifting()
     }
 
-    fn volume(&self) -> f64 {
-        self.free_volume.unwrap_or(self.domain.volume())
+    /// The box between the walls, on average over a block.
+    fn room(&self, row: &[f64]) -> Domain {
+        let moved = row.last_chunk().filter(|_| self.sides.is_some() && row[0] > 0.0);
+        Domain { size: moved.map_or(self.domain.size, |sides: &Vector| sides.map(|side| side / row[0])), ..self.domain }
+    }
+
+    fn volume(&self, row: &[f64]) -> f64 {
+        self.free_volume.unwrap_or(self.domain.volume()) - (self.domain.volume() - self.room(row).volume())
     }
 
     /// The integral over steps of a kinetic part plus the part that collisions carry, per volume.
     fn stress(&self, row: &[f64], kinetic: usize, virial: usize) -> f64 {
-        (row[kinetic] + row[virial] / self.clock.step) / self.volume()
+        (row[kinetic] + row[virial] / self.clock.step) / self.volume(row)
     }
 
     fn pressure(&self, row: &[f64]) -> f64 {
@@ -288,8 +312,9 @@ impl Thermo {
 
     fn wall_pressure(&self, wall: usize) -> Option<Estimate> {
         let axis = Wall(wall as u8).axis();
-        let area = self.domain.volume() / self.domain.size[axis];
-        self.mean(|row| row[WALL_IMPULSE + wall] / (area * self.clock.step)).filter(|_| self.domain.is_walled(axis))
+        let area = |row: &[f64]| self.room(row).volume() / self.room(row).size[axis];
+        self.mean(|row| row[WALL_IMPULSE + wall] / (area(row) * self.clock.step))
+            .filter(|_| self.domain.is_walled(axis))
     }
 
     /// `whole` is this with nothing discarded.
@@ -314,7 +339,7 @@ impl Thermo {
         for (index, row) in self.blocks.full().iter().enumerate() {
             let (pressure, temperature) = (self.pressure(row) / row[0], self.temperature(row) / row[0]);
             let time = self.clock.start + (index as f64 + 0.5) * row[0] * self.clock.step;
-            let ideal = self.balls as f64 * temperature / self.volume();
+            let ideal = self.balls as f64 * temperature / self.volume(row);
             let measured = [time, pressure, pressure / ideal, temperature, self.collision_rate(row) / row[0]];
             table.push(measured.into_iter().chain(self.haff(index)));
         }

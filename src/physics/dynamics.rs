@@ -1,6 +1,6 @@
 //! The laws of a run, and flight between events.
 
-use super::{Ball, Domain, Obstacles, Rule, Vector, Wall};
+use super::{Ball, Domain, Obstacles, Rule, Vector, Wall, WallMotion};
 use serde::{Deserialize, Serialize};
 
 /// Everything but the balls that decides a trajectory.
@@ -25,6 +25,9 @@ pub struct Dynamics {
     pub least_rebound: f64,
     /// The kT of each thermal wall, by `Wall::index`.
     pub wall_temperature: [Option<f64>; 6],
+    /// By `Wall::index`, if any wall moves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moving_walls: Option<Box<[Option<WallMotion>; 6]>>,
     pub andersen: Option<Andersen>,
     pub growth: Option<Growth>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -52,8 +55,8 @@ pub struct Growth {
 pub enum Effect {
     /// From the higher id's centre to the lower's, and the momentum given to the lower.
     Collision { separation: Vector, impulse: Vector },
-    /// The momentum given to the wall, outward.
-    Wall { wall: Wall, impulse: f64 },
+    /// The momentum given to the wall, outward, and the work that its motion did on the ball.
+    Wall { wall: Wall, impulse: f64, work: f64 },
     /// The momentum given to the ball.
     Thermostat { impulse: Vector },
     /// The momentum given to the obstacle, which is along its normal.
@@ -74,6 +77,7 @@ impl Dynamics {
             gravity: 0.0,
             least_rebound: 0.0,
             wall_temperature: [None; 6],
+            moving_walls: None,
             andersen: None,
             growth: None,
             obstacles: None,

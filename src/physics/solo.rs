@@ -1,4 +1,5 @@
-//! Physical events of one ball: walls and the thermostat. Obstacles are in `obstacle.rs`.
+//! Physical events of one ball: walls and the thermostat. Obstacles are in `obstacle.rs`, and the motion of
+//! walls in `moving_wall.rs`.
 
 use super::contact::after;
 use super::dynamics::record_impact;
@@ -33,13 +34,22 @@ impl Dynamics {
     /// The first wall hit or thermostat event of this segment, whatever other balls do.
     #[inline(always)]
     pub fn solo_event(&self, ball: &Ball) -> Key {
-        let mut first = Key::NEVER;
-        for axis in 0..3 {
-            // In straight flight only the wall ahead can be hit.
-            if self.domain.is_walled(axis) && self.acceleration()[axis] == 0.0 && self.growth.is_none() {
-                first = first.earlier(self.wall_hit(ball, axis, ball.v[axis] > 0.0));
-            } else if self.domain.is_walled(axis) {
-                first = first.earlier(self.wall_hit(ball, axis, false)).earlier(self.wall_hit(ball, axis, true));
+        self.or_solo_event(ball, Key::NEVER)
+    }
+
+    /// The earlier of `first` and that event. A vibrating wall is sought no further than `first`.
+    #[inline(always)]
+    pub fn or_solo_event(&self, ball: &Ball, mut first: Key) -> Key {
+        if self.moving_walls.is_some() {
+            first = self.or_hit_among_moving_walls(ball, first);
+        } else {
+            for axis in 0..3 {
+                // In straight flight only the wall ahead can be hit.
+                if self.domain.is_walled(axis) && self.acceleration()[axis] == 0.0 && self.growth.is_none() {
+                    first = first.earlier(self.wall_hit(ball, axis, ball.v[axis] > 0.0));
+                } else if self.domain.is_walled(axis) {
+                    first = first.earlier(self.wall_hit(ball, axis, false)).earlier(self.wall_hit(ball, axis, true));
+                }
             }
         }
         if let Some(andersen) = self.andersen {
@@ -47,6 +57,19 @@ impl Dynamics {
             let wait =
                 Random::new(self.seed, Stream::ThermostatTime, ball.id, ball.events).exponential() / andersen.rate;
             first = first.earlier(Key::solo(after(ball.t0, wait), ball.id, Kind::Thermostat));
+        }
+        first
+    }
+
+    #[inline(never)]
+    fn or_hit_among_moving_walls(&self, ball: &Ball, mut first: Key) -> Key {
+        for wall in (0..6).map(Wall).filter(|wall| self.domain.is_walled(wall.axis())) {
+            first = first.earlier(match self.motion_of(wall) {
+                None => self.wall_hit(ball, wall.axis(), wall.outward() > 0.0),
+                Some(motion) => {
+                    Key::solo(self.moving_wall_hit(ball, wall, motion, first.time()), ball.id, Kind::Wall(wall))
+                }
+            });
         }
         first
     }
@@ -64,6 +87,9 @@ impl Dynamics {
     pub fn apply_solo(&self, ball: &Ball, key: Key) -> (Ball, Effect) {
         let mut next = self.restarted(ball, key.time());
         let effect = match (key.kind(), self.andersen) {
+            (Kind::Wall(wall), _) if let Some(motion) = self.motion_of(wall) => {
+                self.reflect_moving(ball, &mut next, wall, motion)
+            }
             (Kind::Wall(wall), _) => self.reflect(ball, &mut next, wall),
             (Kind::Obstacle(obstacle), _) => self.rebound(ball, &mut next, obstacle),
             (Kind::Thermostat, Some(andersen)) => {
@@ -77,7 +103,8 @@ impl Dynamics {
         (next, effect)
     }
 
-    fn reflect(&self, before: &Ball, ball: &mut Ball, wall: Wall) -> Effect {
+    #[inline(always)]
+    pub(super) fn reflect(&self, before: &Ball, ball: &mut Ball, wall: Wall) -> Effect {
         let (axis, outward) = (wall.axis(), wall.outward());
         let (incoming, growth) = (outward * ball.v[axis], self.grown(ball.radius, ball.t0).1);
         let mut rebound = match self.wall_temperature[wall.index()] {
@@ -98,6 +125,6 @@ impl Dynamics {
         }
         ball.v[axis] = -outward * (rebound + growth);
         record_impact(before.t0, ball, incoming.abs());
-        Effect::Wall { wall, impulse: ball.mass * (incoming + rebound + growth) }
+        Effect::Wall { wall, impulse: ball.mass * (incoming + rebound + growth), work: 0.0 }
     }
 }

@@ -24,7 +24,7 @@ pub struct Summary {
     /// The sides of the box. The key is `box`.
     #[serde(rename = "box")]
     pub lengths: Vec<f64>,
-    /// The volume, or area, that obstacles leave of the box.
+    /// The volume, or area, that obstacles and moving walls leave of the box.
     pub free_volume: f64,
     /// The share of the free volume that the balls fill.
     pub packing_fraction: f64,
@@ -58,8 +58,10 @@ pub struct Summary {
     pub pair_tests: u64,
     /// At the end.
     pub kinetic_energy: f64,
-    /// The change in kinetic plus potential energy since time 0, over its first value. What decisions bring or take
-    /// counts as part of the first value.
+    /// The work that moving walls have done on the balls since time 0.
+    pub wall_work: f64,
+    /// The change in kinetic plus potential energy since time 0, over its first value. What decisions bring or take,
+    /// and the work of walls, count as part of the first value.
     pub energy_drift: Option<f64>,
     /// kT at the end, which leaves out a total momentum that is conserved.
     pub temperature: Option<f64>,
@@ -178,6 +180,7 @@ impl Summary {
             ("kT of translation", bodies.and_then(|bodies| each(bodies.translational_temperature))),
             ("kT of rotation", bodies.and_then(|bodies| each(bodies.rotational_temperature))),
             ("least distance", bodies.and_then(distance)),
+            ("work of walls", (self.wall_work != 0.0).then(|| figure(self.wall_work))),
             ("energy drift", self.energy_drift.map(|drift| format!("{drift:.1e}"))),
             ("least gap", self.min_gap.map(|gap| format!("{gap:.1e}"))),
             ("digest", Some(self.digest.clone())),

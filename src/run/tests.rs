@@ -122,6 +122,20 @@ fn obstacles_are_hit_alike_on_ranks() {
 }
 
 #[test]
+fn walls_move_alike_on_ranks_and_across_a_checkpoint() {
+    let walls = "wall_temperature.z_high = 1\n[wall]\nx_low = { travel = 1, speed = 2 }\n\
+                 z_low = { amplitude = 0.2, frequency = 3 }\nz_high = { slide = [1, 2, 0] }";
+    let text = format!("balls = 400\nbox = 12\ntime = 0.8\noutput = {{ every = 0.2 }}\n{walls}\n{MEASURED}");
+    assert_serial_results(&text, &[&FILES[..], &[("checkpoint", "ckpt")]].concat(), resumed_on_ranks);
+}
+
+fn resumed_on_ranks(scenario: Scenario, folder: &Path) -> Summary {
+    let resume = |world| Opening::across(world, &mut |_, _| Ok(())).resume(&folder.join("ckpt"), &Scenario::default());
+    on_ranks(3, |world| start(world, &scenario).and_then(|mut run| run.advance_to(0.25).and(run.stop()))).unwrap();
+    on_ranks(2, |world| resume(world)?.finish()).unwrap()
+}
+
+#[test]
 fn ids_with_gaps_pick_the_same_tracers() {
     let input = temp_dir::TempDir::new().unwrap();
     let row = |index: u32| format!("{},{},{}\n", 1 + 2 * (index % 20), 1 + 2 * (index / 20), index * 7919 % 100_003);

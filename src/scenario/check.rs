@@ -20,6 +20,7 @@ impl Scenario {
         species::check_all(&self.species, self.input.is_some())?;
         self.check_start()?;
         self.check_obstacles()?;
+        self.check_moving_walls()?;
         if self.collision() != CollisionKind::Elastic && self.restitution() < 1.0 {
             refuse!("«restitution» below 1 needs «collision=elastic»; for walls alone give «wall_restitution»");
         }

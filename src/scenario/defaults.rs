@@ -45,12 +45,13 @@ impl Scenario {
         self.sizes_only || self.radius.is_some() || self.species.iter().any(|species| species.radius.is_some())
     }
 
-    /// Periodic, except where gravity or a thermal wall needs a wall.
+    /// Periodic, except where gravity, a thermal wall or a moving one needs a wall.
     pub(crate) fn default_boundary(&self, dim: usize) -> PerAxis<Boundary> {
         let thermal = self.wall_temperature.by_wall();
         let all = self.start == Some(Start::Corner) || self.wall_temperature.all.is_some();
         let falls = self.gravity.is_some_and(|gravity| gravity != 0.0);
         let walled = |d: usize| all || (falls && d == dim - 1) || thermal[2 * d].1.or(thermal[2 * d + 1].1).is_some();
+        let walled = |d: usize| walled(d) || self.wall.given().any(|(index, ..)| index / 2 == d);
         let mut axes: Vec<_> = (0..dim).map(|d| if walled(d) { Boundary::Wall } else { Boundary::Periodic }).collect();
         if axes.iter().all(|&axis| axis == axes[0]) {
             axes.truncate(1);

@@ -14,6 +14,7 @@ mod species;
 mod start;
 mod top;
 pub(crate) mod values;
+mod walls;
 
 pub use crate::measure::Settings as Measure;
 pub use attractor::Attractor;
@@ -27,5 +28,6 @@ pub use species::{Distribution, Species};
 pub use start::{Cloud, Growth, Start};
 pub use top::{CollisionKind, Scenario, VERSION};
 pub use values::{Boundary, Bytes, Cells, Parts, PerAxis, Seconds};
+pub use walls::{MovingWall, MovingWalls};
 
 pub(crate) use file::{as_table, parse_toml, read_text};

@@ -1,8 +1,8 @@
 //! The top level of a scenario file.
 
 use super::{
-    Attractor, Body, Boundary, Cloud, Decision, Engine, Growth, Measure, Obstacle, Output, PerAxis, Region, Species,
-    Start, Thermostat, WallTemperatures,
+    Attractor, Body, Boundary, Cloud, Decision, Engine, Growth, Measure, MovingWalls, Obstacle, Output, PerAxis,
+    Region, Species, Start, Thermostat, WallTemperatures,
 };
 use crate::CollisionRule;
 use crate::error::refuse;
@@ -98,6 +98,8 @@ table! {
         pub region: Option<Region> => holding(Region::KEYS),
         /// The kT of thermal walls.
         pub wall_temperature: WallTemperatures => holding(WallTemperatures::KEYS),
+        /// Walls that vibrate, advance or slide.
+        pub wall: MovingWalls => holding(MovingWalls::KEYS),
         /// Holds the temperature.
         pub thermostat: Option<Thermostat> => holding(Thermostat::KEYS),
         /// Draws the balls toward a point.

@@ -1,18 +1,21 @@
 //! The laws of a run, with the defaults that depend on its balls.
 
 use super::fit::{self, AXES, length, tidy};
-use super::{dissipation, thermostat};
+use super::{dissipation, moving_walls, thermostat};
 use crate::Result;
 use crate::error::refuse;
 use crate::physics::{Ball, Domain, Dynamics, Obstacles, Rule};
 use crate::ranks::World;
-use crate::scenario::{CollisionKind, PerAxis, Scenario};
+use crate::scenario::{CollisionKind, PerAxis, Scenario, Start};
 use crate::state::{Balls, Scales, State};
 
 /// Refuses laws that do not suit the box or the masses, so that nobody waits for a long growth first.
 pub(super) fn check(scenario: &Scenario, domain: Domain, balls: &(impl Balls + ?Sized)) -> Result<()> {
     rule(scenario, balls, 1.0)?;
-    set_walls(scenario, &mut Dynamics::new(domain, 0))
+    let mut dynamics = Dynamics::new(domain, 0);
+    set_walls(scenario, &mut dynamics)?;
+    // A jammed start has yet to find its sizes.
+    if scenario.start == Some(Start::Jammed) { Ok(()) } else { moving_walls::check_room(&dynamics, balls) }
 }
 
 /// The first state, with every law in force. Defaults are written into `scenario`.
@@ -28,6 +31,7 @@ pub(super) fn impose(
     let temperature = scenario.temperature.unwrap_or_else(|| 2.0 * state.kinetic_energy() / freedom);
     state.dynamics.rule = rule(scenario, &state, temperature)?;
     set_walls(scenario, &mut state.dynamics)?;
+    moving_walls::check_start(&state)?;
     set_attractor(scenario, &state)?;
     thermostat::impose(scenario, &mut state, temperature)?;
     dissipation::impose(scenario, &mut state);
@@ -83,7 +87,7 @@ fn set_walls(scenario: &Scenario, dynamics: &mut Dynamics) -> Result<()> {
             refuse!("wall_temperature.{key} is given, but the box has no such wall: change «boundary» or «dim»");
         }
     }
-    Ok(())
+    moving_walls::set(scenario, dynamics)
 }
 
 fn set_attractor(scenario: &mut Scenario, state: &State) -> Result<()> {

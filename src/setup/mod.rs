@@ -11,6 +11,7 @@ mod input;
 mod laws;
 mod memory;
 mod mixture;
+mod moving_walls;
 mod newcomers;
 mod obstacles;
 mod operations;

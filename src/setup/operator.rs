@@ -113,6 +113,7 @@ impl Decision {
             // Every rank knows the newcomers and the obstacles, so only the old balls need a vote.
             let is_free = |&(_, x): &(usize, Vector)| {
                 is_inside(&domain, x, radius)
+                    && state.dynamics.clears_moving_walls(x, radius * (1.0 + CLEARANCE), state.clock)
                     && !newcomers.touch(x)
                     && !state.world.any(old.any_around(x, radius, Reach::contacts(1.0 + CLEARANCE)))
                     && site.as_ref().is_none_or(|site| site.allows(x, radius * (1.0 + CLEARANCE)))

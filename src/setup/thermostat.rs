@@ -5,7 +5,7 @@ use super::fit;
 use super::fit::{length, tidy};
 use crate::Result;
 use crate::error::refuse;
-use crate::physics::Andersen;
+use crate::physics::{Andersen, Wall};
 use crate::scenario::{CollisionKind, Scenario, ThermostatKind};
 use crate::state::{Balls, Heat, Scales, State};
 
@@ -68,7 +68,10 @@ fn disturbance(scenario: &Scenario, state: &State, temperature: f64, start: f64)
     let contact = 1.0 / (1.0 - state.packing_fraction().min(0.7)).powi(domain.dim as i32);
     let wall = |wall: usize| {
         let change = dynamics.wall_temperature[wall].map_or(2.0 * loss(wall_restitution), |bath| 1.5 * mismatch(bath));
-        change * (contact * flux / domain.size[wall / 2] + borne)
+        let driven = dynamics.motion_of(Wall(wall as u8)).map_or(0.0, |motion| {
+            (5.0 * motion.speed.abs() / speed + 4.0 * (motion.top_speed() / speed).powi(2)) / dim
+        });
+        (change + driven) * (contact * flux / domain.size[wall / 2] + borne)
     };
     let walls: f64 = (0..6).filter(|wall| domain.is_walled(wall / 2)).map(wall).sum();
     let areas = dynamics.obstacles.iter().flat_map(|obstacles| &obstacles.surfaces.areas);

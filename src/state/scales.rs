@@ -10,7 +10,7 @@ pub struct Scales {
     pub spacing: f64,
     /// The mean, as stored in the balls.
     pub radius: f64,
-    /// The root mean square speed, or the speed that gravity, growth or a thermostat will bring if that is more.
+    /// The root mean square speed, or the speed that gravity, growth, a wall or a thermostat will bring if that is more.
     pub speed: f64,
     /// The time between a ball's physical events if the balls were spread evenly, or infinity if there can be none.
     pub free_time: f64,
@@ -29,11 +29,12 @@ impl Scales {
         let moving = state.sum(|ball| square(ball.v)) / count;
         let speed =
             moving.max(heated).max(dynamics.gravity.abs() * spacing).sqrt().max(dynamics.grown(diameter, 0.0).1);
+        let speed = dynamics.wall_motions().fold(speed, |speed, (_, motion)| speed.max(motion.top_speed()));
 
         let swept = Scales::swept(domain, diameter, state.packing_fraction());
         let walls: f64 = (0..3).filter(|&axis| domain.is_walled(axis)).map(|axis| 0.5 / domain.size[axis]).sum();
         let thermostat = dynamics.andersen.map_or(0.0, |bath| bath.rate);
-        let (volume, obstacles) = (dynamics.free_volume(), dynamics.obstacles.iter());
+        let (volume, obstacles) = (dynamics.free_volume_at(state.clock), dynamics.obstacles.iter());
         let area: f64 = obstacles.flat_map(|obstacles| &obstacles.surfaces.areas).sum();
         let rate = speed * ((count - 1.0) / volume * swept + walls + 0.25 * area / volume) + thermostat;
         let free_time = if balls == 0 { f64::INFINITY } else { 1.0 / rate };

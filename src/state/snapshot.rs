@@ -74,6 +74,9 @@ impl State {
             growth.rate /= 1.0 + growth.rate * self.clock;
             growth.until -= self.clock;
         }
+        for motion in self.dynamics.moving_walls.iter_mut().flat_map(|walls| walls.iter_mut().flatten()) {
+            motion.rebase(self.clock);
+        }
         (self.balls, self.origin, self.clock) = (balls, self.time(), 0.0);
     }
 
@@ -99,10 +102,10 @@ impl State {
         self.sum(|ball| ball.mass * gravity * self.dynamics.flight(ball, self.clock).0[up])
     }
 
-    /// Of the volume that the obstacles leave.
+    /// Of the volume that the obstacles and moving walls leave.
     pub fn packing_fraction(&self) -> f64 {
         let domain = &self.dynamics.domain;
         self.sum(|ball| domain.ball_volume(self.dynamics.grown(ball.radius, self.clock).0))
-            / self.dynamics.free_volume()
+            / self.dynamics.free_volume_at(self.clock)
     }
 }

@@ -19,6 +19,9 @@ pub struct Tally {
     pub virial_tensor: Option<Box<[Sum; 6]>>,
     /// The outward momentum given to each wall, by `Wall::index`.
     pub wall_impulse: Box<[Sum; 6]>,
+    /// What moving walls have done on the balls.
+    #[serde(default)]
+    pub wall_work: Box<Sum>,
     #[serde(default)]
     pub obstacle_hits: u64,
     /// The momentum given to each obstacle along x, y and z, and along its normals. It ends at the last that has any.
@@ -56,7 +59,10 @@ impl Tally {
                 }
                 &mut self.collisions
             }
-            Effect::Wall { wall, impulse } => {
+            Effect::Wall { wall, impulse, work } => {
+                if work != 0.0 {
+                    self.wall_work.add(signed(work));
+                }
                 self.wall_impulse[wall.index()].add(signed(impulse));
                 &mut self.wall_hits
             }
@@ -89,6 +95,7 @@ impl Tally {
         }
         if other.wall_hits > 0 {
             merge_all(&mut *self.wall_impulse, &*other.wall_impulse);
+            self.wall_work.merge(&other.wall_work);
         }
         // An obstacle whose hits were all retracted must leave no trace.
         for (obstacle, sums) in other.obstacle_impulse.iter().enumerate().filter(|(_, sums)| sums[3] != Sum::default())

@@ -211,7 +211,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
         let rescan = Key::first_at(after(who.time, exit));
         let mut first = rescan;
         if self.has_solo_events && !who.is_ghost {
-            first = first.earlier(self.dynamics.solo_event(&record().ball));
+            first = self.dynamics.or_solo_event(&record().ball, first);
         }
         if self.dynamics.obstacles.is_some() && !who.is_ghost {
             // The ball predicts again by its next event, so the search can end there.

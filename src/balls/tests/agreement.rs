@@ -13,7 +13,7 @@ const SEARCHES: [Option<Search>; 2] = [Some(Search::Lists), Some(Search::Cells)]
 
 fn drawn(seed: u64, most: usize) -> (Dice, State, f64, Outcome) {
     let mut dice = Dice::new(seed);
-    let (state, time) = draw::state(&mut dice, most);
+    let (state, time) = draw::with_machinery(&mut dice, most);
     let (time, oracle) = reference(&state, EngineKind::Oracle, time, 12);
     (dice, state, time, oracle)
 }

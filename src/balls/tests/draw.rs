@@ -3,6 +3,7 @@
 use crate::physics::triangle::{Triangle, distance};
 use crate::physics::vector::{add, square, sub};
 use crate::physics::{Andersen, Ball, Domain, Dynamics, Growth, Obstacles, Random, Rule, Stream, Surfaces, Vector};
+use crate::physics::{Wall, WallMotion};
 use crate::space::mesh::{Mesh, shapes};
 use crate::state::{Scales, State};
 use std::array::from_fn;
@@ -39,6 +40,37 @@ pub fn state(dice: &mut Dice, most: usize) -> (State, f64) {
         obstruct(&mut own, &mut state);
     }
     (state, time)
+}
+
+/// The same, and at times with walls that move.
+pub fn with_machinery(dice: &mut Dice, most: usize) -> (State, f64) {
+    let (mut state, time) = state(dice, most);
+    let mut own = Dice::new(!state.dynamics.seed);
+    if state.dynamics.obstacles.is_none() && own.one_in(2) {
+        move_walls(&mut own, &mut state, time);
+    }
+    (state, time)
+}
+
+/// The box is widened by each wall's stroke, so that the balls never have less room than they had.
+fn move_walls(dice: &mut Dice, state: &mut State, time: f64) {
+    let domain = state.dynamics.domain;
+    for wall in (0..6).map(Wall).filter(|wall| domain.is_walled(wall.axis())) {
+        let (axis, stroke, until) = (wall.axis(), dice.pick(&[0.125, 0.5]), dice.pick(&[0.25, 0.5, 2.0]) * time);
+        let slide = from_fn(|d| if d != axis && d < domain.dim { dice.pick(&[0.0, 1.5]) } else { 0.0 });
+        let still = WallMotion { slide, ..WallMotion::default() };
+        let (frequency, phase) = (dice.between(0.3, 3.0) / time.min(2.0), dice.between(0.0, 1.0));
+        let motion = match dice.below(6) {
+            0 | 1 => WallMotion { amplitude: 0.5 * stroke, frequency, phase, ..still },
+            2 => WallMotion { rest: stroke, speed: stroke / until, until, ..still },
+            3 => WallMotion { speed: -stroke / until, until, ..still },
+            4 => WallMotion { rest: stroke, ..still },
+            _ => continue,
+        };
+        state.dynamics.moving_walls.get_or_insert_default()[wall.index()] = Some(motion);
+        state.dynamics.domain.size[axis] += stroke;
+        state.balls.iter_mut().filter(|_| wall.outward() < 0.0).for_each(|ball| ball.x[axis] += stroke);
+    }
 }
 
 pub fn unobstructed(dice: &mut Dice, most: usize) -> (State, f64) {

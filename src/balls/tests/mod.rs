@@ -4,6 +4,7 @@ mod agreement;
 mod cases;
 mod draw;
 mod governed;
+mod moving_walls;
 mod obstacles;
 mod progress;
 mod studies;

@@ -28,7 +28,7 @@ fn in_pieces(state: &State, options: &EngineOptions, time: f64, dice: &mut Dice)
 fn every_geometry_of_cells_follows_the_oracle() {
     for seed in 3000..3150 {
         let mut dice = Dice::new(seed);
-        let (state, time) = draw::state(&mut dice, [12, 60, 240][seed as usize % 3]);
+        let (state, time) = draw::with_machinery(&mut dice, [12, 60, 240][seed as usize % 3]);
         let oracle = run(&state, options(EngineKind::Oracle), time).unwrap();
         let split = Some(dice.between(1.0, 8.0));
         let geometries = [

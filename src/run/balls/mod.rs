@@ -1,5 +1,6 @@
 //! Balls as a system: their engine, with the operations and measurements that go with it.
 
+mod crush;
 mod resting;
 
 pub(super) use resting::{first, restore};
@@ -12,8 +13,9 @@ use crate::formats::{self, Frame};
 use crate::measure::Measurements;
 use crate::scenario::{Decision, Scenario};
 use crate::setup::Operations;
-use crate::state::{Balls, State};
+use crate::state::{Balls, State, Sum};
 use crate::{Error, Result};
+use crush::CrushWatch;
 use resting::RestingBalls;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -29,6 +31,8 @@ struct Books {
     next_id: u32,
     /// Kinetic and potential, at time 0, with what decisions have brought or taken since.
     first_energy: f64,
+    #[serde(default)]
+    wall_work: Sum,
     measurements: Measurements,
     /// Whether the measurements make rows for a log, which is settled at the start.
     keeps_log: bool,
@@ -38,6 +42,7 @@ pub struct BallSystem {
     books: Books,
     engine: Engine,
     operations: Operations,
+    crush: Option<CrushWatch>,
     dim: usize,
     notes: Vec<String>,
 }
@@ -60,6 +65,8 @@ impl System for BallSystem {
     fn advance(&mut self, until: f64, deadline: Instant) -> Result<Committed> {
         let harvest = self.engine.advance(until, Some(deadline))?;
         self.books.measurements.add(&harvest.tally);
+        self.books.wall_work.merge(&harvest.tally.wall_work);
+        CrushWatch::check(&mut self.crush, &harvest.tally, self.books.balls, || self.engine.state())?;
         // The engine's time is a rounded sum, which must not seem to have reached a stop that is still to come.
         let time = if harvest.finished { until } else { self.engine.time().min(until.next_down()) };
         Ok(Committed { time, tally: harvest.tally, events: harvest.events, contacts: Vec::new() })

@@ -1,6 +1,6 @@
 //! Balls with no engine: where they come from, and what is kept and reported of them.
 
-use super::{BallSystem, Books, energy};
+use super::{BallSystem, Books, CrushWatch, energy};
 use crate::balls::{Engine, EngineOptions};
 use crate::files::Staged;
 use crate::measure::{self, Findings, Measurements};
@@ -14,7 +14,7 @@ use crate::run::summary::{Summary, ratio};
 use crate::run::system::{Resting, System};
 use crate::scenario::{EngineName, Scenario};
 use crate::setup::{Operations, Prepared, Progress};
-use crate::state::{Balls, Heat, State};
+use crate::state::{Balls, Heat, State, Sum};
 use crate::{Error, Result, formats};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -45,7 +45,8 @@ pub fn first(
     let plan = Operations::of(&resolved).plan(&resolved, &state.dynamics.domain);
     let measurements = Measurements::new(&resolved.measure, plan, &state)?;
     let (balls, first_energy) = (state.count(), energy(&state));
-    let books = Books { species, balls, next_id: 0, first_energy, measurements, keeps_log: plan.log };
+    let wall_work = Sum::default();
+    let books = Books { species, balls, next_id: 0, first_energy, wall_work, measurements, keeps_log: plan.log };
     Ok((Record { scenario: resolved, warnings, ..Record::default() }, Box::new(RestingBalls { books, state })))
 }
 
@@ -73,6 +74,7 @@ fn is_sound(books: &Books, state: &State) -> bool {
         && [state.origin, state.clock].iter().all(|time| time.is_finite() && *time >= 0.0)
         && state.period > 0.0
         && state.dynamics.obstacles.iter().all(|all| all.surfaces.is_sound(all.restitution.len()))
+        && state.dynamics.wall_motions().all(|(wall, motion)| domain.is_walled(wall.axis()) && motion.is_sound())
         && state.balls.iter().all(is_ball)
 }
 
@@ -100,8 +102,9 @@ impl Resting for RestingBalls {
     fn launch(self: Box<Self>, scenario: &Scenario, record_events: bool) -> Result<Box<dyn System>> {
         let RestingBalls { books, state } = *self;
         let (virial_tensor, dim) = (books.measurements.needs_virial_tensor(), state.dynamics.domain.dim);
+        let crush = CrushWatch::of(&state);
         let engine = Engine::new(state, EngineOptions { virial_tensor, record_events, ..scenario.engine_options() })?;
-        Ok(Box::new(BallSystem { books, engine, operations: Operations::of(scenario), dim, notes: Vec::new() }))
+        Ok(Box::new(BallSystem { books, engine, operations: Operations::of(scenario), crush, dim, notes: Vec::new() }))
     }
 
     fn digest(&self) -> u64 {
@@ -122,11 +125,14 @@ impl Resting for RestingBalls {
         let RestingBalls { books, state } = self;
         let domain = &state.dynamics.domain;
         (summary.balls, summary.dim, summary.lengths) = (state.count(), domain.dim, domain.size[..domain.dim].to_vec());
-        (summary.packing_fraction, summary.free_volume) = (state.packing_fraction(), state.dynamics.free_volume());
+        (summary.packing_fraction, summary.free_volume) =
+            (state.packing_fraction(), state.dynamics.free_volume_at(state.clock));
         summary.number_density = summary.balls as f64 / summary.free_volume;
         summary.kinetic_energy = state.kinetic_energy();
         let energy = summary.kinetic_energy + state.potential_energy();
-        summary.energy_drift = ratio(energy - books.first_energy, books.first_energy.abs());
+        summary.wall_work = books.wall_work.value();
+        let given = books.first_energy + summary.wall_work;
+        summary.energy_drift = ratio(energy - given, given.abs());
         summary.temperature = Some(Heat::of(state).temperature).filter(|temperature| temperature.is_finite());
         summary.min_gap = measure::min_gap(state);
         books.measurements.findings(state)

@@ -13,6 +13,7 @@ mod regrow;
 mod releases;
 mod rules;
 mod starts;
+mod walls;
 
 use warpball::formats::Frame;
 use warpball::{Run, Scenario, Summary};
