@@ -50,8 +50,8 @@ fn flaw(frame: &Frame, row: usize) -> Option<String> {
         Some(format!("velocity {velocity:?}; it must be finite"))
     } else if !(radius.is_finite() && radius >= 0.0) {
         Some(format!("radius {radius:?}; a radius must be finite and cannot be negative"))
-    } else if !(mass.is_finite() && mass > 0.0) {
-        Some(format!("mass {mass:?}; a mass must be finite and positive"))
+    } else if mass.is_nan() || mass <= 0.0 {
+        Some(format!("mass {mass:?}; a mass must be positive, or inf for a fixed ball"))
     } else {
         None
     }

@@ -6,7 +6,8 @@ pub const MAX_BALLS: usize = 1_000_000_000;
 /// One configuration of balls. What a file does not say is `None`: no defaults are filled in.
 ///
 /// Every column that is present has one entry a ball. In a frame that was read, every number is
-/// finite, radii are not negative, masses and box lengths are positive, and ids are distinct.
+/// finite but for the mass of a fixed ball, radii are not negative, masses and box lengths are positive, and ids are
+/// distinct.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Frame {

@@ -109,6 +109,10 @@ fn changed(format: Format, frame: &Frame) -> Vec<String> {
         (is_algs4 && frame.velocities.is_none(), "needs velocities: 0 is written".into()),
         (unit != 1.0, format!("has a unit box: lengths and velocities are divided by {unit}")),
         (is_data && !data::keeps_masses(frame), "holds densities: some masses change in their last bit".into()),
+        (
+            is_lammps && frame.masses.iter().flatten().any(|mass| mass.is_infinite()),
+            "gets inf for the mass of a fixed ball, which LAMMPS does not read".into(),
+        ),
         (is_lammps && lammps::overflows_ids(frame), "gets ids above 2147483647, which LAMMPS refuses".into()),
         (is_lammps && lammps::id_offset(frame) > 0, "counts ids from 1: other programs see each id plus 1".into()),
     ])

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::fault::{Fault, Parsed, quote};
 use super::species::Gatherer;
-use super::text::{Column, Line, Table, number, words};
+use super::text::{Column, Line, Table, is_infinity, number, words};
 use super::{Frame, Species};
 
 #[derive(Clone, Copy)]
@@ -29,7 +29,9 @@ impl Relation {
             Factor::Constant(factor) => factor == 1.0,
             Factor::Field(field) => fields[field] == "1.0",
         };
-        if is_one && product == base {
+        // A fixed ball's momentum says nothing.
+        let is_fixed = matches!(self.factor, Factor::Field(field) if is_infinity(fields[field]));
+        if is_fixed || (is_one && product == base) {
             return Ok(true);
         }
         let (factor, factor_text) = match self.factor {

@@ -29,7 +29,7 @@ impl Shown for BallSystem {
     }
 
     fn entities(&self) -> Vec<Entity> {
-        let state = self.state();
+        let state = self.state().with_fixed_balls();
         let point = POINT * Scales::spacing(&state.dynamics.domain, state.balls.len());
         let entities = state.balls.par_iter().with_min_len(1 << 14).map(|ball| {
             let ball = state.present(ball);
@@ -39,7 +39,7 @@ impl Shown for BallSystem {
                 radius: if ball.radius > 0.0 { ball.radius } else { point },
                 position: ball.x,
                 velocity: ball.v,
-                acceleration: state.dynamics.acceleration(),
+                acceleration: if ball.is_fixed() { [0.0; 3] } else { state.dynamics.acceleration() },
                 ..Entity::default()
             }
         });

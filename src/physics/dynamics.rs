@@ -59,8 +59,9 @@ pub enum Effect {
     Wall { wall: Wall, impulse: f64, work: f64 },
     /// The momentum given to the ball.
     Thermostat { impulse: Vector },
-    /// The momentum given to the obstacle, which is along its normal.
-    Obstacle { obstacle: u8, impulse: Vector },
+    /// The momentum given to the obstacle, which is along its normal. Against a fixed ball, `lever` runs from the moving
+    /// one's centre to the contact, and gives that ball's part of the virial. Against a mesh it is zero.
+    Obstacle { obstacle: u8, impulse: Vector, lever: Vector },
 }
 
 impl Dynamics {

@@ -1,12 +1,12 @@
-//! Hits on fixed triangles: a physical event of one ball.
+//! Hits on fixed triangles and fixed balls: a physical event of one ball.
 //!
-//! A hit is the least `(time, triangle, periodic image)` over all of them, and so a function of the segment alone. Engines
+//! A hit is the least `(time, part, periodic image)` over all of them, and so a function of the segment alone. Engines
 //! look for it only as far as they have predicted, through a tree; neither can change what is found.
 
 use super::dynamics::record_impact;
 use super::triangle::{Path, Triangle};
 use super::vector::{Vector, add_scaled, by_axis, dot, scale, square, taxicab};
-use super::{Ball, Domain, Dynamics, Effect, Key, Kind, after};
+use super::{Ball, Domain, Dynamics, Effect, FixedBall, Key, Kind, after};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -14,22 +14,25 @@ use std::sync::Arc;
 /// again at once. The energy that this adds is below rounding.
 const PARTING: f64 = 1.0 / (1u64 << 30) as f64;
 
-/// The obstacles of a run, numbered in the scenario's order.
+/// The obstacles of a run, numbered in the scenario's order. Any fixed balls are one more, the last.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Obstacles {
     #[serde(with = "shared")]
     pub surfaces: Arc<Surfaces>,
     pub restitution: Vec<f64>,
-    /// Without one, every triangle is tried.
+    /// Without one, every part is tried.
     #[serde(skip)]
     pub search: Option<Arc<dyn Search>>,
 }
 
 /// Triangles in their places. Both sides of each are solid. Among disks they stand upright on the plane z = 0, so that
 /// their first edges are the outline.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Surfaces {
     pub triangles: Vec<Triangle>,
+    /// In id order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub balls: Vec<FixedBall>,
     /// Where each obstacle's triangles end.
     pub ends: Vec<u32>,
     /// Whether the balls are inside each.
@@ -42,11 +45,14 @@ pub struct Surfaces {
     pub free_volume: f64,
 }
 
-/// Finds the triangles near a path.
+/// Finds the triangles and the fixed balls near a path.
 pub trait Search: std::fmt::Debug + Send + Sync {
     /// Visits every triangle that the path, which does not grow, may touch from the time `from` until the earliest of
     /// `limit` and what `visit` has returned.
     fn along(&self, path: &Path, from: f64, limit: f64, visit: &mut dyn FnMut(u32, &Triangle) -> f64);
+
+    /// The same for fixed balls, by their indices.
+    fn balls_along(&self, path: &Path, from: f64, limit: f64, visit: &mut dyn FnMut(u32) -> f64);
 }
 
 impl Search for Surfaces {
@@ -54,6 +60,32 @@ impl Search for Surfaces {
         for (index, triangle) in (0..).zip(&self.triangles) {
             visit(index, triangle);
         }
+    }
+
+    fn balls_along(&self, _: &Path, _: f64, _: f64, visit: &mut dyn FnMut(u32) -> f64) {
+        for index in 0..self.balls.len() as u32 {
+            visit(index);
+        }
+    }
+}
+
+impl Obstacles {
+    /// Any meshes, and then some fixed balls, which are elastic and not yet counted in the areas or the volume.
+    pub fn with_fixed(meshes: Option<Obstacles>, domain: &Domain, balls: Vec<FixedBall>) -> Obstacles {
+        let bounds = [[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]];
+        let none = (Surfaces { bounds, free_volume: domain.volume(), ..Surfaces::default() }, Vec::new());
+        let (mut surfaces, mut restitution) =
+            meshes.map_or(none, |meshes| (Arc::unwrap_or_clone(meshes.surfaces), meshes.restitution));
+        for ball in &balls {
+            let [low, high] = surfaces.bounds;
+            surfaces.bounds =
+                [by_axis(|d| low[d].min(ball.x[d] - ball.radius)), by_axis(|d| high[d].max(ball.x[d] + ball.radius))];
+        }
+        surfaces.ends.push(surfaces.triangles.len() as u32);
+        surfaces.inside.push(false);
+        surfaces.areas.push(0.0);
+        restitution.push(1.0);
+        Obstacles { surfaces: Arc::new(Surfaces { balls, ..surfaces }), restitution, search: None }
     }
 }
 
@@ -67,7 +99,8 @@ impl Surfaces {
     pub fn is_sound(&self, obstacles: usize) -> bool {
         let numbers = self.triangles.as_flattened().iter().chain(&self.bounds).flatten();
         [self.ends.len(), self.inside.len(), self.areas.len()] == [obstacles; 3]
-            && obstacles <= super::MAX_OBSTACLES
+            && obstacles <= super::MAX_OBSTACLES + usize::from(!self.balls.is_empty())
+            && self.balls.iter().all(|ball| ball.radius >= 0.0 && (taxicab(ball.x) + ball.radius).is_finite())
             && self.ends.last().is_some_and(|&end| end as usize == self.triangles.len())
             && self.ends.is_sorted()
             && numbers.chain([&self.free_volume]).all(|x| x.is_finite())
@@ -99,7 +132,8 @@ impl Domain {
 
 struct Hit {
     time: f64,
-    triangle: u32,
+    /// The fixed balls are numbered after the triangles.
+    part: u32,
     normal: Vector,
 }
 
@@ -117,7 +151,8 @@ impl Dynamics {
         let Some(obstacles) = &self.obstacles else { return first };
         let until = self.growth.map_or(first.time(), |growth| growth.until.min(first.time()));
         self.first_hit(obstacles, ball, now, until).map_or(first, |hit| {
-            let obstacle = obstacles.surfaces.ends.partition_point(|&end| end <= hit.triangle);
+            let ends = &obstacles.surfaces.ends;
+            let obstacle = ends.partition_point(|&end| end <= hit.part).min(ends.len() - 1);
             first.earlier(Key::solo(hit.time, ball.id, Kind::Obstacle(obstacle as u8)))
         })
     }
@@ -132,19 +167,31 @@ impl Dynamics {
         let ((radius, growth), widest) = (self.grown(ball.radius, ball.t0), self.grown(ball.radius, until).0);
         let (acceleration, reach) = (self.acceleration(), self.reach(ball, 1.001 * widest, start, limit));
         let search = obstacles.search.as_deref().unwrap_or(&*obstacles.surfaces);
-        let mut best: Option<Hit> = None;
+        let (Surfaces { triangles, balls, .. }, mut best) = (&*obstacles.surfaces, None::<Hit>);
+        // Returns the limit that is left.
+        let mut offer = |part: u32, touch: Option<(f64, Vector)>, limit: f64| {
+            let Some((wait, normal)) = touch else { return limit };
+            let time = after(ball.t0, wait);
+            let leads = best.as_ref().is_none_or(|best| (time, part) < (best.time, best.part));
+            if !(leads && (from..=until).contains(&time)) {
+                return limit;
+            }
+            best = Some(Hit { time, part, normal });
+            time - ball.t0 + slack
+        };
         self.domain.each_image(&obstacles.surfaces.bounds, &reach, |shift| {
             let path = Path { x: add_scaled(ball.x, shift, -1.0), v: ball.v, acceleration, radius, growth };
-            search.along(&Path { radius: widest, growth: 0.0, ..path }, start, limit, &mut |triangle, corners| {
-                if let Some((wait, normal)) = path.touch(corners, limit) {
-                    let time = after(ball.t0, wait);
-                    let leads = best.as_ref().is_none_or(|best| (time, triangle) < (best.time, best.triangle));
-                    if leads && (from..=until).contains(&time) {
-                        (best, limit) = (Some(Hit { time, triangle, normal }), time - ball.t0 + slack);
-                    }
-                }
+            let swept = Path { radius: widest, growth: 0.0, ..path };
+            search.along(&swept, start, limit, &mut |triangle, corners| {
+                limit = offer(triangle, path.touch(corners, limit), limit);
                 limit
             });
+            if !balls.is_empty() {
+                search.balls_along(&swept, start, limit, &mut |index| {
+                    limit = offer(triangles.len() as u32 + index, balls[index as usize].touch(&path, limit), limit);
+                    limit
+                });
+            }
         });
         best
     }
@@ -158,11 +205,11 @@ impl Dynamics {
         [by_axis(|d| a[d].min(b[d]) - room[d]), by_axis(|d| a[d].max(b[d]) + room[d])]
     }
 
-    /// Turns `ball`, which is `before` restarted at its hit. A key has no room for the triangle, so that is found again.
+    /// Turns `ball`, which is `before` restarted at its hit. A key has no room for the part, so that is found again.
     #[inline(never)]
     pub(super) fn rebound(&self, before: &Ball, ball: &mut Ball, obstacle: u8) -> Effect {
         let found = self.obstacles.as_ref().and_then(|all| Some((all, self.first_hit(all, before, ball.t0, ball.t0)?)));
-        let Some((obstacles, Hit { mut normal, .. })) = found else {
+        let Some((obstacles, Hit { mut normal, part, .. })) = found else {
             unreachable!("a hit is a function of the segment")
         };
         normal[self.domain.dim..].fill(0.0);
@@ -181,7 +228,8 @@ impl Dynamics {
         let change = (incoming + rebound + growth) / square(normal);
         ball.v = add_scaled(ball.v, normal, change);
         record_impact(before.t0, ball, incoming.abs());
-        Effect::Obstacle { obstacle, impulse: scale(normal, -ball.mass * change) }
+        let arm = if part as usize >= obstacles.surfaces.triangles.len() { ball.radius } else { 0.0 };
+        Effect::Obstacle { obstacle, impulse: scale(normal, -ball.mass * change), lever: scale(normal, -arm) }
     }
 }
 

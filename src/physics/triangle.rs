@@ -32,11 +32,22 @@ impl Path {
     ///
     /// `limit` only ends the search early: what is found does not depend on it.
     pub fn touch(&self, triangle: &Triangle, limit: f64) -> Option<(f64, Vector)> {
-        let (facet, mut time) = (Facet::new(triangle), 0.0);
+        let facet = Facet::new(triangle);
+        self.touch_convex(limit, |x| facet.seen_from(x))
+    }
+
+    /// The same for any convex shape. `seen_from` gives a point's distance from it, and the direction away from it.
+    #[inline(always)]
+    pub fn touch_convex(
+        &self,
+        limit: f64,
+        seen_from: impl Fn(Vector) -> Option<(f64, Vector)>,
+    ) -> Option<(f64, Vector)> {
+        let mut time = 0.0;
         loop {
             let x = add_scaled(self.x, add_scaled(self.v, self.acceleration, 0.5 * time), time);
             let v = add_scaled(self.v, self.acceleration, time);
-            let (distance, normal) = facet.seen_from(x)?;
+            let (distance, normal) = seen_from(x)?;
             let gap = distance - (self.radius + self.growth * time);
             let (closing, pull) = (self.growth - dot(v, normal), -dot(self.acceleration, normal));
             let (speed, travel) = (taxicab(v), (taxicab(self.v) + taxicab(v)) * time);

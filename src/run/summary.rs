@@ -14,8 +14,10 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The number of balls, which is 0 in a run of rigid bodies.
+    /// The number of balls that move, which is 0 in a run of rigid bodies.
     pub balls: usize,
+    /// The number of balls of infinite mass. They count as an obstacle, and in no sum over balls.
+    pub fixed_balls: usize,
     /// What only a run of rigid bodies has. Its keys are at the top level of the JSON.
     #[serde(flatten)]
     pub bodies: Option<BodySummary>,
@@ -44,7 +46,7 @@ pub struct Summary {
     pub collisions: u64,
     /// Collisions with a wall.
     pub wall_hits: u64,
-    /// Collisions with an obstacle.
+    /// Collisions with an obstacle or a fixed ball.
     pub obstacle_hits: u64,
     /// Velocities that Andersen's thermostat has drawn afresh.
     pub thermostat_hits: u64,
@@ -164,6 +166,7 @@ impl Summary {
         let sides: Vec<_> = self.lengths.iter().copied().map(figure).collect();
         let first = [
             ("balls", bodies.is_none().then(|| packed(format!("{} {noun}", self.balls)))),
+            ("fixed balls", (self.fixed_balls > 0).then(|| self.fixed_balls.to_string())),
             ("bodies", bodies.map(|bodies| packed(bodies.count.to_string()))),
             ("box", Some(sides.join(" x "))),
             ("time", Some(figure(self.time) + if self.finished { "" } else { " (stopped early)" })),

@@ -129,6 +129,15 @@ fn walls_move_alike_on_ranks_and_across_a_checkpoint() {
     assert_serial_results(&text, &[&FILES[..], &[("checkpoint", "ckpt")]].concat(), resumed_on_ranks);
 }
 
+#[test]
+fn fixed_balls_are_hit_and_listed_alike_on_ranks_and_across_a_checkpoint() {
+    let species = "species = [{ mass = inf, count = 60 }, { radius = 0.4 }]";
+    let text = format!("balls = 400\ngravity = 1\ntime = 0.6\noutput = {{ every = 0.2 }}\n{species}\n{MEASURED}");
+    assert_serial_results(&text, &[&FILES[..], &[("checkpoint", "ckpt")]].concat(), |scenario, folder| {
+        Some(resumed_on_ranks(scenario, folder)).filter(|summary| summary.obstacle_hits > 100).unwrap()
+    });
+}
+
 fn resumed_on_ranks(scenario: Scenario, folder: &Path) -> Summary {
     let resume = |world| Opening::across(world, &mut |_, _| Ok(())).resume(&folder.join("ckpt"), &Scenario::default());
     on_ranks(3, |world| start(world, &scenario).and_then(|mut run| run.advance_to(0.25).and(run.stop()))).unwrap();

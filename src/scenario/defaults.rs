@@ -63,7 +63,7 @@ impl Scenario {
     pub(crate) fn kept_momenta(&self, domain: &Domain) -> usize {
         let has_bath = self.thermostat.as_ref().is_some_and(|table| table.chosen_kind() == ThermostatKind::Andersen)
             || self.wall_temperature != WallTemperatures::default();
-        let is_closed = !has_bath && self.obstacle.is_empty() && self.collision != Some(CollisionKind::Random);
+        let is_closed = !has_bath && !self.states_obstacles() && self.collision != Some(CollisionKind::Random);
         (0..domain.dim).filter(|&d| is_closed && domain.periodic[d]).count()
     }
 

@@ -91,6 +91,11 @@ impl Obstacle {
 }
 
 impl Scenario {
+    /// Whether it names a mesh or a fixed species.
+    pub(crate) fn states_obstacles(&self) -> bool {
+        !self.obstacle.is_empty() || self.species.iter().any(|species| species.mass == Some(f64::INFINITY))
+    }
+
     pub(crate) fn check_obstacles(&self) -> Result<()> {
         if self.obstacle.len() > MAX_OBSTACLES {
             refuse!("there are over {MAX_OBSTACLES} obstacles: join some in one file, or give one of them `copies`");

@@ -23,7 +23,8 @@ table! {
         pub polydispersity: Option<f64> => key().within(0.0, 2.0),
         /// The shape of the spread of radii.
         pub distribution: Option<Distribution> = Distribution::Normal,
-        /// The mass of each ball.
+        /// The mass of each ball. `inf` fixes them where the start puts them.
+        #[serde(with = "super::values::maybe_infinite")]
         pub mass: Option<f64> => key().positive(),
         /// Mass per volume, in place of `mass`.
         pub mass_density: Option<f64> => key().positive(),

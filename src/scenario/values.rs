@@ -252,6 +252,23 @@ pub(crate) mod wide_integer {
     }
 }
 
+/// A number, or `inf`. JSON has no infinity, so that is written as text.
+pub(crate) mod maybe_infinite {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+    use toml::Value;
+
+    pub fn serialize<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+        if *value == Some(f64::INFINITY) { "inf".serialize(serializer) } else { value.serialize(serializer) }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(text) if text == "inf" => Ok(Some(f64::INFINITY)),
+            other => other.try_into().map(Some).map_err(|error: toml::de::Error| de::Error::custom(error.message())),
+        }
+    }
+}
+
 /// A list of names, or one string with commas between them.
 pub(crate) fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     Ok(text(deserializer)?.split_terminator(',').map(String::from).collect())

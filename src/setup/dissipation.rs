@@ -22,8 +22,7 @@ pub(super) fn impose(scenario: &mut Scenario, state: &mut State) {
     let restitution = scenario.restitution();
     let wall_restitution = scenario.wall_restitution.unwrap_or(restitution);
     (state.dynamics.restitution, state.dynamics.wall_restitution) = (restitution, wall_restitution);
-    let shares: Vec<f64> =
-        scenario.obstacle.iter().map(|given| given.restitution.unwrap_or(wall_restitution)).collect();
+    let shares = obstacle_restitutions(scenario, state);
     let is_inelastic = shares.iter().chain([&restitution, &wall_restitution]).any(|&share| share < 1.0);
     if let Some(obstacles) = &mut state.dynamics.obstacles {
         obstacles.restitution = shares;
@@ -37,6 +36,13 @@ pub(super) fn impose(scenario: &mut Scenario, state: &mut State) {
         let usual = parting.unwrap_or(tidy(share * (state.dynamics.gravity.abs() * length(state)).sqrt()));
         state.dynamics.least_rebound = *scenario.least_rebound.get_or_insert(usual);
     }
+}
+
+/// A fixed ball is hit as any other ball is.
+pub(super) fn obstacle_restitutions(scenario: &Scenario, state: &State) -> Vec<f64> {
+    let of_walls = scenario.wall_restitution.unwrap_or(scenario.restitution());
+    let meshes = scenario.obstacle.iter().map(|given| given.restitution.unwrap_or(of_walls));
+    meshes.chain(state.dynamics.fixed_balls().first().map(|_| scenario.restitution())).collect()
 }
 
 /// A free gas cools without limit, and a least speed would stop that. Under a pull a contact duration cannot be both too

@@ -87,7 +87,7 @@ pub(super) fn check_magnitudes(domain: &Domain, balls: &[Ball]) -> Result<()> {
     }
     let longest = domain.size[..domain.dim].iter().copied().fold(0.0, f64::max);
     let fault = |ball: &Ball| {
-        if !sane(ball.mass) {
+        if !sane(ball.mass) && !ball.is_fixed() {
             Some(format!("mass {:e}, outside {LEAST:e} to {MOST:e}: change the units", ball.mass))
         } else if ball.radius != 0.0 && (ball.radius < LEAST || longest > MAX_SPAN * ball.radius) {
             Some(format!(

@@ -43,8 +43,9 @@ fn rule(scenario: &Scenario, balls: &(impl Balls + ?Sized), temperature: f64) ->
     Ok(match (scenario.collision(), &scenario.rule) {
         (CollisionKind::Elastic, _) => Rule::Elastic,
         (CollisionKind::Swap, _) => {
-            if let Some((id, mass)) = balls.world().first(balls.here().first().map(|ball| (ball.id, ball.mass)))
-                && let Some(other) = balls.here().iter().find(|ball| ball.mass != mass)
+            let mut moving = balls.here().iter().filter(|ball| !ball.is_fixed());
+            if let Some((id, mass)) = balls.world().first(moving.clone().next().map(|ball| (ball.id, ball.mass)))
+                && let Some(other) = moving.find(|ball| ball.mass != mass)
             {
                 refuse!(
                     "«collision=swap» needs equal masses, or it would not keep energy, but ball {id} has mass {mass:?} \

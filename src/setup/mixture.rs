@@ -87,7 +87,8 @@ impl Mixture<'_> {
             let step = || (2 * shuffled(id.into(), count, scenario.seed()) + 1) * listed / (2 * count);
             let row = if keeps_order { id as usize } else { by_size[step() as usize] };
             let species = list.species.as_ref().map_or(0, |species| species.index[row] as u16);
-            let mass = self.kinds[usize::from(species)].mass.or(scenario.mass).unwrap_or(list.mass(row));
+            let fixed = Some(list.mass(row)).filter(|&mass| mass == f64::INFINITY);
+            let mass = self.kinds[usize::from(species)].mass.or(fixed).or(scenario.mass).unwrap_or(list.mass(row));
             Ball { species, ..Ball::new(id, [0.0; 3], [0.0; 3], radii[row], mass) }
         };
         (0..count as u32).into_par_iter().with_min_len(super::GRAIN).map(ball).collect()

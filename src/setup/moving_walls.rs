@@ -117,8 +117,8 @@ pub(super) fn check_start(state: &State) -> Result<()> {
         });
         if in_the_way {
             refuse!(
-                "«{key}» comes in as far as {} = {}, and would crush balls against an obstacle: keep obstacles beyond \
-                 that, and the balls outside them",
+                "«{key}» comes in as far as {} = {}, and would crush balls against an obstacle or a fixed ball: keep those \
+                 beyond that, and the balls outside any mesh",
                 AXES[axis],
                 rounded(place(motion.deepest(0.0)))
             );

@@ -42,6 +42,15 @@ impl Decision {
             }
             super::obstacles::check_radius(domain, state.dynamics.obstacles.as_ref(), radius)?;
         }
+        let kind = self.species_index(species);
+        if self.action == Some(Action::Add)
+            && state.dynamics.fixed_balls().iter().any(|ball| ball.species == kind)
+            && !state.world.any(state.balls.iter().any(|ball| ball.species == kind))
+            && species.len() > 1
+        {
+            let name = &species[usize::from(kind)];
+            refuse!("«{key}» would add balls of the species `{name}`, which is fixed: give another «{key}.species»");
+        }
         let other_mass = self.mass.zip(state.balls.first()).is_some_and(|(mass, ball)| mass != ball.mass);
         if other_mass && matches!(state.dynamics.rule, Rule::Swap) {
             refuse!("«collision=swap» needs equal masses: leave out «{key}.mass»");
@@ -59,6 +68,7 @@ impl Decision {
         is_version_one: bool,
     ) -> Option<String> {
         *next_id = state.world.reduce(state.balls.last().map_or(0, |ball| ball.id + 1), BallId::max).max(*next_id);
+        *next_id = state.dynamics.fixed_balls().last().map_or(0, |ball| ball.id + 1).max(*next_id);
         let time = self.time.unwrap_or(0.0);
         if self.action == Some(Action::Add) {
             let setback = if is_version_one { TRIES as usize } else { SETBACK };
@@ -77,6 +87,10 @@ impl Decision {
         let sought = self.ball.map_or("ball".into(), |id| format!("ball {id}"));
         (!state.world.any(!chosen.is_empty()))
             .then(|| format!("the decision at time {time} found no {sought}, and did nothing"))
+    }
+
+    fn species_index(&self, species: &[String]) -> u16 {
+        species.iter().position(|name| Some(name) == self.species.as_ref()).unwrap_or(0) as u16
     }
 
     /// The indices of the balls here that it means, in order.
@@ -98,7 +112,7 @@ impl Decision {
 
     /// Returns how many balls found room.
     fn add(&self, state: &mut State, species: &[String], next_id: &mut BallId, setback: usize) -> usize {
-        let kind = species.iter().position(|name| Some(name) == self.species.as_ref()).unwrap_or(0) as u16;
+        let kind = self.species_index(species);
         let model = |balls: &[Ball]| balls.iter().find(|ball| ball.species == kind).or(balls.first()).copied();
         let like = model(&state.fetch(model(&state.balls).map(|ball| ball.id)));
         let radius = self.radius.or(like.map(|ball| ball.radius)).unwrap_or(0.5);

@@ -1,7 +1,7 @@
 //! From a scenario to its first state.
 
 use super::context::{Placed, Progress, Setup};
-use super::{fit, input, laws, mixture, start, velocities};
+use super::{fit, input, laws, mixture, obstacles, start, velocities};
 use crate::Result;
 use crate::error::refuse;
 use crate::ranks::World;
@@ -63,14 +63,17 @@ fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepare
     let Setup { scenario: mut resolved, world, mut notes, warnings, site, .. } = setup;
     notes.extend(outranked(scenario, &kinds));
     mixture::weigh(&mut balls, &kinds, |radius| domain.ball_volume(radius));
-    if !moving {
-        velocities::draw(world, &resolved, &kinds, &domain, &mut balls, cloud);
-    }
-    fit::check_magnitudes(&domain, &balls)?;
-    let obstacles = site.map(|site| {
+    let meshes = site.map(|site| {
         notes.extend(site.notes);
         site.obstacles
     });
+    fit::check_magnitudes(&domain, &balls)?;
+    let cloud = balls[..cloud].iter().filter(|ball| !ball.is_fixed()).count();
+    let obstacles = obstacles::take_fixed(&resolved, domain, meshes, &mut balls)?;
+    if !moving {
+        velocities::draw(world, &resolved, &kinds, &domain, &mut balls, cloud);
+        fit::check_magnitudes(&domain, &balls)?;
+    }
     let state = laws::impose(world, &mut resolved, domain, obstacles, balls)?;
     if resolved.start == Some(Start::Jammed) {
         notes.push(time_jammed_run(&mut resolved, &state));

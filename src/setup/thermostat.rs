@@ -1,6 +1,6 @@
 //! The thermostat, which by default is as weak as it can be and still hold its temperature.
 
-use super::dissipation::bed_depth;
+use super::dissipation::{bed_depth, obstacle_restitutions};
 use super::fit;
 use super::fit::{length, tidy};
 use crate::Result;
@@ -75,11 +75,9 @@ fn disturbance(scenario: &Scenario, state: &State, temperature: f64, start: f64)
     };
     let walls: f64 = (0..6).filter(|wall| domain.is_walled(wall / 2)).map(wall).sum();
     let areas = dynamics.obstacles.iter().flat_map(|obstacles| &obstacles.surfaces.areas);
-    let obstacle = |(area, given): (&f64, &crate::scenario::Obstacle)| {
-        2.0 * loss(given.restitution.unwrap_or(wall_restitution))
-            * (contact * flux * area / dynamics.free_volume() + borne)
-    };
-    let obstacles: f64 = areas.zip(&scenario.obstacle).map(obstacle).sum();
+    let obstacle =
+        |(area, share): (&f64, f64)| 2.0 * loss(share) * (contact * flux * area / dynamics.free_volume() + borne);
+    let obstacles: f64 = areas.zip(obstacle_restitutions(scenario, state)).map(obstacle).sum();
 
     // Kicks heat for ever. A fall does only while it lasts, and a strong thermostat would make it last.
     let kicks = scenario.attractor.as_ref().and_then(|it| Some(it.strength? * it.strength? * it.every?)).unwrap_or(0.0);

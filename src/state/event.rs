@@ -29,7 +29,7 @@ pub enum EventKind {
     Collision,
     /// `a` hit a wall: 0 is the one at x = 0, 1 the one at x = L, 2 the one at y = 0, and so on.
     Wall(u32),
-    /// `a` hit the obstacle that has this place in the scenario.
+    /// `a` hit the obstacle that has this place in the scenario. The number after the last stands for any fixed ball.
     Obstacle(u32),
     /// Andersen's thermostat gave `a` a fresh velocity.
     Thermostat,

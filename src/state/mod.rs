@@ -2,6 +2,7 @@
 
 mod bytes;
 mod event;
+mod fixed;
 mod halo;
 mod heat;
 mod pose;

@@ -36,7 +36,9 @@ impl Scales {
         let thermostat = dynamics.andersen.map_or(0.0, |bath| bath.rate);
         let (volume, obstacles) = (dynamics.free_volume_at(state.clock), dynamics.obstacles.iter());
         let area: f64 = obstacles.flat_map(|obstacles| &obstacles.surfaces.areas).sum();
-        let rate = speed * ((count - 1.0) / volume * swept + walls + 0.25 * area / volume) + thermostat;
+        // Even a fixed ball that has no area is in the way of one that has.
+        let pins = dynamics.fixed_balls().len() as f64 * Scales::swept(domain, diameter / 2.0, 0.0);
+        let rate = speed * ((count - 1.0) / volume * swept + walls + (0.25 * area + pins) / volume) + thermostat;
         let free_time = if balls == 0 { f64::INFINITY } else { 1.0 / rate };
         Scales { spacing, radius: diameter / 2.0, speed, free_time }
     }

@@ -1,7 +1,7 @@
 //! Exact totals over physical events.
 
-use crate::physics::Effect;
 use crate::physics::vector::{dot, square};
+use crate::physics::{Effect, Vector};
 use crate::ranks::World;
 use crate::state::Sum;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ pub struct Tally {
     pub collisions: u64,
     pub wall_hits: u64,
     pub thermostat_hits: u64,
-    /// Separation · impulse, over collisions.
+    /// Separation · impulse, over collisions, and the moving ball's part of it over hits on fixed balls.
     pub virial: Sum,
     /// The symmetric part of separation ⊗ impulse, in the order of `Tally::TENSOR`. Kept only on request.
     pub virial_tensor: Option<Box<[Sum; 6]>>,
@@ -51,12 +51,7 @@ impl Tally {
         let signed = |x: f64| if times < 0 { -x } else { x };
         let counter = match *effect {
             Effect::Collision { separation: r, impulse: p } => {
-                self.virial.add(signed(dot(r, p)));
-                if let Some(tensor) = &mut self.virial_tensor {
-                    for (sum, (i, j)) in tensor.iter_mut().zip(Tally::TENSOR) {
-                        sum.add(signed(0.5 * (r[i] * p[j] + r[j] * p[i])));
-                    }
-                }
+                self.add_virial(r, p, signed);
                 &mut self.collisions
             }
             Effect::Wall { wall, impulse, work } => {
@@ -67,13 +62,26 @@ impl Tally {
                 &mut self.wall_hits
             }
             Effect::Thermostat { .. } => &mut self.thermostat_hits,
-            Effect::Obstacle { obstacle, impulse: p } => {
+            Effect::Obstacle { obstacle, impulse: p, lever } => {
+                if lever != [0.0; 3] {
+                    self.add_virial(lever, p, signed);
+                }
                 let terms = [p[0], p[1], p[2], square(p).sqrt()];
                 self.on_obstacle(obstacle.into()).iter_mut().zip(terms).for_each(|(sum, term)| sum.add(signed(term)));
                 &mut self.obstacle_hits
             }
         };
         *counter = counter.wrapping_add_signed(times);
+    }
+
+    #[inline(always)]
+    fn add_virial(&mut self, r: Vector, p: Vector, signed: impl Fn(f64) -> f64) {
+        self.virial.add(signed(dot(r, p)));
+        if let Some(tensor) = &mut self.virial_tensor {
+            for (sum, (i, j)) in tensor.iter_mut().zip(Tally::TENSOR) {
+                sum.add(signed(0.5 * (r[i] * p[j] + r[j] * p[i])));
+            }
+        }
     }
 
     #[inline(never)]

@@ -3,7 +3,7 @@
 use crate::physics::triangle::{Triangle, distance};
 use crate::physics::vector::{add, square, sub};
 use crate::physics::{Andersen, Ball, Domain, Dynamics, Growth, Obstacles, Random, Rule, Stream, Surfaces, Vector};
-use crate::physics::{Wall, WallMotion};
+use crate::physics::{FixedBall, Wall, WallMotion};
 use crate::space::mesh::{Mesh, shapes};
 use crate::state::{Scales, State};
 use std::array::from_fn;
@@ -42,14 +42,29 @@ pub fn state(dice: &mut Dice, most: usize) -> (State, f64) {
     (state, time)
 }
 
-/// The same, and at times with walls that move.
+/// The same, and at times with fixed balls or with walls that move.
 pub fn with_machinery(dice: &mut Dice, most: usize) -> (State, f64) {
     let (mut state, time) = state(dice, most);
     let mut own = Dice::new(!state.dynamics.seed);
-    if state.dynamics.obstacles.is_none() && own.one_in(2) {
+    // In a rack, a ball that touched fixed ones on both sides would be wedged.
+    let is_rack = state.balls.iter().filter(|ball| ball.v != [0.0; 3]).count() <= 1;
+    if own.one_in(4) && !is_rack && state.balls.len() > 3 {
+        pin(&mut own, &mut state);
+    } else if state.dynamics.obstacles.is_none() && own.one_in(2) {
         move_walls(&mut own, &mut state, time);
     }
     (state, time)
+}
+
+/// Fixes some of the balls where they are.
+fn pin(dice: &mut Dice, state: &mut State) {
+    let (every, dynamics) = (dice.pick(&[2, 4, 10]), &mut state.dynamics);
+    let mut index = 0..;
+    let fixed = state.balls.extract_if(.., |_| index.next().is_some_and(|index| index % every == 1));
+    let fixed = fixed.map(|ball| FixedBall::of(&ball)).collect();
+    let mut obstacles = Obstacles::with_fixed(dynamics.obstacles.take(), &dynamics.domain, fixed);
+    obstacles.restitution.last_mut().into_iter().for_each(|share| *share = dynamics.restitution);
+    dynamics.obstacles = Some(obstacles);
 }
 
 /// The box is widened by each wall's stroke, so that the balls never have less room than they had.
@@ -111,6 +126,7 @@ pub fn obstacles(domain: &Domain, each: &[Vec<Triangle>], restitution: f64) -> O
     let meshes = || each.iter().map(|triangles| Mesh::from_triangles(triangles));
     let surfaces = Surfaces {
         triangles: each.concat(),
+        balls: Vec::new(),
         ends: (1..=each.len()).map(|count| each[..count].concat().len() as u32).collect(),
         inside: vec![false; each.len()],
         bounds: Mesh::from_triangles(&each.concat()).bounds(),

@@ -8,7 +8,7 @@ use std::io::Read;
 use self::ranges::Range;
 use self::xml::Element;
 use super::fault::{Fault, Parsed, quote};
-use super::text::{Digits, integer, number};
+use super::text::{Digits, integer, is_infinity, number};
 use super::{Frame, Species, check, species};
 
 const REMOVE: &str = "remove it from the file to run plain hard spheres";
@@ -118,11 +118,15 @@ impl Reader {
     }
 
     fn add_species(&mut self, element: &Element) -> Parsed<()> {
-        require_type(element, &["Point"])?;
+        require_type(element, &["Point", "FixedCollider"])?;
         let name = element.require("Name")?;
         species::check_name(name)?;
         self.species.names.push(name.into());
-        let mass = Quantity::parse(element.require("Mass")?, &mut Digits::default());
+        let is_fixed = require_type(element, &["Point"]).is_err() || element.get("Mass").is_some_and(is_infinity);
+        let mass = match is_fixed {
+            true => Quantity::Fixed(f64::INFINITY),
+            false => Quantity::parse(element.require("Mass")?, &mut Digits::default()),
+        };
         self.masses.push((Range::parse(element.child("IDRange")?)?, mass));
         Ok(())
     }
@@ -148,13 +152,13 @@ impl Reader {
     }
 
     fn push(&mut self, particle: &Element) -> Parsed<()> {
-        if particle.get("Static").is_some() {
-            return Err(Fault::unmodelled("static particles", REMOVE));
-        }
         // DynamO numbers particles by their order, whatever their ID attributes say.
         let row = check::count(self.frame.count() as u64 + 1)? as u32 - 1;
         let species = self.masses.iter().position(|(range, _)| range.contains(row));
         let species = species.ok_or_else(|| Fault::new(format!("particle {row} belongs to no <Species>")))?;
+        if particle.get("Static").is_some() && self.masses[species].1 != Quantity::Fixed(f64::INFINITY) {
+            return Err(Fault::unmodelled("static particles of finite mass", "make their species a FixedCollider"));
+        }
         let membership = self.classify(row)?;
         let mut size_digits = self.size_digits;
         let diameter = self.between(membership, membership)?.diameter.of(particle, &mut size_digits)?;

@@ -154,7 +154,7 @@ pub(in crate::formats) fn fits_single_precision(frame: &Frame) -> bool {
     let vectors = frame.positions.iter().chain(frame.velocities.iter().flatten()).flatten();
     let mut sizes = frame.radii.iter().chain(&frame.masses).flatten().chain(frame.lengths.iter().flatten());
     vectors.copied().all(|value| (value as f32).is_finite())
-        && sizes.all(|&size| size == 0.0 || ((2.0 * size) as f32).is_normal())
+        && sizes.all(|&size| size == 0.0 || size == f64::INFINITY || ((2.0 * size) as f32).is_normal())
 }
 
 struct Array {

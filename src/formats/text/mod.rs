@@ -8,7 +8,7 @@ mod table;
 
 pub(super) use crate::files::write_rows;
 pub(super) use lines::{Fields, Line, Lines, MAX_TITLE, as_count, is_filler, words};
-pub(super) use number::{Digits, integer, number};
+pub(super) use number::{Digits, integer, is_infinity, mass, number};
 pub(super) use output::joined;
 pub(super) use settings::Settings;
 pub(super) use table::{Column, Table};

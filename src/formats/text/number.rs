@@ -13,6 +13,16 @@ pub fn number(text: &str) -> Parsed<f64> {
     }
 }
 
+/// The same, or `inf` for a fixed ball.
+pub fn mass(text: &str) -> Parsed<f64> {
+    if is_infinity(text) { Ok(f64::INFINITY) } else { number(text) }
+}
+
+/// Whether it spells out infinity, and is not merely too large.
+pub fn is_infinity(text: &str) -> bool {
+    ["inf", "infinity"].iter().any(|word| text.trim_start_matches('+').eq_ignore_ascii_case(word))
+}
+
 /// A whole number that fits `T`, also if it is written as `12.0` or `1.2e1`.
 pub fn integer<T: TryFrom<i64>>(text: &str) -> Parsed<T> {
     let from_float = || number(text).ok().filter(|value| value.fract() == 0.0).map(|value| value as i64);

@@ -140,7 +140,7 @@ impl Table {
             Column::Image(axis) => frame.images.get_or_insert_default()[row][axis] = integer(field)?,
             Column::Radius => frame.radii.get_or_insert_default().push(self.size_digits.read(field)?),
             Column::Diameter => frame.radii.get_or_insert_default().push(0.5 * self.size_digits.read(field)?),
-            Column::Mass => frame.masses.get_or_insert_default().push(number(field)?),
+            Column::Mass => frame.masses.get_or_insert_default().push(super::mass(field)?),
             Column::Id => frame.ids.get_or_insert_default().push(integer(field)?),
             Column::Species => return self.species.push(field),
             Column::Skipped | Column::Unknown => return Ok(()),

@@ -196,7 +196,7 @@ pub(super) fn write(out: &mut dyn Write, frame: &Frame) -> io::Result<()> {
             row.numbers(&[mass, mass]);
         }
         if moves && has_masses {
-            row.numbers(&velocity.map(|component| component * mass));
+            row.numbers(&velocity.map(|component| if mass.is_finite() { component * mass } else { 0.0 }));
         }
         if let Some(radii) = &frame.radii {
             row.numbers(&[radii[ball]]);

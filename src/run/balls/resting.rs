@@ -75,6 +75,7 @@ fn is_sound(books: &Books, state: &State) -> bool {
         && state.period > 0.0
         && state.dynamics.obstacles.iter().all(|all| all.surfaces.is_sound(all.restitution.len()))
         && state.dynamics.wall_motions().all(|(wall, motion)| domain.is_walled(wall.axis()) && motion.is_sound())
+        && state.dynamics.fixed_balls().iter().all(|ball| is_ball(&Ball { mass: 1.0, ..ball.listed(0.0) }))
         && state.balls.iter().all(is_ball)
 }
 
@@ -127,6 +128,7 @@ impl Resting for RestingBalls {
         (summary.balls, summary.dim, summary.lengths) = (state.count(), domain.dim, domain.size[..domain.dim].to_vec());
         (summary.packing_fraction, summary.free_volume) =
             (state.packing_fraction(), state.dynamics.free_volume_at(state.clock));
+        summary.fixed_balls = state.dynamics.fixed_balls().len();
         summary.number_density = summary.balls as f64 / summary.free_volume;
         summary.kinetic_energy = state.kinetic_energy();
         let energy = summary.kinetic_energy + state.potential_energy();

@@ -15,6 +15,7 @@ pub fn write_frame(
     in_parts: bool,
     write: &mut dyn FnMut(&mut dyn Iterator<Item = Frame>) -> Result<()>,
 ) -> Result<()> {
+    let state = state.with_fixed_balls();
     if state.world.is_alone() {
         return write(&mut once(frame_of(state, time, species_names)));
     }
@@ -43,8 +44,9 @@ pub fn write_frame(
 /// The balls as they are at `time`, which is the state's own time as the user named it.
 ///
 /// The state shrinks as the frame grows, so the two never take more memory together than the state did alone.
-pub fn frame_of(mut state: State, time: f64, species_names: &[String]) -> Frame {
+pub fn frame_of(state: State, time: f64, species_names: &[String]) -> Frame {
     const CHUNK: usize = 1 << 16;
+    let mut state = state.with_fixed_balls();
     let (mut balls, domain) = (std::mem::take(&mut state.balls), state.dynamics.domain);
     let count = balls.len();
     // Zeroed pages take no memory until they are written.

@@ -1,6 +1,7 @@
 //! Admits the balls of a state file, filling in what the file does not say.
 
 mod enclose;
+mod fixed;
 mod overlaps;
 mod plane;
 mod relax;
@@ -38,9 +39,11 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
     let moving = keeps_velocities(setup, &frame);
     let sized = frame.radii.is_some() || setup.scenario.states_radius();
     // What is left of the frame names balls and tells their precision.
-    (frame.positions, frame.velocities, frame.masses, frame.radii, frame.images) = Default::default();
+    (frame.positions, frame.velocities, frame.radii, frame.images) = Default::default();
 
     let mut domain = enclose::choose_box(setup, &frame, &mut balls);
+    let mut fixed = fixed::set_aside(&setup.scenario, &mut frame, &mut balls, moving)?;
+    frame.masses = None;
     let compressed = meet_density(setup, &mut domain, &mut balls)?;
     fit::check_magnitudes(&domain, &balls)?;
     laws::check(&setup.scenario, domain, &balls)?;
@@ -61,6 +64,7 @@ fn admit_frame(setup: &mut Setup, mut frame: Frame) -> Result<Placed> {
         let keep_radii = setup.scenario.lengths.is_none();
         growth::jam(setup, &mut domain, &mut balls, 1.0, keep_radii)?;
     }
+    balls.append(&mut fixed);
     Ok(Placed { domain, balls, kinds, moving, cloud: 0 })
 }
 
@@ -130,7 +134,8 @@ fn balls(setup: &mut Setup, frame: &Frame, kinds: &[Species]) -> Vec<Ball> {
         let (kind, id) = (&kinds[usize::from(species)], frame.id(row));
         let read = |column: &Option<Vec<f64>>| column.as_ref().map(|column| column[row]);
         let radius = kind.radius.or(scenario.radius).or(read(&frame.radii)).unwrap_or(scenario.radius());
-        let mass = kind.mass.or(scenario.mass).or(read(&frame.masses)).unwrap_or(1.0);
+        let fixed = read(&frame.masses).filter(|&mass| mass == f64::INFINITY);
+        let mass = kind.mass.or(fixed).or(scenario.mass).or(read(&frame.masses)).unwrap_or(1.0);
         let v = frame.velocities.as_ref().map_or([0.0; 3], |velocities| velocities[row]);
         let images = frame.images.as_ref().map_or([0; 3], |images| images[row]);
         let radius = kind.spread_radius(radius, scenario.seed(), id);

@@ -16,7 +16,7 @@ const AREA_POINTS: usize = 1 << 13;
 const SAMPLING_ERROR: f64 = 2e-3;
 
 /// Points of the unit cube that no grid lines up with: multiples of the inverse powers of the root of x⁴ = x + 1.
-fn spread(index: u32) -> Vector {
+pub(super) fn spread(index: u32) -> Vector {
     [0.819_172_513_396_164_5, 0.671_043_606_703_789_3, 0.549_700_477_901_970_3]
         .map(|step| (0.5 + step * f64::from(index)).fract())
 }

@@ -1,9 +1,12 @@
 //! Obstacles: read, put in the box, and asked where there is room for a ball.
 
+mod fixed;
 mod free_volume;
 mod outline;
 mod pose;
 mod solid;
+
+pub(super) use fixed::take_fixed;
 
 use super::fit;
 use crate::digits::rounded;
@@ -51,7 +54,7 @@ impl Site {
             ends.push(triangles.len() as u32);
         }
         let (inside, bounds) = (scenario.obstacle.iter().map(|given| given.inside).collect(), pose::bounds(&triangles));
-        let mut surfaces = Surfaces { triangles, ends, inside, bounds, areas: Vec::new(), free_volume: 0.0 };
+        let mut surfaces = Surfaces { triangles, ends, inside, bounds, ..Surfaces::default() };
         (surfaces.free_volume, surfaces.areas) = match like {
             Some(like) => {
                 let stretch = libm::pow(domain.size[0] / like.matter.domain.size[0], domain.dim as f64 - 1.0);
@@ -94,8 +97,13 @@ impl Site {
         self.obstacles.surfaces.free_volume / self.matter.domain.volume()
     }
 
-    /// Whether a ball is clear of every triangle, and on the right side of them.
     pub fn allows(&self, x: Vector, radius: f64) -> bool {
+        let is_pinned = || self.find_fixed(x, radius, |_, _, distance| distance <= radius).is_some();
+        self.clears_meshes(x, radius) && (self.obstacles.surfaces.balls.is_empty() || !is_pinned())
+    }
+
+    /// Whether a ball is clear of every triangle, and on the right side of them.
+    fn clears_meshes(&self, x: Vector, radius: f64) -> bool {
         let (surfaces, mut clear) = (&*self.obstacles.surfaces, true);
         let search = self.obstacles.search.as_deref().unwrap_or(surfaces);
         self.matter.domain.each_image(&surfaces.bounds, &[sub(x, [radius; 3]), add(x, [radius; 3])], |shift| {
@@ -130,7 +138,8 @@ impl Site {
 
 /// Refuses a ball so small that rounding could let it through.
 pub(super) fn check_radius(domain: &Domain, obstacles: Option<&Obstacles>, radius: f64) -> Result<()> {
-    let corners = obstacles.into_iter().flat_map(|all| all.surfaces.bounds.iter().chain([&domain.size]));
+    let meshes = obstacles.filter(|all| !all.surfaces.triangles.is_empty());
+    let corners = meshes.into_iter().flat_map(|all| all.surfaces.bounds.iter().chain([&domain.size]));
     let needed = corners.flat_map(|x| &x[..domain.dim]).fold(0.0, |most, x| x.abs().max(most)) / MAX_SPAN;
     if radius < needed {
         refuse!(

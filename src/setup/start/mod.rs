@@ -116,7 +116,7 @@ pub(super) fn generate(setup: &mut Setup) -> Result<Placed> {
 /// This rank's part of what `generate` would give, if that is a lattice that fills the box, or is grown from one.
 pub(super) fn in_place(setup: &mut Setup) -> Result<Option<Placed>> {
     let (scenario, world) = (setup.scenario.clone(), setup.world);
-    let is_plain = scenario.input.is_none() && scenario.obstacle.is_empty() && scenario.region.is_none();
+    let is_plain = scenario.input.is_none() && !scenario.states_obstacles() && scenario.region.is_none();
     if !is_plain || !matches!(scenario.start, None | Some(Start::Lattice | Start::Fluid | Start::Crystal)) {
         return Ok(None);
     }

@@ -6,6 +6,7 @@ mod decisions;
 mod defaults;
 mod digests;
 mod files;
+mod fixed;
 mod inputs;
 mod lines;
 mod refusals;
