@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::fault::{Fault, Parsed, quote};
 use super::geometry::volume;
 use super::species::Gatherer;
-use super::text::{Column, Table, number};
+use super::text::{Column, Table, is_infinity, number};
 use super::{Frame, Species};
 
 /// How one field follows from another, its base.
@@ -46,7 +46,15 @@ impl Relation {
     fn holds(self, fields: &[&str]) -> Parsed<bool> {
         let texts = [fields[self.product], fields[self.base], self.third().map_or("1.0", |field| fields[field])];
         // Most twins are spelled alike, and need not be parsed.
-        if matches!(self.law, Law::Scaled(1.0) | Law::Momentum(_)) && texts[0] == texts[1] && texts[2] == "1.0" {
+        let is_alike = texts[0] == texts[1] && texts[2] == "1.0";
+        // Neither the momentum nor the density of a fixed ball says anything.
+        let is_fixed = match self.law {
+            Law::Momentum(_) => is_infinity(texts[2]),
+            Law::Scaled(_) => is_infinity(texts[0]) && is_infinity(texts[1]),
+            Law::Mass(..) => is_infinity(texts[0]),
+            Law::Coordinate { .. } => false,
+        };
+        if is_fixed || is_alike && matches!(self.law, Law::Scaled(1.0) | Law::Momentum(_)) {
             return Ok(true);
         }
         let values @ [found, base, third] = [number(texts[0])?, number(texts[1])?, number(texts[2])?];

@@ -87,9 +87,9 @@ impl Dynamics {
     }
 
     /// The same for an event of one ball. A heat bath draws the spin afresh, as it did the velocity.
-    pub(super) fn rub_solo(&self, ball: &mut Ball, spin: &mut Vector, effect: Effect) -> Effect {
+    pub(super) fn rub_solo(&self, ball: &mut Ball, spin: &mut Vector, mut effect: Effect) -> Effect {
         let (bath, pressed) = match effect {
-            Effect::Wall { wall, impulse } => {
+            Effect::Wall { wall, impulse, .. } => {
                 let mut pressed = [0.0; 3];
                 pressed[wall.axis()] = -wall.outward() * impulse;
                 (self.wall_temperature[wall.index()], pressed)
@@ -102,9 +102,16 @@ impl Dynamics {
             *spin = self.thermal_spin(ball, temperature);
         } else if let Some(roughness) = self.wall_roughness.filter(|_| size > 0.0) {
             let normal = scale(pressed, 1.0 / size);
-            let slip = sub(ball.v, cross(scale(*spin, ball.radius), normal));
+            let surface = if let Effect::Wall { wall, .. } = effect { self.wall_velocity(wall, ball.t0) } else { [0.0; 3] };
+            let slip = sub(sub(ball.v, surface), cross(scale(*spin, ball.radius), normal));
             let mass = ball.mass / (1.0 + if ball.radius > 0.0 { 1.0 / self.inertia_share() } else { 0.0 });
-            self.twist(ball, spin, (normal, 1.0), roughness.impulse(slip, normal, mass, size));
+            let drag = roughness.impulse(slip, normal, mass, size);
+            self.twist(ball, spin, (normal, 1.0), drag);
+            match &mut effect {
+                Effect::Wall { work, .. } => *work += dot(surface, drag),
+                Effect::Obstacle { impulse, .. } => *impulse = sub(*impulse, drag),
+                _ => {}
+            }
         }
         effect
     }

@@ -14,8 +14,10 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The number of balls, which is 0 in a run of rigid bodies.
+    /// The number of balls that move, which is 0 in a run of rigid bodies.
     pub balls: usize,
+    /// The number of balls of infinite mass. They count as an obstacle, and in no sum over balls.
+    pub fixed_balls: usize,
     /// What only a run of rigid bodies has. Its keys are at the top level of the JSON.
     #[serde(flatten)]
     pub bodies: Option<BodySummary>,
@@ -24,7 +26,7 @@ pub struct Summary {
     /// The sides of the box. The key is `box`.
     #[serde(rename = "box")]
     pub lengths: Vec<f64>,
-    /// The volume, or area, that obstacles leave of the box.
+    /// The volume, or area, that obstacles and moving walls leave of the box.
     pub free_volume: f64,
     /// The share of the free volume that the balls fill.
     pub packing_fraction: f64,
@@ -44,7 +46,7 @@ pub struct Summary {
     pub collisions: u64,
     /// Collisions with a wall.
     pub wall_hits: u64,
-    /// Collisions with an obstacle.
+    /// Collisions with an obstacle or a fixed ball.
     pub obstacle_hits: u64,
     /// Velocities that Andersen's thermostat has drawn afresh.
     pub thermostat_hits: u64,
@@ -58,8 +60,10 @@ pub struct Summary {
     pub pair_tests: u64,
     /// At the end.
     pub kinetic_energy: f64,
-    /// The change in kinetic plus potential energy since time 0, over its first value. What decisions bring or take
-    /// counts as part of the first value.
+    /// The work that moving walls have done on the balls since time 0.
+    pub wall_work: f64,
+    /// The change in kinetic plus potential energy since time 0, over its first value. What decisions bring or take,
+    /// and the work of walls, count as part of the first value.
     pub energy_drift: Option<f64>,
     /// kT at the end, which leaves out a total momentum that is conserved.
     pub temperature: Option<f64>,
@@ -162,6 +166,7 @@ impl Summary {
         let sides: Vec<_> = self.lengths.iter().copied().map(figure).collect();
         let first = [
             ("balls", bodies.is_none().then(|| packed(format!("{} {noun}", self.balls)))),
+            ("fixed balls", (self.fixed_balls > 0).then(|| self.fixed_balls.to_string())),
             ("bodies", bodies.map(|bodies| packed(bodies.count.to_string()))),
             ("box", Some(sides.join(" x "))),
             ("time", Some(figure(self.time) + if self.finished { "" } else { " (stopped early)" })),
@@ -178,6 +183,7 @@ impl Summary {
             ("kT of translation", bodies.and_then(|bodies| each(bodies.translational_temperature))),
             ("kT of rotation", bodies.and_then(|bodies| each(bodies.rotational_temperature))),
             ("least distance", bodies.and_then(distance)),
+            ("work of walls", (self.wall_work != 0.0).then(|| figure(self.wall_work))),
             ("energy drift", self.energy_drift.map(|drift| format!("{drift:.1e}"))),
             ("least gap", self.min_gap.map(|gap| format!("{gap:.1e}"))),
             ("digest", Some(self.digest.clone())),

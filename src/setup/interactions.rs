@@ -4,7 +4,7 @@ use super::fit::{self, AXES};
 use crate::Result;
 use crate::digits::rounded;
 use crate::error::refuse;
-use crate::physics::{BallId, Bonds, Domain, Interactions, Potential};
+use crate::physics::{BallId, Bonds, Domain, Dynamics, FixedBall, Interactions, Potential};
 use crate::scenario::{Scenario, Species};
 use crate::state::Balls;
 
@@ -27,6 +27,21 @@ pub(super) fn of(
     let interactions = Interactions::new(domain, potentials, by_species, bonds);
     check_fit(&interactions, domain, balls)?;
     Ok(Some(interactions))
+}
+
+/// A fixed ball is an obstacle, which is met by the radii alone.
+pub(super) fn check_fixed(dynamics: &Dynamics) -> Result<()> {
+    let Some(all) = &dynamics.interactions else { return Ok(()) };
+    let species = 0..all.by_species.len().max(1) as u16;
+    let is_soft = |ball: &&FixedBall| species.clone().any(|it| *all.of_species(ball.species, it) != Potential::hard(1.0));
+    if let Some(ball) = dynamics.fixed_balls().iter().find(is_soft) {
+        refuse!(
+            "ball {} is fixed, and a fixed ball is always hard: give each «pair» the moving species that it is between, or \
+             give that ball a large finite mass",
+            ball.id
+        );
+    }
+    Ok(())
 }
 
 fn add(potentials: &mut Vec<Potential>, potential: Potential) -> u16 {
@@ -79,7 +94,7 @@ fn bonds(scenario: &Scenario, balls: &(impl Balls + ?Sized), potentials: &mut Ve
         for &[a, b] in &bond.pairs {
             if a == b || [a, b].iter().any(|id| ids.binary_search(id).is_err()) {
                 refuse!(
-                    "«bond.{index}.pairs» has [{a}, {b}]: give the ids of two different balls, which count from {}",
+                    "«bond.{index}.pairs» has [{a}, {b}]: give the ids of two different moving balls, which count from {}",
                     ids.first().unwrap_or(&0)
                 );
             }

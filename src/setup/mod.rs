@@ -12,6 +12,7 @@ mod interactions;
 mod laws;
 mod memory;
 mod mixture;
+mod moving_walls;
 mod newcomers;
 mod obstacles;
 mod operations;

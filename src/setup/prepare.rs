@@ -1,7 +1,7 @@
 //! From a scenario to its first state.
 
 use super::context::{Placed, Progress, Setup};
-use super::{fit, input, interactions, laws, mixture, start, velocities};
+use super::{fit, input, interactions, laws, mixture, obstacles, start, velocities};
 use crate::Result;
 use crate::error::refuse;
 use crate::physics::Dynamics;
@@ -65,20 +65,24 @@ fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepare
     let Setup { scenario: mut resolved, world, mut notes, warnings, site, brought, .. } = setup;
     notes.extend(outranked(scenario, &kinds));
     mixture::weigh(&mut balls, &kinds, |radius| domain.ball_volume(radius));
-    if !moving {
-        velocities::draw(world, &resolved, &kinds, &domain, &mut balls, cloud);
-    }
-    fit::check_magnitudes(&domain, &balls)?;
-    let obstacles = site.map(|site| {
+    let meshes = site.map(|site| {
         notes.extend(site.notes);
         site.obstacles
     });
+    fit::check_magnitudes(&domain, &balls)?;
+    let cloud = balls[..cloud].iter().filter(|ball| !ball.is_fixed()).count();
+    let obstacles = obstacles::take_fixed(&resolved, domain, meshes, &mut balls)?;
+    if !moving {
+        velocities::draw(world, &resolved, &kinds, &domain, &mut balls, cloud);
+        fit::check_magnitudes(&domain, &balls)?;
+    }
     let interactions = interactions::of(&resolved, &kinds, &domain, &Share(world, &balls))?.map(Box::new);
     let (roughness, has_surfaces) = (resolved.roughness(), domain.has_walls() || obstacles.is_some());
     let wall_roughness = resolved.wall_roughness().filter(|_| has_surfaces);
     let dynamics =
         Dynamics { obstacles, interactions, roughness, wall_roughness, ..Dynamics::new(domain, resolved.seed()) };
     let mut state = State::shared(world, dynamics, balls);
+    interactions::check_fixed(&state.dynamics)?;
     if !moving && state.dynamics.has_spin() {
         velocities::draw_spins(&resolved, &kinds, &mut state);
     }

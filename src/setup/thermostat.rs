@@ -1,11 +1,11 @@
 //! The thermostat, which by default is as weak as it can be and still hold its temperature.
 
-use super::dissipation::bed_depth;
+use super::dissipation::{bed_depth, obstacle_restitutions};
 use super::fit;
 use super::fit::{length, tidy};
 use crate::Result;
 use crate::error::refuse;
-use crate::physics::{Andersen, Roughness};
+use crate::physics::{Andersen, Roughness, Wall};
 use crate::scenario::{CollisionKind, Scenario, ThermostatKind};
 use crate::state::{Balls, Heat, Scales, State};
 
@@ -76,15 +76,16 @@ fn disturbance(scenario: &Scenario, state: &State, temperature: f64, start: f64)
     let wall = |wall: usize| {
         let change = dynamics.wall_temperature[wall]
             .map_or(2.0 * (loss(wall_restitution) + rubbed(dynamics.wall_roughness)), |bath| 1.5 * mismatch(bath));
-        change * (contact * flux / domain.size[wall / 2] + borne)
+        let driven = dynamics.motion_of(Wall(wall as u8)).map_or(0.0, |motion| {
+            (5.0 * motion.speed.abs() / speed + 4.0 * (motion.top_speed() / speed).powi(2)) / dim
+        });
+        (change + driven) * (contact * flux / domain.size[wall / 2] + borne)
     };
     let walls: f64 = (0..6).filter(|wall| domain.is_walled(wall / 2)).map(wall).sum();
     let areas = dynamics.obstacles.iter().flat_map(|obstacles| &obstacles.surfaces.areas);
-    let obstacle = |(area, given): (&f64, &crate::scenario::Obstacle)| {
-        2.0 * (loss(given.restitution.unwrap_or(wall_restitution)) + rubbed(dynamics.wall_roughness))
-            * (contact * flux * area / dynamics.free_volume() + borne)
-    };
-    let obstacles: f64 = areas.zip(&scenario.obstacle).map(obstacle).sum();
+    let obstacle =
+        |(area, share): (&f64, f64)| 2.0 * (loss(share) + rubbed(dynamics.wall_roughness)) * (contact * flux * area / dynamics.free_volume() + borne);
+    let obstacles: f64 = areas.zip(obstacle_restitutions(scenario, state)).map(obstacle).sum();
 
     // Kicks heat for ever. A fall does only while it lasts, and a strong thermostat would make it last.
     let kicks = scenario.attractor.as_ref().and_then(|it| Some(it.strength? * it.strength? * it.every?)).unwrap_or(0.0);

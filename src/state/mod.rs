@@ -3,6 +3,7 @@
 mod bytes;
 mod event;
 mod extras;
+mod fixed;
 mod halo;
 mod heat;
 mod pose;

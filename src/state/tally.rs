@@ -1,7 +1,7 @@
 //! Exact totals over physical events.
 
-use crate::physics::Effect;
-use crate::physics::vector::{dot, square};
+use crate::physics::vector::dot;
+use crate::physics::{Effect, Vector};
 use crate::ranks::World;
 use crate::state::Sum;
 use serde::{Deserialize, Serialize};
@@ -13,12 +13,15 @@ pub struct Tally {
     pub collisions: u64,
     pub wall_hits: u64,
     pub thermostat_hits: u64,
-    /// Separation · impulse, over collisions.
+    /// Separation · impulse, over collisions, and the moving ball's part of it over hits on fixed balls.
     pub virial: Sum,
     /// The symmetric part of separation ⊗ impulse, in the order of `Tally::TENSOR`. Kept only on request.
     pub virial_tensor: Option<Box<[Sum; 6]>>,
     /// The outward momentum given to each wall, by `Wall::index`.
     pub wall_impulse: Box<[Sum; 6]>,
+    /// What moving walls have done on the balls.
+    #[serde(default)]
+    pub wall_work: Box<Sum>,
     #[serde(default)]
     pub obstacle_hits: u64,
     /// The momentum given to each obstacle along x, y and z, and along its normals. It ends at the last that has any.
@@ -48,26 +51,37 @@ impl Tally {
         let signed = |x: f64| if times < 0 { -x } else { x };
         let counter = match *effect {
             Effect::Collision { separation: r, impulse: p } => {
-                self.virial.add(signed(dot(r, p)));
-                if let Some(tensor) = &mut self.virial_tensor {
-                    for (sum, (i, j)) in tensor.iter_mut().zip(Tally::TENSOR) {
-                        sum.add(signed(0.5 * (r[i] * p[j] + r[j] * p[i])));
-                    }
-                }
+                self.add_virial(r, p, signed);
                 &mut self.collisions
             }
-            Effect::Wall { wall, impulse } => {
+            Effect::Wall { wall, impulse, work } => {
+                if work != 0.0 {
+                    self.wall_work.add(signed(work));
+                }
                 self.wall_impulse[wall.index()].add(signed(impulse));
                 &mut self.wall_hits
             }
             Effect::Thermostat { .. } => &mut self.thermostat_hits,
-            Effect::Obstacle { obstacle, impulse: p } => {
-                let terms = [p[0], p[1], p[2], square(p).sqrt()];
+            Effect::Obstacle { obstacle, impulse: p, pressed, lever } => {
+                if lever != [0.0; 3] {
+                    self.add_virial(lever, p, signed);
+                }
+                let terms = [p[0], p[1], p[2], pressed];
                 self.on_obstacle(obstacle.into()).iter_mut().zip(terms).for_each(|(sum, term)| sum.add(signed(term)));
                 &mut self.obstacle_hits
             }
         };
         *counter = counter.wrapping_add_signed(times);
+    }
+
+    #[inline(always)]
+    fn add_virial(&mut self, r: Vector, p: Vector, signed: impl Fn(f64) -> f64) {
+        self.virial.add(signed(dot(r, p)));
+        if let Some(tensor) = &mut self.virial_tensor {
+            for (sum, (i, j)) in tensor.iter_mut().zip(Tally::TENSOR) {
+                sum.add(signed(0.5 * (r[i] * p[j] + r[j] * p[i])));
+            }
+        }
     }
 
     #[inline(never)]
@@ -89,6 +103,7 @@ impl Tally {
         }
         if other.wall_hits > 0 {
             merge_all(&mut *self.wall_impulse, &*other.wall_impulse);
+            self.wall_work.merge(&other.wall_work);
         }
         // An obstacle whose hits were all retracted must leave no trace.
         for (obstacle, sums) in other.obstacle_impulse.iter().enumerate().filter(|(_, sums)| sums[3] != Sum::default())

@@ -4,6 +4,7 @@ use crate::physics::triangle::{Triangle, distance};
 use crate::physics::vector::{add, square, sub};
 use crate::physics::{Andersen, Ball, Domain, Dynamics, Growth, Obstacles, Random, Rule, Stream, Surfaces, Vector};
 use crate::physics::{Bonds, Interactions, Potential, Roughness};
+use crate::physics::{FixedBall, Wall, WallMotion};
 use crate::space::mesh::{Mesh, shapes};
 use crate::state::{Scales, State};
 use std::array::from_fn;
@@ -44,8 +45,8 @@ pub fn state(dice: &mut Dice, most: usize) -> (State, f64) {
 
 /// The same, and as often as not with steps, bonds or friction, which the baselines do not have.
 pub fn under_any_laws(dice: &mut Dice, most: usize) -> (State, f64) {
-    let (mut state, time) = state(dice, most);
-    let mut own = Dice::new(!state.dynamics.seed);
+    let (mut state, time) = with_machinery(dice, most);
+    let mut own = Dice::new(state.dynamics.seed.rotate_left(7));
     if state.dynamics.growth.is_none() && own.one_in(3) {
         interact(&mut own, &mut state);
     }
@@ -55,6 +56,20 @@ pub fn under_any_laws(dice: &mut Dice, most: usize) -> (State, f64) {
         (state.dynamics.roughness, state.dynamics.wall_roughness) = (Some(rough()), Some(rough()));
         let dynamics = state.dynamics.clone();
         state.set_spins(|ball| dynamics.thermal_spin(ball, f64::from(ball.id % 3)));
+    }
+    (state, time)
+}
+
+/// The same, and at times with fixed balls or with walls that move.
+pub fn with_machinery(dice: &mut Dice, most: usize) -> (State, f64) {
+    let (mut state, time) = state(dice, most);
+    let mut own = Dice::new(!state.dynamics.seed);
+    // In a rack, a ball that touched fixed ones on both sides would be wedged.
+    let is_rack = state.balls.iter().filter(|ball| ball.v != [0.0; 3]).count() <= 1;
+    if own.one_in(4) && !is_rack && state.balls.len() > 3 {
+        pin(&mut own, &mut state);
+    } else if state.dynamics.obstacles.is_none() && own.one_in(2) {
+        move_walls(&mut own, &mut state, time);
     }
     (state, time)
 }
@@ -76,6 +91,38 @@ pub fn interact(dice: &mut Dice, state: &mut State) {
     let reach = all.range() * balls.iter().map(|ball| 2.0 * ball.radius).fold(0.0, f64::max);
     if (0..3).all(|d| !domain.periodic[d] || domain.size[d] > 2.05 * reach) {
         state.dynamics.interactions = Some(Box::new(all));
+    }
+}
+
+/// Fixes some of the balls where they are.
+fn pin(dice: &mut Dice, state: &mut State) {
+    let (every, dynamics) = (dice.pick(&[2, 4, 10]), &mut state.dynamics);
+    let mut index = 0..;
+    let fixed = state.balls.extract_if(.., |_| index.next().is_some_and(|index| index % every == 1));
+    let fixed = fixed.map(|ball| FixedBall::of(&ball)).collect();
+    let mut obstacles = Obstacles::with_fixed(dynamics.obstacles.take(), &dynamics.domain, fixed);
+    obstacles.restitution.last_mut().into_iter().for_each(|share| *share = dynamics.restitution);
+    dynamics.obstacles = Some(obstacles);
+}
+
+/// The box is widened by each wall's stroke, so that the balls never have less room than they had.
+fn move_walls(dice: &mut Dice, state: &mut State, time: f64) {
+    let domain = state.dynamics.domain;
+    for wall in (0..6).map(Wall).filter(|wall| domain.is_walled(wall.axis())) {
+        let (axis, stroke, until) = (wall.axis(), dice.pick(&[0.125, 0.5]), dice.pick(&[0.25, 0.5, 2.0]) * time);
+        let slide = from_fn(|d| if d != axis && d < domain.dim { dice.pick(&[0.0, 1.5]) } else { 0.0 });
+        let still = WallMotion { slide, ..WallMotion::default() };
+        let (frequency, phase) = (dice.between(0.3, 3.0) / time.min(2.0), dice.between(0.0, 1.0));
+        let motion = match dice.below(6) {
+            0 | 1 => WallMotion { amplitude: 0.5 * stroke, frequency, phase, ..still },
+            2 => WallMotion { rest: stroke, speed: stroke / until, until, ..still },
+            3 => WallMotion { speed: -stroke / until, until, ..still },
+            4 => WallMotion { rest: stroke, ..still },
+            _ => continue,
+        };
+        state.dynamics.moving_walls.get_or_insert_default()[wall.index()] = Some(motion);
+        state.dynamics.domain.size[axis] += stroke;
+        state.balls.iter_mut().filter(|_| wall.outward() < 0.0).for_each(|ball| ball.x[axis] += stroke);
     }
 }
 
@@ -117,6 +164,7 @@ pub fn obstacles(domain: &Domain, each: &[Vec<Triangle>], restitution: f64) -> O
     let meshes = || each.iter().map(|triangles| Mesh::from_triangles(triangles));
     let surfaces = Surfaces {
         triangles: each.concat(),
+        balls: Vec::new(),
         ends: (1..=each.len()).map(|count| each[..count].concat().len() as u32).collect(),
         inside: vec![false; each.len()],
         bounds: Mesh::from_triangles(&each.concat()).bounds(),

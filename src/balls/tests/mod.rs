@@ -5,6 +5,7 @@ mod cases;
 mod draw;
 mod governed;
 mod laws;
+mod moving_walls;
 mod obstacles;
 mod progress;
 mod studies;

@@ -12,7 +12,7 @@ use self::rules::Rules;
 use self::xml::Element;
 use super::fault::{Fault, Parsed, quote};
 use super::laws::Bath;
-use super::text::{Digits, integer, number};
+use super::text::{Digits, integer, is_infinity, number};
 use super::{Frame, Species, check, species};
 
 const REMOVE: &str = "remove it from the file to run the rest";
@@ -119,11 +119,15 @@ impl Reader {
     }
 
     fn add_species(&mut self, element: &Element) -> Parsed<()> {
-        require_type(element, &["Point", "SphericalTop"])?;
+        require_type(element, &["Point", "SphericalTop", "FixedCollider"])?;
         let name = element.require("Name")?;
         species::check_name(name)?;
         self.species.names.push(name.into());
-        let mass = Quantity::parse(element.require("Mass")?, &mut Digits::default());
+        let is_fixed = require_type(element, &["Point"]).is_err() || element.get("Mass").is_some_and(is_infinity);
+        let mass = match is_fixed {
+            true => Quantity::Fixed(f64::INFINITY),
+            false => Quantity::parse(element.require("Mass")?, &mut Digits::default()),
+        };
         self.masses.push((Range::parse(element.child("IDRange")?)?, mass));
         Ok(())
     }
@@ -148,13 +152,13 @@ impl Reader {
     }
 
     fn push(&mut self, particle: &Element) -> Parsed<()> {
-        if particle.get("Static").is_some() {
-            return Err(Fault::unmodelled("static particles", REMOVE));
-        }
         // DynamO numbers particles by their order, whatever their ID attributes say.
         let row = check::count(self.frame.count() as u64 + 1)? as u32 - 1;
         let species = self.masses.iter().position(|(range, _)| range.contains(row));
         let species = species.ok_or_else(|| Fault::new(format!("particle {row} belongs to no <Species>")))?;
+        if particle.get("Static").is_some() && self.masses[species].1 != Quantity::Fixed(f64::INFINITY) {
+            return Err(Fault::unmodelled("static particles of finite mass", "make their species a FixedCollider"));
+        }
         let sizing = self.rules.classify()?;
         let diameter = sizing.size() * sizing.scale.of(particle, &mut self.size_digits)?;
 

@@ -174,10 +174,10 @@ pub(in crate::formats) fn fits_single_precision(frame: &Frame) -> bool {
     let mut sizes = frame.radii.iter().chain(&frame.masses).flatten().chain(frame.lengths.iter().flatten());
     let turning = 0..frame.spins.as_ref().map_or(0, Vec::len);
     let mut moments = turning.clone().flat_map(|row| spin::inertia(frame, row));
-    moments.all(|moment| moment == 0.0 || (moment as f32).is_normal())
+    moments.all(|moment| moment == 0.0 || moment == f64::INFINITY || (moment as f32).is_normal())
         && turning.flat_map(|row| spin::angmom(frame, row)).all(|part| (part as f32).is_finite())
         && vectors.copied().all(|value| (value as f32).is_finite())
-        && sizes.all(|&size| size == 0.0 || ((2.0 * size) as f32).is_normal())
+        && sizes.all(|&size| size == 0.0 || size == f64::INFINITY || ((2.0 * size) as f32).is_normal())
 }
 
 struct Array {

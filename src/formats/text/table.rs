@@ -151,7 +151,7 @@ impl Table {
             Column::Image(axis) => frame.images.get_or_insert_default()[row][axis] = integer(field)?,
             Column::Radius => frame.radii.get_or_insert_default().push(factor * self.size_digits.read(field)?),
             Column::Diameter => frame.radii.get_or_insert_default().push(0.5 * factor * self.size_digits.read(field)?),
-            Column::Mass => frame.masses.get_or_insert_default().push(factor * number(field)?),
+            Column::Mass => frame.masses.get_or_insert_default().push(factor * super::mass(field)?),
             Column::Id => frame.ids.get_or_insert_default().push(integer(field)?),
             Column::Spin(axis) => {
                 match (&mut frame.spins, number(field)) {

@@ -7,6 +7,7 @@ mod decisions;
 mod defaults;
 mod digests;
 mod files;
+mod fixed;
 mod inputs;
 mod laws;
 mod lines;
@@ -15,6 +16,7 @@ mod regrow;
 mod releases;
 mod rules;
 mod starts;
+mod walls;
 
 use warpball::formats::Frame;
 use warpball::{Run, Scenario, Summary};
