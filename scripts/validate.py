@@ -2,7 +2,7 @@
 """Checks warpball's physics against published values and closed forms, and prints a Markdown table.
 
 A row passes if it is within three standard errors plus its stated allowance. The exit status is 1 if any row fails.
-The seeds are fixed, so the table is the same on every machine. It takes about three minutes of one core.
+The seeds are fixed, so the table is the same on every machine. It takes about four minutes of one core.
 """
 
 from __future__ import annotations
@@ -134,6 +134,33 @@ def diffusion(run: Run) -> Iterator[Row]:
     yield Row("mean free time of the same", *result.mean("mean_free_time"), 1 / collision_rate(3, 3.2693735))
 
 
+def chemical_potential(run: Run) -> Iterator[Row]:
+    packing = 0.3
+    result = run("measure.quantities = ['chemical_potential']", balls=2000, density=packing, warmup=20, time=1500)
+    expected = packing * (8 - 9 * packing + 3 * packing**2) / (1 - packing) ** 3
+    measured = result.mean("chemical_potential")
+    yield Row("excess chemical potential, spheres at 0.3", *measured, expected, 0.005, "the formula is approximate")
+
+
+def transport(run: Run) -> Iterator[Row]:
+    """The errors fall with the time and not with the number of balls, so the system is small and the run long."""
+    result = run("measure.quantities = ['viscosity', 'conductivity']", balls=500, density=0.3, warmup=20, time=15000)
+    for key, enskog in (("viscosity", 0.732), ("conductivity", 3.08)):
+        yield Row(f"{key}, 500 spheres at 0.3", *result.mean(key), enskog, 0.04, "Enskog's theory is approximate")
+
+
+def transport_coverage(run: Run) -> Iterator[Row]:
+    """No exact value is known for so small a system, so the bars are held to the mean of all seeds."""
+    measure, seeds = "measure.quantities = ['viscosity', 'conductivity']", 200
+    results = [run(measure, balls=64, density=0.3, seed=seed, time=300) for seed in range(1, seeds + 1)]
+    for key in ("viscosity", "conductivity"):
+        bars = [result.mean(key) for result in results if result.summary[key]]
+        mean = statistics.mean(value for value, _ in bars)
+        covered = 100 * sum(error is not None and abs(value - mean) <= error for value, error in bars) / seeds
+        name = f"% of one-sigma bars that cover the mean {key}: {seeds} seeds, 64 spheres at 0.3"
+        yield Row(name, covered, 0, 67.5, 12.5 / 67.5, "55 to 80")
+
+
 def contact(dim: int, packing: float, z: float, run: Run) -> Iterator[Row]:
     measure = "measure = {quantities = ['rdf'], max_distance = 1.25}"
     result = run(measure, balls=2000, dim=dim, density=packing, **lasting(8000, collision_rate(dim, z)))
@@ -216,6 +243,9 @@ CHECKS: dict[str, list[Check]] = {
     "crystal": [partial(crystal, *point) for point in CRYSTAL.items()],
     "mixture": [partial(mixture, *point) for point in MIXTURE.items()],
     "diffusion": [diffusion],
+    "chemical-potential": [chemical_potential],
+    "transport": [transport],
+    "transport-coverage": [transport_coverage],
     "contact": [partial(contact, 3, 0.3, SPHERES[0.3]), partial(contact, 2, 0.6, DISKS[0.6])],
     "wall": [wall],
     "barometric": [barometric],

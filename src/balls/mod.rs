@@ -142,7 +142,7 @@ impl Engine {
 
     /// Runs to the time `until`, counted from the start of the run, or stops soon after `deadline` if that comes first.
     pub fn advance(&mut self, until: f64, deadline: Option<Instant>) -> Result<Harvest> {
-        let mut harvest = Harvest { tally: Tally::new(self.options.virial_tensor), ..Harvest::default() };
+        let mut harvest = Harvest { tally: self.options.tally(), ..Harvest::default() };
         let (world, mut stop, mut deadline) = (self.head.world, until, deadline);
         loop {
             let goal = stop - self.head.origin;

@@ -1,7 +1,7 @@
 //! How a state is advanced. Nothing here but an inexact baseline changes a trajectory.
 
 use super::Core;
-use crate::state::State;
+use crate::state::{State, Tally};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,9 +65,16 @@ pub struct EngineOptions {
     pub record_events: bool,
     /// Fills `Tally::virial_tensor`.
     pub virial_tensor: bool,
+    /// Fills `Tally::currents`.
+    pub currents: bool,
 }
 
 impl EngineOptions {
+    /// An empty tally of all that is to be kept.
+    pub fn tally(&self) -> Tally {
+        Tally::new(self.virial_tensor, self.currents)
+    }
+
     /// Whether the engine may change its threads as it runs. Whoever sets how Time Warp runs means it to run.
     pub(super) fn leaves_threads_open(&self) -> bool {
         let is_placed = self.threads.is_some() || self.sectors.is_some() || self.pin || self.fixed_borders;

@@ -28,7 +28,7 @@ impl Oracle {
             balls: Vec::new(),
             next: Vec::new(),
             span: f64::INFINITY,
-            tally: Tally::new(options.virial_tensor),
+            tally: options.tally(),
             events: options.record_events.then(Vec::new),
             pair_tests: 0,
         }
@@ -80,6 +80,7 @@ impl Oracle {
             effect
         };
         self.tally.add(&effect);
+        self.tally.carry(1.0, self.origin + key.time(), &effect, &self.balls[low], Some(&self.balls[high]));
         if let Some(events) = &mut self.events {
             events.push(Event::new(
                 self.origin,

@@ -217,7 +217,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         self.review_search(&self.sector_loads());
         let mut searching = Searching::new(state, &grid, &scales, self.balls, &self.options, self.searching.take());
         let (method, flight) = (searching.method, searching.flight);
-        let EngineOptions { rollback, record_events, virial_tensor, .. } = self.options;
+        let EngineOptions { rollback, record_events, .. } = self.options;
         let (dynamics, origin, clock, simd) = (state.dynamics.clone(), state.origin, state.clock, self.simd);
         let plan = Plan {
             dynamics,
@@ -231,7 +231,7 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
             simd,
             rollback,
             record_events,
-            virial_tensor,
+            tally: self.options.tally(),
         };
         let balls = std::mem::take(&mut state.balls);
         let make = |id: ProcessId| {

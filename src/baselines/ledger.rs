@@ -14,7 +14,7 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn new(options: &EngineOptions) -> Ledger {
-        let (tally, events) = (Tally::new(options.virial_tensor), options.record_events.then(Vec::new));
+        let (tally, events) = (options.tally(), options.record_events.then(Vec::new));
         Ledger { origin: 0.0, work: Work::default(), tally, events }
     }
 
@@ -32,6 +32,7 @@ impl Ledger {
 
     fn enter(&mut self, key: Key, effect: &Effect, a: &Ball, b: Option<&Ball>) {
         self.tally.add(effect);
+        self.tally.carry(1.0, self.origin + key.time(), effect, a, b);
         if let Some(events) = &mut self.events {
             events.push(Event::new(self.origin, key, effect, a, b, 0));
         }

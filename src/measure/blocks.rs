@@ -67,6 +67,11 @@ impl Blocks {
         }
     }
 
+    /// Gives every block at least this many columns, with nothing in the new ones.
+    pub fn widen(&mut self, columns: usize) {
+        self.full.iter_mut().chain([&mut self.open]).for_each(|row| row.resize(columns.max(row.len()), 0.0));
+    }
+
     /// Whether this many more steps end a block.
     pub fn ends_after(&self, steps: f64) -> bool {
         self.open[0] + steps >= self.length

@@ -54,6 +54,11 @@ impl Clock {
         Clock { even: Some(even), ..Clock::linear(start, step) }
     }
 
+    /// One tick to each of the `Blocks` that it fills.
+    pub fn of_blocks(start: f64, step: f64) -> Clock {
+        Clock::doubling(start, step, super::blocks::MAX_BLOCKS as u64)
+    }
+
     /// Four ticks to each doubling.
     pub fn logarithmic(start: f64, step: f64) -> Clock {
         Clock::doubling(start, step, 8)

@@ -40,6 +40,22 @@ pub struct Estimates {
     pub diffusion: Option<Estimate>,
     /// The same for each species, if there are two to four.
     pub species_diffusion: Vec<Option<Estimate>>,
+    /// The shear viscosity.
+    pub viscosity: Option<Estimate>,
+    /// The thermal conductivity: the heat flux over the gradient of kT.
+    pub conductivity: Option<Estimate>,
+    /// The excess over an ideal gas of the same number density, in kT. Of a mixture it is the mean over the balls.
+    pub chemical_potential: Option<Estimate>,
+    /// The same for each species, if there are two to four.
+    pub species_chemical_potential: Vec<Option<Estimate>>,
+    /// The energy that each thermal wall gives to the balls, per area and time.
+    pub heat_flux: Option<Walls>,
+    /// The lag at which the self-intermediate scattering function falls to 1/e.
+    pub relaxation_time: Option<Estimate>,
+    /// The same for each species, if there are two to four.
+    pub species_relaxation_time: Vec<Option<Estimate>>,
+    /// The share of the balls that are in a crystal.
+    pub crystalline_fraction: Option<Estimate>,
 }
 
 /// Declares a struct of six optional estimates that converts from and to an array.
@@ -53,6 +69,8 @@ macro_rules! six_estimates {
         }
 
         impl $name {
+            pub(super) const NAMES: [&str; 6] = [$(stringify!($field)),*];
+
             pub(crate) fn from([$($field),*]: [Option<Estimate>; 6]) -> $name {
                 $name { $($field),* }
             }
@@ -99,13 +117,26 @@ impl Estimates {
         let obstacles = self.obstacle_pressure.iter().enumerate();
         let tensor = self.pressure_tensor.iter().flat_map(Tensor::named);
         let species = self.species_temperature.iter().enumerate();
-        let diffusion = self.species_diffusion.iter().enumerate();
+        let flux = self.heat_flux.iter().flat_map(Walls::named);
+        let by_species = [
+            ("diffusion", &self.species_diffusion),
+            ("relaxation time", &self.species_relaxation_time),
+            ("excess chemical potential", &self.species_chemical_potential),
+        ];
+        let by_species = by_species.into_iter().flat_map(|(label, each)| {
+            each.iter().enumerate().map(move |(kind, &estimate)| (format!("{label} of species {kind}"), estimate))
+        });
         let asked = [
             ("g at contact", self.contact_value),
             ("Z from contacts", self.contact_compressibility),
             ("bond order", self.bond_order),
             ("local bond order", self.local_bond_order),
+            ("crystalline fraction", self.crystalline_fraction),
             ("diffusion", self.diffusion),
+            ("relaxation time", self.relaxation_time),
+            ("viscosity", self.viscosity),
+            ("conductivity", self.conductivity),
+            ("excess chemical potential", self.chemical_potential),
         ];
         (always.into_iter().map(plain))
             .chain(walls.map(|(name, estimate)| (format!("pressure on {name}"), estimate)))
@@ -113,7 +144,8 @@ impl Estimates {
             .chain(tensor.map(|(name, estimate)| (format!("pressure {name}"), estimate)))
             .chain(species.map(|(kind, &estimate)| (format!("kT of species {kind}"), estimate)))
             .chain(asked.into_iter().map(plain))
-            .chain(diffusion.map(|(kind, &estimate)| (format!("diffusion of species {kind}"), estimate)))
+            .chain(by_species)
+            .chain(flux.map(|(name, estimate)| (format!("heat flux in at {name}"), estimate)))
             .filter_map(|(label, estimate)| Some((label, estimate?)))
             .collect()
     }

@@ -1,13 +1,15 @@
 //! A time series from time 0, whatever the warm-up.
 
 use super::blocks::storable;
+use super::bonds::Bonding;
 use super::clock::{Clock, Tempo, round_down};
-use super::{Quantity, Settings, Spacing, order};
+use super::moments::Moments;
+use super::{Quantity, Settings, Spacing, Tensor, order};
 use crate::state::{Balls, Heat, State, Tally};
 use serde::{Deserialize, Serialize};
 
-/// The first line of the log, with its line feed.
-pub const LOG_HEADER: &str = "time,pressure,compressibility,temperature,collision_rate,bond_order,local_bond_order\n";
+/// Those that every log has.
+const COLUMNS: &str = "time,pressure,compressibility,temperature,collision_rate,bond_order,local_bond_order";
 /// The most mean free times between the first rows, unless the settings say otherwise.
 const INTERVAL: f64 = 8.0;
 /// Bond order costs several collisions a ball, so unless it is being measured anyway the log looks at only so many.
@@ -20,7 +22,12 @@ pub struct Log {
     /// That of the heat, at the last row.
     kinetic_energy: f64,
     /// Since the last row.
-    pub tally: Tally,
+    tally: Tally,
+    #[serde(default)]
+    bonding: Bonding,
+    /// Present if the rows have the pressure tensor, which is settled when the log begins.
+    #[serde(default)]
+    pub moments: Option<Moments>,
 }
 
 /// Half of kT for each ball and dimension.
@@ -36,17 +43,31 @@ impl Log {
             _ => tempo.clock(0.0, settings.log_every, INTERVAL),
         };
         let (order_of_all, kinetic_energy) = (settings.wants(Quantity::Order), thermal_energy(first));
-        Log { clock, order_of_all, kinetic_energy, tally: Tally::default() }
+        let moments =
+            (settings.wants(Quantity::Tensor) || settings.wants(Quantity::Viscosity)).then(|| Moments::new(first));
+        let bonding = Bonding::new(settings, first);
+        Log { clock, order_of_all, kinetic_energy, tally: Tally::default(), bonding, moments }
     }
 
-    /// The next line. Pressure and collision rate are means since the last one; temperature and order are those of now.
+    /// The first line, with its line feed.
+    pub fn header(&self) -> String {
+        let tensor = self.moments.iter().flat_map(|_| Tensor::NAMES);
+        tensor.fold(COLUMNS.to_owned(), |line, part| format!("{line},pressure_{part}")) + "\n"
+    }
+
+    pub fn add(&mut self, tally: &Tally) {
+        self.tally.merge(tally);
+        self.moments.iter_mut().for_each(|moments| moments.add(tally));
+    }
+
+    /// The next line. Pressures and collision rate are means since the last one; temperature and order are those of now.
     pub fn tick(&mut self, state: &State) -> String {
         let (duration, tally) = (self.clock.tick() * self.clock.step, self.tally.take());
         let (domain, balls) = (&state.dynamics.domain, state.count() as f64);
         let before = std::mem::replace(&mut self.kinetic_energy, thermal_energy(state));
         let (kinetic, dim) = (before + self.kinetic_energy, domain.dim as f64);
         let stress = kinetic + tally.virial.value() / duration;
-        let order = order::bond_order(state, if self.order_of_all { usize::MAX } else { ORDER_BALLS });
+        let order = order::bond_order(state, self.bonding, if self.order_of_all { usize::MAX } else { ORDER_BALLS });
         let [global, local] = order.unwrap_or([f64::NAN; 2]);
         let row = [
             self.clock.last(),
@@ -57,6 +78,9 @@ impl Log {
             global,
             local,
         ];
-        crate::files::csv_text([row.map(crate::digits::cell).into()])
+        let tensor = self.moments.iter_mut().flat_map(|moments| moments.take(state)).zip(Tally::TENSOR);
+        let per = duration * state.dynamics.free_volume();
+        let tensor = tensor.map(|(total, (_, j))| if kinetic > 0.0 && j < domain.dim { total / per } else { f64::NAN });
+        crate::files::csv_text([row.into_iter().chain(tensor).map(crate::digits::cell).collect()])
     }
 }

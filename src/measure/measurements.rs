@@ -1,12 +1,16 @@
 //! All the measurements of one run, and the stops that they need.
 
 use super::clock::Tempo;
+use super::heat_flux::HeatFlux;
 use super::log::Log;
+use super::moments::Moments;
 use super::motion::Motion;
 use super::samples::Samples;
+use super::scope::within_scope;
 use super::steadiness::{energy_wander, melting_warning};
 use super::table::Table;
 use super::thermo::Thermo;
+use super::transport::Transport;
 use super::{Estimates, Quantity, Settings};
 use crate::Result;
 use crate::physics::Vector;
@@ -16,6 +20,8 @@ use std::cell::LazyCell;
 
 /// Decisions before this time are those of time 0.
 const AT_ONCE: f64 = 1e-39;
+/// What `Transport` measures.
+const COEFFICIENTS: [Quantity; 2] = [Quantity::Viscosity, Quantity::Conductivity];
 
 /// What the measurements must know of a run, beyond their settings and its first state.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,22 +66,34 @@ pub struct Measurements {
     /// Whether `warmup` is the time of a decision.
     #[serde(default)]
     restarted: bool,
+    #[serde(default)]
+    transport: Option<Transport>,
+    #[serde(default)]
+    heat_flux: Option<HeatFlux>,
+    /// Warnings of what was asked for and has no meaning in this run.
+    #[serde(default)]
+    out_of_scope: Vec<String>,
 }
 
 impl Measurements {
     /// `settings` have passed `Settings::validate`, and `first` is the state at time 0.
     pub fn new(settings: &Settings, plan: Plan, first: &State) -> Result<Measurements> {
         let (warmup, tempo) = (plan.warmup, Tempo::of(first));
+        let (possible, out_of_scope) = within_scope(settings, plan, first);
+        let coefficients: Vec<_> = COEFFICIENTS.into_iter().filter(|&quantity| possible.wants(quantity)).collect();
         let mut measurements = Measurements {
             settings: settings.clone(),
             warmup,
             finds_warmup: plan.finds_warmup,
             warm: warmup <= 0.0,
             thermo: Thermo::new(settings, plan, tempo, first),
-            samples: Samples::new(settings, warmup, tempo, first)?,
+            samples: Samples::new(&possible, warmup, tempo, first)?,
             motion: Motion::new(settings, warmup, plan.finds_warmup, tempo, first),
             restarted: false,
             log: plan.log.then(|| Log::new(settings, tempo, first)),
+            transport: (!coefficients.is_empty()).then(|| Transport::new(coefficients, warmup, tempo, first)),
+            heat_flux: possible.wants(Quantity::HeatFlux).then(|| HeatFlux::new(warmup, tempo)),
+            out_of_scope,
         };
         measurements.follow_tracers(0.0, || first);
         Ok(measurements)
@@ -93,11 +111,42 @@ impl Measurements {
     pub fn upgrade(&mut self, finds_warmup: bool, state: &State) {
         self.finds_warmup = finds_warmup;
         self.thermo.upgrade(state);
+        self.samples.iter_mut().flat_map(|samples| &mut samples.profile).for_each(|profile| profile.widen());
     }
 
     /// What `EngineOptions::virial_tensor` must be.
     pub fn needs_virial_tensor(&self) -> bool {
-        self.settings.wants(Quantity::Tensor)
+        self.settings.wants(Quantity::Tensor) || self.needs_currents()
+    }
+
+    /// What `EngineOptions::currents` must be. A restart does not change it.
+    pub fn needs_currents(&self) -> bool {
+        let is_logged = self.log.as_ref().is_some_and(|log| log.moments.is_some());
+        is_logged || COEFFICIENTS.iter().any(|&quantity| self.settings.wants(quantity))
+    }
+
+    /// The log's first line, with its line feed.
+    pub fn log_header(&self) -> String {
+        self.log.as_ref().map(Log::header).unwrap_or_default()
+    }
+
+    /// What the user should know before the run, as well as after it.
+    pub fn out_of_scope(&self) -> &[String] {
+        &self.out_of_scope
+    }
+
+    fn moments(&mut self) -> impl Iterator<Item = &mut Moments> {
+        let logged = self.log.iter_mut().flat_map(|log| &mut log.moments);
+        self.transport.iter_mut().map(|transport| &mut transport.moments).chain(logged)
+    }
+
+    /// Whatever changes a velocity at a stop comes between this and `after_edit`, since no tally sees it. Both are collective.
+    pub fn before_edit(&mut self, state: &State) {
+        self.moments().for_each(|moments| moments.close(state));
+    }
+
+    pub fn after_edit(&mut self, state: &State) {
+        self.moments().for_each(|moments| moments.begin(state));
     }
 
     /// The time since the start of the run at which `observe` is due. It may be infinity.
@@ -106,6 +155,8 @@ impl Measurements {
             self.samples.as_ref().map(|samples| samples.clock.next()),
             self.motion.as_ref().map(Motion::next_stop),
             self.log.as_ref().map(|log| log.clock.next()),
+            self.transport.as_ref().map(|transport| transport.clock.next()),
+            self.heat_flux.as_ref().map(|flux| flux.clock.next()),
         ];
         others.into_iter().flatten().fold(if self.warm { self.thermo.next_stop() } else { self.warmup }, f64::min)
     }
@@ -113,8 +164,10 @@ impl Measurements {
     pub fn add(&mut self, tally: &Tally) {
         if self.warm {
             self.thermo.add(tally);
+            self.heat_flux.iter_mut().for_each(|flux| flux.add(tally));
+            self.transport.iter_mut().for_each(|transport| transport.moments.add(tally));
         }
-        self.log.iter_mut().for_each(|log| log.tally.merge(tally));
+        self.log.iter_mut().for_each(|log| log.add(tally));
     }
 
     /// Does all that is due at `next_stop`, and returns the log's next line if one is. A plain elastic run never calls
@@ -126,6 +179,7 @@ impl Measurements {
             if self.thermo.needs_state() {
                 self.thermo.begin(&state);
             }
+            self.transport.iter_mut().for_each(|transport| transport.moments = Moments::new(&state));
         }
         // After a very long warm-up, several ticks can round to one time.
         while self.thermo.next_stop() <= now {
@@ -133,6 +187,12 @@ impl Measurements {
         }
         while let Some(samples) = self.samples.as_mut().filter(|samples| samples.clock.next() <= now) {
             samples.tick(&state);
+        }
+        while let Some(transport) = self.transport.as_mut().filter(|transport| transport.clock.next() <= now) {
+            transport.tick(&state);
+        }
+        while let Some(flux) = self.heat_flux.as_mut().filter(|flux| flux.clock.next() <= now) {
+            flux.tick();
         }
         self.follow_tracers(now, || &*state);
         self.log.as_mut().filter(|log| log.clock.next() <= now).map(|log| log.tick(&state))
@@ -147,11 +207,13 @@ impl Measurements {
     /// The results so far, given the state at the present stop. The run can go on afterwards.
     pub fn findings(&self, end: &State) -> Findings {
         let (whole, mut samples) = (self.thermo.ended(end), self.samples.clone());
-        let settled = || samples.iter().map(Samples::settled_at).fold(whole.settled_at(), f64::max);
+        let others = samples.iter().map(Samples::settled_at).chain(self.heat_flux.iter().map(HeatFlux::settled_at));
+        let settled = || others.fold(whole.settled_at(), f64::max);
         let warmup = if self.finds_warmup { settled() } else { self.warmup };
         let (mut findings, mut thermo) = (Findings { warmup, ..Findings::default() }, whole.clone());
         thermo.discard(warmup);
         samples.iter_mut().for_each(|samples| samples.discard(warmup));
+        findings.warnings.clone_from(&self.out_of_scope);
         if self.restarted {
             let time = self.warmup;
             findings
@@ -170,12 +232,19 @@ impl Measurements {
                 .push("g(r) and S(k) are normalised to the whole box, so they show the obstacles too".into());
         }
         findings.tables.push(whole.table());
+        findings
+            .tables
+            .extend(whole.asked_tables().chain(self.samples.iter().flat_map(|samples| samples.histories(end))));
         let temperature =
             findings.estimates.mean_temperature.map_or_else(|| Heat::of(end).temperature, |mean| mean.value);
         samples.iter().for_each(|samples| samples.report(end, temperature, !self.finds_warmup, &mut findings));
         let is_settling = thermo.settling.as_ref().is_some_and(|settling| settling.height().is_drifting());
         let is_steady = !is_settling && !thermo.is_temperature_drifting();
         self.motion.iter().for_each(|motion| motion.report(end, warmup, temperature, is_steady, &mut findings));
+        self.transport
+            .iter()
+            .for_each(|transport| transport.report(end, warmup, temperature, is_steady, &mut findings));
+        self.heat_flux.iter().for_each(|flux| flux.report(end, warmup, &mut findings));
         if end.time() > self.warmup {
             findings.estimates.widen(energy_wander(end, end.time() - warmup));
             let settling =

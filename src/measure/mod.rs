@@ -6,18 +6,25 @@
 //! Across ranks the sums are merged, and every rank keeps the same results. Whatever takes a state is collective.
 
 mod blocks;
+mod bonds;
 mod census;
 mod clock;
 mod contact;
+mod crystal;
 mod estimates;
+mod heat_flux;
+mod insertion;
 mod log;
 mod measurements;
+mod moments;
 mod motion;
+mod named;
 mod neighbourhood;
 mod order;
 mod profile;
 mod rdf;
 mod samples;
+mod scope;
 mod series;
 mod settings;
 mod speeds;
@@ -28,15 +35,15 @@ mod table;
 mod tests;
 mod theory;
 mod thermo;
+mod transport;
 
 pub(crate) use blocks::Blocks;
 pub use blocks::Estimate;
 pub use estimates::{Estimates, Tensor, Walls};
-pub(crate) use log::LOG_HEADER;
 pub(crate) use measurements::{Findings, Measurements, Plan, glance};
 pub(crate) use neighbourhood::min_gap;
 pub(crate) use series::longest_transient;
-pub use settings::{Axis, Quantity, Settings, Spacing};
+pub use settings::{Axis, Neighbours, Quantity, Settings, Spacing};
 pub(crate) use table::Table;
 pub(crate) use theory::Fluid;
 

@@ -11,10 +11,15 @@ pub struct Neighbourhood<'a> {
 }
 
 impl<'a> Neighbourhood<'a> {
+    /// Just this rank's balls.
+    pub fn own(state: &'a State) -> Neighbourhood<'a> {
+        Neighbourhood { state, halo: Vec::new() }
+    }
+
     /// It holds every ball within `reach` of one of this rank's. It is collective.
     pub fn of(state: &'a State, reach: Reach) -> Neighbourhood<'a> {
         if state.world.is_alone() {
-            return Neighbourhood { state, halo: Vec::new() };
+            return Neighbourhood::own(state);
         }
         let largest = state.range(|ball| state.dynamics.grown(ball.radius, state.clock).0).1.max(0.0);
         Neighbourhood { state, halo: state.halo(2.0 * largest * reach.stretch + reach.margin) }
@@ -51,7 +56,7 @@ pub fn min_gap(state: &State) -> Option<f64> {
     let least = |near: Neighbourhood| {
         state.world.min(near.pairs().closest().map_or(f64::INFINITY, |pair| pair.gap()).min(f64::INFINITY))
     };
-    let mut gap = least(Neighbourhood { state, halo: Vec::new() });
+    let mut gap = least(Neighbourhood::own(state));
     if !state.world.is_alone() {
         // Only a closer pair than the closest within a rank matters.
         gap = least(Neighbourhood::of(state, Reach::contacts((1.0 + gap).min(f64::MAX))));

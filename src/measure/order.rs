@@ -1,22 +1,23 @@
-//! Bond order: psi6 over the 6 nearest neighbours of disks, and Steinhardt's Q6 over the 12 nearest of spheres.
+//! Bond order: psi6 of disks, and Steinhardt's Q6 of spheres.
 //!
 //! A bond's direction maps to a unit vector of harmonics. An order parameter is the length of their mean: over one
-//! ball's bonds for the local one, over all bonds for the global one.
+//! ball's bonds for the local one, and then over the balls for the global one.
 
+use super::bonds::{Bonding, kissing_number};
 use super::census::spread_ids;
 use super::neighbourhood::Neighbourhood;
 use super::table::Table;
 use crate::physics::Vector;
 use crate::physics::vector::{scale, square};
-use crate::space::pairs::{Pairs, Reach};
+use crate::space::pairs::{Neighbour, Pairs, Reach};
 use crate::state::{Balls, Scales, State, Sum};
 use rayon::prelude::*;
 
 /// Balls that one thread takes at a time.
-const CHUNK: usize = 256;
+pub const CHUNK: usize = 256;
 
 /// Disks use the last two only.
-type Harmonics = [f64; 13];
+pub type Harmonics = [f64; 13];
 
 /// For m from 0 to 6: the m-th derivative of the Legendre polynomial P6, times 16, by falling powers of z².
 const LEGENDRE: [&[f64]; 7] = [
@@ -50,29 +51,35 @@ fn normalised(dim: usize, sum: Harmonics, bonds: usize) -> Harmonics {
     std::array::from_fn(|part| sum[part] / (norm(part) * bonds as f64))
 }
 
-fn length(harmonics: &Harmonics) -> f64 {
+pub fn length(harmonics: &Harmonics) -> f64 {
     harmonics.iter().map(|part| part * part).sum::<f64>().sqrt()
 }
 
-fn neighbours(state: &State) -> usize {
-    6 * (state.dynamics.domain.dim - 1)
+/// A ball with no bonds has no order.
+pub fn mean_harmonics(dim: usize, bonds: &[Neighbour]) -> Harmonics {
+    let mut sum = Harmonics::default();
+    bonds.iter().for_each(|bond| add_bond(dim, bond.separation, &mut sum));
+    normalised(dim, sum, bonds.len().max(1))
+}
+
+/// A distance that is likely to hold every ball's neighbours, or `None` if the balls are too few to have them all round.
+pub fn first_reach(state: &State) -> Option<f64> {
+    let (domain, count) = (&state.dynamics.domain, state.count());
+    (count > kissing_number(domain.dim)).then(|| 2.5 * Scales::spacing(domain, count))
 }
 
 /// The mean harmonics of each of some balls, and the distance within which all their neighbours were found.
 fn harmonics_of(
     state: &State,
+    bonding: Bonding,
     pairs: &Pairs<impl Fn(usize) -> (Vector, f64) + Sync>,
     of: &[usize],
 ) -> (Vec<Harmonics>, f64) {
-    let mut furthest = 0.0_f64;
-    let wanted = neighbours(state);
-    let mut nearest = pairs.nearest(wanted);
+    let (mut search, mut furthest) = (bonding.search(&state.dynamics.domain, pairs), 0.0_f64);
     let of_ball = |&index: &usize| {
-        let bonds = nearest.to(state.present(&state.balls[index]).x);
-        let mut sum = Harmonics::default();
-        bonds.iter().for_each(|bond| add_bond(state.dynamics.domain.dim, bond.separation, &mut sum));
-        furthest = furthest.max(bonds.get(wanted - 1).map_or(f64::INFINITY, |last| last.distance_squared.sqrt()));
-        normalised(state.dynamics.domain.dim, sum, wanted)
+        let (bonds, reach) = search.of(state.present(&state.balls[index]).x);
+        furthest = furthest.max(reach);
+        mean_harmonics(state.dynamics.domain.dim, bonds)
     };
     (of.iter().map(of_ball).collect(), furthest)
 }
@@ -81,12 +88,12 @@ fn harmonics_of(
 /// none if the balls are too few to have neighbours all round.
 fn fold<T: Send>(
     state: &State,
+    bonding: Bonding,
     most: usize,
     map: impl Fn(&[usize], Vec<Harmonics>) -> T + Sync,
     merge: impl Fn(T, T) -> T + Sync,
 ) -> Option<T> {
-    let count = Some(state.count()).filter(|&count| count > neighbours(state))?;
-    let mut reach = 2.5 * Scales::spacing(&state.dynamics.domain, count);
+    let (count, mut reach) = (state.count(), first_reach(state)?);
     loop {
         let near = Neighbourhood::of(state, Reach::centres(reach));
         let pairs = near.pairs();
@@ -96,11 +103,11 @@ fn fold<T: Send>(
             pairs.in_space_order().filter(|&index| index < state.balls.len()).collect()
         };
         let parts = indices.par_chunks(CHUNK).map(|chunk| {
-            let (harmonics, furthest) = harmonics_of(state, &pairs, chunk);
+            let (harmonics, furthest) = harmonics_of(state, bonding, &pairs, chunk);
             (map(chunk, harmonics), furthest)
         });
         let (all, furthest) = parts.reduce_with(|a, b| (merge(a.0, b.0), a.1.max(b.1))).unzip();
-        // A neighbour beyond the reach may have hidden a nearer one on another rank. One more try is then enough.
+        // A neighbour beyond the reach may have hidden a nearer one on another rank.
         let furthest = state.world.max(furthest.unwrap_or(0.0));
         if state.world.is_alone() || furthest <= reach {
             return all;
@@ -110,9 +117,9 @@ fn fold<T: Send>(
 }
 
 /// The global and the mean local order of at most `most` balls.
-pub fn bond_order(state: &State, most: usize) -> Option<[f64; 2]> {
+pub fn bond_order(state: &State, bonding: Bonding, most: usize) -> Option<[f64; 2]> {
     const LOCAL: usize = size_of::<Harmonics>() / size_of::<f64>();
-    let count = Some(state.count()).filter(|&count| count > neighbours(state))?;
+    let count = Some(state.count()).filter(|&count| count > kissing_number(state.dynamics.domain.dim))?;
     let sums_of = |_: &[usize], balls: Vec<Harmonics>| -> Vec<Sum> {
         let part =
             |part: usize| balls.iter().map(|ball| ball.get(part).copied().unwrap_or_else(|| length(ball))).collect();
@@ -122,13 +129,13 @@ pub fn bond_order(state: &State, most: usize) -> Option<[f64; 2]> {
         sums.iter_mut().zip(&more).for_each(|(sum, more)| sum.merge(more));
         sums
     };
-    let sums = fold(state, most, sums_of, merge).unwrap_or_else(|| sums_of(&[], Vec::new()));
+    let sums = fold(state, bonding, most, sums_of, merge).unwrap_or_else(|| sums_of(&[], Vec::new()));
     let totals = Sum::totals(state.world, sums);
     Some([length(&std::array::from_fn(|part| totals[part])), totals[LOCAL]].map(|total| total / count.min(most) as f64))
 }
 
 /// Each ball's own order. The root has the rows of all ranks.
-pub fn table(state: &State) -> Table {
+pub fn table(state: &State, bonding: Bonding) -> Table {
     let disks = state.dynamics.domain.dim == 2;
     let columns = if disks { &["id", "x", "y", "psi6", "psi6_phase"] } else { &["id", "x", "y", "z", "q6"] };
     let row = |(&index, harmonics): (&usize, Harmonics)| {
@@ -138,7 +145,7 @@ pub fn table(state: &State) -> Table {
     };
     let mut table = Table::new("order", columns);
     let rows_of = |chunk: &[usize], balls| vec![chunk.iter().zip(balls).map(row).collect::<Vec<_>>()];
-    let chunks = fold(state, usize::MAX, rows_of, |chunks, more| chunks.into_iter().chain(more).collect());
+    let chunks = fold(state, bonding, usize::MAX, rows_of, |chunks, more| chunks.into_iter().chain(more).collect());
     let mut rows = state.world.pool_at_root(chunks.into_iter().flatten().flatten().collect());
     rows.sort_unstable_by_key(|row| row[0] as u32);
     rows.into_iter().for_each(|row| table.push(row));

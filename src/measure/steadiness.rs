@@ -82,10 +82,11 @@ impl Estimates {
     }
 
     pub(super) fn withhold_errors(&mut self) {
-        let walls = self.wall_pressure.iter_mut().flat_map(|walls| walls.each_mut());
+        let walls = self.wall_pressure.iter_mut().chain(&mut self.heat_flux).flat_map(|walls| walls.each_mut());
         let tensor = self.pressure_tensor.iter_mut().flat_map(|tensor| tensor.each_mut());
-        let lists =
-            [&mut self.obstacle_pressure, &mut self.species_temperature].into_iter().chain(&mut self.obstacle_force);
+        let lists = [&mut self.obstacle_pressure, &mut self.species_temperature, &mut self.species_chemical_potential]
+            .into_iter()
+            .chain(&mut self.obstacle_force);
         let plain = [
             &mut self.pressure,
             &mut self.compressibility,
@@ -96,6 +97,10 @@ impl Estimates {
             &mut self.contact_compressibility,
             &mut self.bond_order,
             &mut self.local_bond_order,
+            &mut self.crystalline_fraction,
+            &mut self.chemical_potential,
+            &mut self.viscosity,
+            &mut self.conductivity,
         ];
         plain.into_iter().chain(walls).chain(tensor).chain(lists.flatten()).flatten().for_each(|it| it.error = None);
     }

@@ -1,6 +1,7 @@
 //! A measurement as rows of numbers.
 
-use super::Estimate;
+use super::clock::Clock;
+use super::{Blocks, Estimate};
 use crate::digits::cell;
 use crate::files::{csv_text, write_rows};
 use std::io::{self, Write};
@@ -17,6 +18,22 @@ pub struct Table {
 impl Table {
     pub fn new(name: &'static str, columns: &[impl ToString]) -> Table {
         Table { name, columns: columns.iter().map(ToString::to_string).collect(), cells: Vec::new() }
+    }
+
+    /// The full blocks, none of which has been discarded, each at its middle time and with the `values` of its totals.
+    pub(super) fn over_time(
+        name: &'static str,
+        columns: &[impl ToString],
+        clock: &Clock,
+        blocks: &Blocks,
+        values: impl Fn(&[f64]) -> Vec<f64>,
+    ) -> Table {
+        let mut table = Table::new(name, &["time"]);
+        table.columns.extend(columns.iter().map(ToString::to_string));
+        for (index, row) in blocks.full().iter().enumerate() {
+            table.push([clock.start + (index as f64 + 0.5) * row[0] * clock.step].into_iter().chain(values(row)));
+        }
+        table
     }
 
     pub fn push(&mut self, row: impl IntoIterator<Item = f64>) {

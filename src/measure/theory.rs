@@ -50,6 +50,30 @@ impl Fluid {
         1.0 + 2.0 * (self.dim - 1) as f64 * self.packing * self.contact_value()
     }
 
+    /// The excess over an ideal gas, in kT, that follows from `compressibility`.
+    pub fn chemical_potential(&self) -> f64 {
+        let (packing, free) = (self.packing, 1.0 - self.packing);
+        let free_energy = if self.dim == 2 {
+            (9.0 * packing / free - 7.0 * libm::log1p(-packing)) / 8.0
+        } else {
+            packing * (4.0 - 3.0 * packing) / (free * free)
+        };
+        free_energy + self.compressibility() - 1.0
+    }
+
+    /// The viscosity and the conductivity in Enskog's theory, which Gass worked out for disks.
+    pub fn enskog_transport(&self, temperature: f64) -> [f64; 2] {
+        let terms = if self.dim == 2 {
+            [[1.022 / 2.0 * self.mass, 1.0, 0.8729], [1.029 * 2.0, 1.5, 0.8718]]
+        } else {
+            [[1.016 * 5.0 / 16.0 * self.mass, 0.8, 0.761], [1.025 * 75.0 / 64.0, 1.2, 0.755]]
+        };
+        let section = if self.dim == 2 { self.diameter } else { self.diameter * self.diameter };
+        let unit = (temperature / (PI * self.mass)).sqrt() / (section * self.contact_value());
+        let excess = self.compressibility() - 1.0;
+        terms.map(|[dilute, first, second]| unit * dilute * (1.0 + excess * (first + excess * second)))
+    }
+
     /// The rate at which a ball forgets its velocity in Enskog's theory: 2 / dim of the collision rate.
     fn friction(&self, temperature: f64) -> f64 {
         4.0 * (self.compressibility() - 1.0) * (temperature / (PI * self.mass)).sqrt() / self.diameter

@@ -307,6 +307,26 @@ impl Thermo {
             .or_else(|| means.iter().find_map(|(name, mean)| mean.drift_warning(name, &self.clock, is_warmup_given)))
     }
 
+    /// The pressure tensor and the kT of each species in each block, if they are measured.
+    pub fn asked_tables(&self) -> impl Iterator<Item = Table> {
+        let parts = || (0..6).filter(|&index| Tally::TENSOR[index].1 < self.domain.dim);
+        let stress =
+            |row: &[f64], index: usize| self.stress(row, KINETIC_TENSOR + index, VIRIAL_TENSOR + index) / row[0];
+        let tensor = self.tensor.then(|| {
+            let (columns, each) = (parts().map(|index| Tensor::NAMES[index]), |row: &[f64]| {
+                parts().map(|index| stress(row, index)).collect()
+            });
+            Table::over_time("tensor", &columns.collect::<Vec<_>>(), &self.clock, &self.blocks, each)
+        });
+        let kinds = || (0..self.species.len()).filter(|&kind| self.species[kind] > 0);
+        let species = (!self.species.is_empty()).then(|| {
+            let columns: Vec<_> = kinds().map(|kind| format!("temperature_{kind}")).collect();
+            let each = |row: &[f64]| kinds().map(|kind| row[SPECIES_TEMPERATURE + kind] / row[0]).collect();
+            Table::over_time("species", &columns, &self.clock, &self.blocks, each)
+        });
+        tensor.into_iter().chain(species)
+    }
+
     /// The full blocks, each at its middle time.
     pub fn table(&self) -> Table {
         let columns = ["time", "pressure", "compressibility", "temperature", "collision_rate", "haff"];

@@ -52,8 +52,8 @@ pub struct Growth {
 pub enum Effect {
     /// From the higher id's centre to the lower's, and the momentum given to the lower.
     Collision { separation: Vector, impulse: Vector },
-    /// The momentum given to the wall, outward.
-    Wall { wall: Wall, impulse: f64 },
+    /// The momentum given to the wall, outward, and the energy that it gave to the ball if it is thermal.
+    Wall { wall: Wall, impulse: f64, heat: f64 },
     /// The momentum given to the ball.
     Thermostat { impulse: Vector },
     /// The momentum given to the obstacle, which is along its normal.

@@ -15,6 +15,7 @@ pub enum Stream {
     Wall = 6,
     ThermostatTime = 7,
     ThermostatVelocity = 8,
+    Insertion = 32,
 }
 
 /// Folds a word into a hash, with the finaliser of `SplitMix64`.

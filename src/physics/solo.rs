@@ -2,7 +2,7 @@
 
 use super::contact::after;
 use super::dynamics::record_impact;
-use super::vector::{scale, sub};
+use super::vector::{scale, square, sub};
 use super::{Ball, Dynamics, Effect, Key, Kind, Random, Stream, Wall};
 use std::hint::select_unpredictable;
 
@@ -80,6 +80,7 @@ impl Dynamics {
     fn reflect(&self, before: &Ball, ball: &mut Ball, wall: Wall) -> Effect {
         let (axis, outward) = (wall.axis(), wall.outward());
         let (incoming, growth) = (outward * ball.v[axis], self.grown(ball.radius, ball.t0).1);
+        let arrival = ball.v;
         let mut rebound = match self.wall_temperature[wall.index()] {
             None => (incoming + growth).abs() * self.protected(self.wall_restitution, before.last_collision, ball.t0),
             Some(temperature) => {
@@ -98,6 +99,8 @@ impl Dynamics {
         }
         ball.v[axis] = -outward * (rebound + growth);
         record_impact(before.t0, ball, incoming.abs());
-        Effect::Wall { wall, impulse: ball.mass * (incoming + rebound + growth) }
+        let heat =
+            self.wall_temperature[wall.index()].map_or(0.0, |_| 0.5 * ball.mass * (square(ball.v) - square(arrival)));
+        Effect::Wall { wall, impulse: ball.mass * (incoming + rebound + growth), heat }
     }
 }

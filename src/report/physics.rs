@@ -5,12 +5,13 @@ use crate::measure::{Findings, Fluid, Table, glance};
 use crate::state::State;
 
 /// Columns that hold a theory, and its name in a legend.
-const THEORIES: [(&str, &str); 5] = [
+const THEORIES: [(&str, &str); 6] = [
     ("maxwell", "Maxwell"),
     ("percus_yevick", "Percus-Yevick"),
     ("enskog", "Enskog"),
     ("barometric", "ideal gas"),
     ("haff", "Haff's law"),
+    ("equation_of_state", "equation of state"),
 ];
 
 /// `end` is the run's last state.
@@ -24,7 +25,7 @@ pub(crate) fn add_physics(page: &mut Page, findings: &Findings, end: &State) {
     if !unsampled.is_empty() {
         page.paragraph(
             "The speeds and g(r) are those of the last state alone. `--measure all` averages them over the run, \
-             and adds S(k), bond order, diffusion and profiles.",
+             and adds S(k), bond order, profiles and transport.",
         );
     }
     for table in findings.tables.iter().chain(&unsampled).filter(|table| !table.is_empty()) {
@@ -70,8 +71,37 @@ fn add_table(page: &mut Page, table: &Table, end: &State) {
             let density = plot("Density profile", linear("position"), from_zero("density"), ["position", "density"]);
             page.plot(&with_theory(density, table, "position"), "Centres per volume, in slabs across the axis.");
             let kt = plot("Temperature profile", linear("position"), from_zero("kT"), ["position", "temperature"]);
-            page.plot(&kt, "Of the balls in each slab.");
+            page.plot(&kt, "Of the balls in each slab, about the slab's own flow.");
+            let along = |axis: &&str| {
+                let column = format!("velocity_{axis}");
+                Series::points(*axis, series(table, "position", &column))
+                    .errors(table.column(&format!("{column}_error")))
+            };
+            let velocity = Plot::new("Velocity profile", linear("position"), from_zero("velocity"));
+            let velocity = ["x", "y", "z"][..end.dynamics.domain.dim].iter().map(along).fold(velocity, Plot::with);
+            page.plot(&velocity, "Of the centre of mass of each slab.");
         }
+        "scattering" => {
+            let decay =
+                plot("Self-intermediate scattering", Axis::log("lag"), from_zero("Fs(k, lag)"), ["lag", "scattering"]);
+            let level = table.column("lag").into_iter().map(|lag| (lag, libm::exp(-1.0)));
+            page.plot(
+                &decay.with(Series::dashed("1/e", level)),
+                "The relaxation time is the lag at which it falls to 1/e.",
+            );
+        }
+        name @ ("viscosity" | "conductivity") => {
+            let title = if name == "viscosity" { "Shear viscosity" } else { "Thermal conductivity" };
+            let slopes = plot(title, Axis::log("lag"), from_zero(name), ["lag", name]);
+            let caption =
+                "From the growth of the squared Helfand moment. The summary has an early point of the level part.";
+            page.plot(&with_theory(slopes, table, "lag"), caption);
+        }
+        "tensor" => add_history(page, table, "Pressure tensor", from_zero("pressure")),
+        "species" => add_history(page, table, "Temperature of each species", linear("kT")),
+        "heat_flux" => add_history(page, table, "Heat flux", from_zero("heat given to the balls, per area and time")),
+        "chemical_potential" => add_history(page, table, "Excess chemical potential", linear("in kT")),
+        "crystalline_fraction" => add_history(page, table, "Crystalline fraction", from_zero("share of the balls")),
         "msd" => {
             let msd = plot("Mean squared displacement", Axis::log("lag"), Axis::log("MSD"), ["lag", "msd"]);
             page.plot(&with_theory(msd, table, "lag"), "Along unwrapped paths: slope 2 in flight, 1 in diffusion.");
@@ -103,6 +133,21 @@ fn measured(plot: Plot, table: &Table, [x, y]: [&str; 2]) -> Plot {
 fn with_theory(plot: Plot, table: &Table, x: &str) -> Plot {
     let present = THEORIES.into_iter().filter(|(column, _)| table.columns().iter().any(|name| name == column));
     present.map(|(column, name)| Series::dashed(name, series(table, x, column))).fold(plot, Plot::with)
+}
+
+/// A line for each column of a table over time.
+fn add_history(page: &mut Page, table: &Table, title: &str, y: Axis) {
+    let line = |column: &String| {
+        let name = match column.rsplit_once('_') {
+            Some((_, kind)) if kind.parse::<u16>().is_ok() => format!("species {kind}"),
+            _ if column == table.name => "measured".into(),
+            _ => column.clone(),
+        };
+        Series::points(name, series(table, "time", column)).joined()
+    };
+    let columns = table.columns()[1..].iter().filter(|name| THEORIES.iter().all(|(theory, _)| name != theory));
+    let plot = columns.map(line).fold(Plot::new(title, Axis::linear("time"), y), Plot::with);
+    page.plot(&with_theory(plot, table, "time"), "The mean of each block.");
 }
 
 fn add_blocks(page: &mut Page, table: &Table, end: &State) {

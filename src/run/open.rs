@@ -216,7 +216,8 @@ impl<'a> Opening<'a> {
         if let Some(path) = output.checkpoint.as_ref().filter(|_| save_first) {
             record.save(path, &*system.copy())?;
         }
-        let streams = world.is_root().then(|| Streams::open(&record.scenario, &record.marks, system.dim()));
+        let streams =
+            world.is_root().then(|| Streams::open(&record.scenario, &record.marks, system.dim(), &system.log_header()));
         let mut run = Run {
             world,
             streams: streams.transpose()?.unwrap_or_default(),

@@ -68,6 +68,9 @@ pub struct Summary {
     /// Means after the warm-up, with their errors. Their keys are at the top level of the JSON.
     #[serde(flatten)]
     pub estimates: Estimates,
+    /// A key for each name in `measure.quantities` that is not an estimate's.
+    #[serde(flatten)]
+    pub(crate) by_name: serde_json::Map<String, serde_json::Value>,
     /// Why the estimates may not be trusted.
     pub warnings: Vec<String>,
     /// The least distance over contact distance, less 1, among neighbours at the end.
@@ -148,6 +151,7 @@ impl Summary {
         let findings = state.summarise(&mut summary);
         summary.bodies.iter_mut().for_each(|bodies| bodies.probes = record.work.probes);
         (summary.warmup, summary.estimates) = (findings.warmup, findings.estimates.clone());
+        summary.by_name = findings.by_name(&scenario.measure);
         summary.warnings = [&record.warnings[..], &findings.warnings].concat();
         (summary, findings)
     }

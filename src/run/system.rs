@@ -45,6 +45,11 @@ pub trait System: std::any::Any + Send {
     /// Takes the sample that is due. Gives the rows that it adds to the log.
     fn sample(&mut self) -> Option<String>;
 
+    /// The first line of the log, with its line feed.
+    fn log_header(&self) -> String {
+        String::new()
+    }
+
     /// When the scenario next changes the state.
     fn next_edit(&self, scenario: &Scenario, now: f64) -> f64;
 

@@ -79,6 +79,19 @@ fn ranks_give_the_serial_digest_measurements_and_files() {
 }
 
 #[test]
+fn ranks_agree_on_neighbours_insertions_and_the_heat_from_walls() {
+    for (case, rule) in [
+        ("balls = 400\ndim = 2\ndensity = 0.69\nwall_temperature.all = 2", "voronoi"),
+        ("balls = 300\nstart = 'corner'\ndensity = 0.05", "sann"),
+        ("balls = 256\ndensity = 0.5\nspecies = [{}, { radius = 0.1, count = 9 }]", "cutoff"),
+    ] {
+        let measure = "quantities = ['order', 'crystalline_fraction', 'chemical_potential', 'heat_flux'], every = 0.2";
+        let text = format!("time = 0.45\n{case}\nmeasure = {{ {measure}, neighbours = '{rule}' }}");
+        assert_serial_results(&text, &[("tables", ".")], on(3, 1));
+    }
+}
+
+#[test]
 fn more_ranks_than_balls_or_sectors_are_idle() {
     for case in
         ["balls = 0\nbox = 5", "balls = 1\nbox = 1.5\nboundary = 'wall'", "balls = 3\nbox = 4\nstart = 'lattice'"]

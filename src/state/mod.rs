@@ -1,6 +1,7 @@
 //! Plain data: the balls at a stop, committed events and their tally, the digest, and the exact sum that all totals use.
 
 mod bytes;
+pub mod currents;
 mod event;
 mod halo;
 mod heat;

@@ -1,9 +1,9 @@
 //! Exact totals over physical events.
 
-use crate::physics::Effect;
 use crate::physics::vector::{dot, square};
+use crate::physics::{Ball, Effect};
 use crate::ranks::World;
-use crate::state::Sum;
+use crate::state::{Sum, currents};
 use serde::{Deserialize, Serialize};
 
 /// A sector adds an event when it executes it and retracts it if it is undone. The totals are read only at a stop, when
@@ -24,14 +24,20 @@ pub struct Tally {
     /// The momentum given to each obstacle along x, y and z, and along its normals. It ends at the last that has any.
     #[serde(default)]
     pub obstacle_impulse: Vec<[Sum; 4]>,
+    /// The energy that each thermal wall gave to the balls, by `Wall::index`. It ends at the last that has given any.
+    #[serde(default)]
+    pub wall_heat: Vec<Sum>,
+    /// What collisions add to the integrals of `Currents`. Kept only on request.
+    #[serde(default)]
+    pub currents: Option<Box<[Sum; 9]>>,
 }
 
 impl Tally {
     /// The axes of the tensor's components.
     pub const TENSOR: [(usize, usize); 6] = [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)];
 
-    pub fn new(tensor: bool) -> Tally {
-        Tally { virial_tensor: tensor.then(Box::default), ..Tally::default() }
+    pub fn new(tensor: bool, currents: bool) -> Tally {
+        Tally { virial_tensor: tensor.then(Box::default), currents: currents.then(Box::default), ..Tally::default() }
     }
 
     #[inline(always)]
@@ -41,6 +47,15 @@ impl Tally {
 
     pub fn retract(&mut self, effect: &Effect) {
         self.count(effect, -1);
+    }
+
+    /// Goes with `add`, or with a `sign` of -1 with `retract`, if the currents are kept. The time is that since the start of the
+    /// run, and the balls are as they leave the event.
+    pub fn carry(&mut self, sign: f64, time: f64, effect: &Effect, a: &Ball, b: Option<&Ball>) {
+        if let (Some(sums), &Effect::Collision { separation, impulse, .. }, Some(b)) = (&mut self.currents, effect, b) {
+            let terms = currents::of_collision(time, separation, impulse, a, b);
+            sums.iter_mut().zip(terms).for_each(|(sum, term)| sum.add(if sign < 0.0 { -term } else { term }));
+        }
     }
 
     #[inline(always)]
@@ -56,8 +71,11 @@ impl Tally {
                 }
                 &mut self.collisions
             }
-            Effect::Wall { wall, impulse } => {
+            Effect::Wall { wall, impulse, heat } => {
                 self.wall_impulse[wall.index()].add(signed(impulse));
+                if heat != 0.0 {
+                    self.heat_of(wall.index()).add(signed(heat));
+                }
                 &mut self.wall_hits
             }
             Effect::Thermostat { .. } => &mut self.thermostat_hits,
@@ -76,6 +94,12 @@ impl Tally {
         &mut self.obstacle_impulse[obstacle]
     }
 
+    #[inline(never)]
+    fn heat_of(&mut self, wall: usize) -> &mut Sum {
+        self.wall_heat.resize_with(self.wall_heat.len().max(wall + 1), Sum::default);
+        &mut self.wall_heat[wall]
+    }
+
     pub fn merge(&mut self, other: &Tally) {
         self.collisions += other.collisions;
         self.wall_hits += other.wall_hits;
@@ -86,6 +110,12 @@ impl Tally {
             |sums: &mut [Sum], others: &[Sum]| sums.iter_mut().zip(others).for_each(|(sum, other)| sum.merge(other));
         if let Some(tensor) = &other.virial_tensor {
             merge_all(&mut **self.virial_tensor.get_or_insert_default(), &**tensor);
+        }
+        if let Some(currents) = &other.currents {
+            merge_all(&mut **self.currents.get_or_insert_default(), &**currents);
+        }
+        for (wall, sum) in other.wall_heat.iter().enumerate().filter(|(_, sum)| **sum != Sum::default()) {
+            self.heat_of(wall).merge(sum);
         }
         if other.wall_hits > 0 {
             merge_all(&mut *self.wall_impulse, &*other.wall_impulse);
@@ -107,6 +137,6 @@ impl Tally {
 
     /// Returns the totals and starts again from zero.
     pub fn take(&mut self) -> Tally {
-        std::mem::replace(self, Tally::new(self.virial_tensor.is_some()))
+        std::mem::replace(self, Tally::new(self.virial_tensor.is_some(), self.currents.is_some()))
     }
 }

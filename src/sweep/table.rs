@@ -14,9 +14,10 @@ pub struct Table {
 
 /// A summary as flat columns. An estimate gives `pressure` and `pressure_error`, a group `warp.efficiency`.
 pub(super) fn columns(summary: &Summary, pace: f64) -> Row {
-    let Ok(Value::Object(summary)) = serde_json::to_value(summary) else { return Row::new() };
+    let Ok(Value::Object(keys)) = serde_json::to_value(summary) else { return Row::new() };
     let mut row = Row::new();
-    for (name, value) in summary {
+    // A curve has no place in a row.
+    for (name, value) in keys.into_iter().filter(|(name, _)| !summary.by_name.contains_key(name)) {
         match (name.as_str(), value) {
             // The memory is that of the whole sweep.
             ("scenario" | "peak_memory_bytes", _) => {}

@@ -13,6 +13,7 @@ mod layout;
 mod library;
 mod lists;
 mod losses;
+mod measurements;
 mod obstacles;
 mod outputs;
 mod phold;

@@ -8,6 +8,8 @@ pub struct Account {
     origin: f64,
     tally: Tally,
     events: Option<Vec<Event>>,
+    /// Whether events are recorded or currents are kept, so that a plain run tests for both at once.
+    is_detailed: bool,
     /// Keys of events that left a ball wedged.
     wedges: Vec<Key>,
     pub counters: Counters,
@@ -15,9 +17,17 @@ pub struct Account {
 }
 
 impl Account {
-    pub fn new(origin: f64, record_events: bool, virial_tensor: bool) -> Account {
-        let (tally, events) = (Tally::new(virial_tensor), record_events.then(Vec::new));
-        Account { origin, tally, events, wedges: Vec::new(), counters: Counters::default(), sector_crossings: 0 }
+    pub fn new(origin: f64, record_events: bool, tally: Tally) -> Account {
+        let (events, is_detailed) = (record_events.then(Vec::new), record_events || tally.currents.is_some());
+        Account {
+            origin,
+            tally,
+            events,
+            is_detailed,
+            wedges: Vec::new(),
+            counters: Counters::default(),
+            sector_crossings: 0,
+        }
     }
 
     /// `owner` gives the sector that owns the first ball.
@@ -25,13 +35,14 @@ impl Account {
     pub fn report(&mut self, key: Key, effect: &Effect, a: &Ball, b: Option<&Ball>, owner: impl FnOnce() -> ProcessId) {
         self.tally.add(effect);
         self.counters.processed += 1;
-        if self.events.is_some() || a.is_wedged() || b.is_some_and(Ball::is_wedged) {
+        if self.is_detailed || a.is_wedged() || b.is_some_and(Ball::is_wedged) {
             self.note(key, *effect, a, b, owner());
         }
     }
 
     #[inline(never)]
     fn note(&mut self, key: Key, effect: Effect, a: &Ball, b: Option<&Ball>, owner: ProcessId) {
+        self.tally.carry(1.0, self.origin + key.time(), &effect, a, b);
         if let Some(events) = &mut self.events {
             events.push(Event::new(self.origin, key, &effect, a, b, owner));
         }
@@ -40,9 +51,10 @@ impl Account {
         }
     }
 
-    /// The reverse of `report`. The effect has been computed again, to the same bits.
-    pub fn retract(&mut self, key: Key, effect: &Effect) {
+    /// The reverse of `report`. The event has been computed again, to the same bits.
+    pub fn retract(&mut self, key: Key, effect: &Effect, a: &Ball, b: Option<&Ball>) {
         self.tally.retract(effect);
+        self.tally.carry(-1.0, self.origin + key.time(), effect, a, b);
         self.counters.rolled_back += 1;
         self.wedges.retain(|&wedge| wedge != key);
         if let Some(events) = &mut self.events {

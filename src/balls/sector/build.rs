@@ -30,7 +30,8 @@ pub struct Plan {
     pub simd: Token,
     pub rollback: Rollback,
     pub record_events: bool,
-    pub virial_tensor: bool,
+    /// Empty.
+    pub tally: crate::state::Tally,
 }
 
 impl Plan {
@@ -81,7 +82,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             history: History::new(room_for::<HISTORY>(balls), plan.clock),
             calendar: Calendar::default(),
             border: Border::new(Arc::clone(&plan.layout), id),
-            account: Account::new(plan.origin, plan.record_events, plan.virial_tensor),
+            account: Account::new(plan.origin, plan.record_events, plan.tally.clone()),
             suspects: Vec::new(),
             changed: Vec::new(),
         };

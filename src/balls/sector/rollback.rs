@@ -63,7 +63,8 @@ impl<const HISTORY: bool> Core<HISTORY> {
             out.cancel(owner, key.time(), self.message(key, ghost, fingerprint(&ghost.ball)));
         }
         if self.border.reports([low.site, high.site]) {
-            self.account.retract(key, &self.dynamics.collide(&low.ball, &high.ball, key.time()).1);
+            let (balls, effect) = self.dynamics.collide(&low.ball, &high.ball, key.time());
+            self.account.retract(key, &effect, &balls[0], Some(&balls[1]));
         }
         self.withdraw(&a, &undone_a, self.border.zones.of(b.record.site).owner, out);
         self.withdraw(&b, &undone_b, self.border.zones.of(a.record.site).owner, out);
@@ -74,7 +75,10 @@ impl<const HISTORY: bool> Core<HISTORY> {
         let (entry, undone) = self.history.undo(slot);
         let (key, restored, mut informed) = (entry.until, &entry.record, self.id);
         match entry.cause {
-            Cause::Solo => self.account.retract(key, &self.dynamics.apply_solo(&restored.ball, key).1),
+            Cause::Solo => {
+                let (ball, effect) = self.dynamics.apply_solo(&restored.ball, key);
+                self.account.retract(key, &effect, &ball, None);
+            }
             Cause::Letter(sender) => {
                 let struck = if restored.site.is_owned() { fingerprint(&restored.ball) } else { 0 };
                 let message = self.message(key, &undone, struck);

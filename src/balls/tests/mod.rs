@@ -21,7 +21,7 @@ struct Outcome {
 }
 
 fn options(kind: EngineKind) -> EngineOptions {
-    EngineOptions { kind, record_events: true, virial_tensor: true, ..EngineOptions::default() }
+    EngineOptions { kind, record_events: true, virial_tensor: true, currents: true, ..EngineOptions::default() }
 }
 
 fn warp(threads: usize, sectors: Split) -> EngineOptions {

@@ -31,7 +31,7 @@ fn a_stop_that_goes_back_to_gvt_changes_nothing() {
         let state = state(&format!("balls = 150; {keys}"));
         let truth = run(&state, options(EngineKind::Oracle), 3.0).unwrap();
         let hostile = EngineOptions { hostile: Some(seed), fixed_borders: true, ..warp(1, Split::Count(4)) };
-        let (mut engine, mut tally, mut events) = (Engine::new(state, hostile).unwrap(), Tally::new(true), Vec::new());
+        let (mut engine, mut tally, mut events) = (Engine::new(state, hostile).unwrap(), Tally::default(), Vec::new());
         while engine.time() < 3.0 {
             let harvest = engine.advance(3.0, Some(Instant::now())).unwrap();
             tally.merge(&harvest.tally);

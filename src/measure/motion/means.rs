@@ -33,8 +33,9 @@ impl Mean {
     }
 }
 
-/// A group's number of tracers, and its sums of squared displacement, of that along the open axes, and of v(0)·v.
-pub type Totals = [f64; 4];
+/// A group's number of tracers, and its sums of squared displacement, of that along the open axes, of v(0)·v, and of
+/// the scattering function.
+pub type Totals = [f64; 5];
 
 /// Of all tracers or of one species, at one lag.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,15 +46,20 @@ pub struct Means {
     /// The part of `msd` that lies along the open axes.
     #[serde(default)]
     pub open: Mean,
+    #[serde(default)]
+    pub scattering: Mean,
 }
 
 impl Means {
     /// The slope is that from the groups' `early` squared displacements along the open axes, with `span` as its divisor.
     pub fn add(&mut self, groups: &[Totals; GROUPS], early: &[f64; GROUPS], span: f64) {
-        for (&[tracers, msd, open, vacf], early) in groups.iter().zip(early).filter(|(sums, _)| sums[0] > 0.0) {
+        for (&[tracers, msd, open, vacf, scattering], early) in
+            groups.iter().zip(early).filter(|(sums, _)| sums[0] > 0.0)
+        {
             self.msd.add(tracers, msd);
             self.vacf.add(tracers, vacf);
             self.open.add(tracers, open);
+            self.scattering.add(tracers, scattering);
             if span > 0.0 {
                 self.diffusion.add(tracers, (open - early) / span);
             }
@@ -65,6 +71,7 @@ impl Means {
         self.vacf.merge(&other.vacf);
         self.diffusion.merge(&other.diffusion);
         self.open.merge(&other.open);
+        self.scattering.merge(&other.scattering);
     }
 }
 

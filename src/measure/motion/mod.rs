@@ -1,10 +1,11 @@
-//! The mean squared displacement and the velocity autocorrelation, along unwrapped paths.
+//! The mean squared displacement, the velocity autocorrelation and the scattering function, along unwrapped paths.
 //!
 //! Time is cut into windows, and the tracers at the start of each are an *origin* that later states are compared with.
 //! Every second origin is followed for two windows, every fourth for four, and so on. So the lags grow with the run, the
 //! origins in memory only as its logarithm, and no two stretches of one lag overlap.
 
 mod means;
+mod scattering;
 mod stored;
 
 pub use stored::read;
@@ -14,13 +15,14 @@ use super::census::{Census, spread_ids};
 use super::clock::{Clock, Tempo, round_down};
 use super::table::{Table, cells};
 use super::theory::Fluid;
-use super::{Findings, Quantity, Settings, Spacing};
+use super::{Estimate, Findings, Quantity, Settings, Spacing};
 use crate::physics::vector::{dot, square, sub};
 use crate::physics::{Ball, BallId, Vector};
 use crate::state::{Balls, Heat, Scales, State};
 use means::{Criteria, GROUPS, Mean, Means, Totals};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
+use std::f64::consts::TAU;
 
 /// The most mean free times in a window, unless the settings say otherwise.
 const WINDOW: f64 = 128.0;
@@ -59,6 +61,9 @@ type Column = (&'static str, fn(&Means) -> &Mean);
 pub struct Motion {
     msd: bool,
     vacf: bool,
+    /// That of the scattering function, if it is wanted.
+    #[serde(default)]
+    wavenumber: Option<f64>,
     most_tracers: usize,
     free_time: f64,
     /// All tracers are one part, and each listed species another.
@@ -106,25 +111,29 @@ fn open_axes(state: &State) -> Vec<usize> {
 }
 
 impl Motion {
-    /// `None` if the settings want neither measurement.
+    /// `None` if the settings want none of the three.
     pub fn new(settings: &Settings, start: f64, finds_warmup: bool, tempo: Tempo, first: &State) -> Option<Motion> {
         let (msd, vacf) = (settings.wants(Quantity::Msd), settings.wants(Quantity::Vacf));
-        let parts = (msd || vacf).then(|| 1 + Census::of(first).listed_species())?;
+        let scattering = settings.wants(Quantity::Scattering);
+        let census = (msd || vacf || scattering).then(|| Census::of(first))?;
+        let wavenumber = scattering.then(|| settings.wavenumber.unwrap_or(TAU / census.mean_diameter));
         let (windows, free_time) = (tempo.clock(start, settings.max_lag, WINDOW), tempo.free_time);
         let is_linear = settings.lag_spacing == Some(Spacing::Linear);
         let shares: Vec<f64> = if is_linear {
             (0..=LINEAR_LAGS).map(|lag| f64::from(lag) / f64::from(LINEAR_LAGS)).collect()
         } else {
-            // From about a tenth of a mean free time.
-            let clock = Clock::logarithmic(0.0, round_down(0.125 * free_time / windows.step).clamp(1e-12, 1.0 / 64.0));
+            // From about a tenth of a mean free time, or in a thin gas of the time in which flight relaxes the scattering.
+            let shortest = wavenumber.map_or(free_time, |k| free_time.min(4.0 / (k * Scales::of(first).speed)));
+            let clock = Clock::logarithmic(0.0, round_down(0.125 * shortest / windows.step).clamp(1e-12, 1.0 / 64.0));
             (0..).map(|tick| clock.time(tick)).take_while(|&share| share < 1.0).chain([1.0]).collect()
         };
         Some(Motion {
             msd,
             vacf,
+            wavenumber,
             most_tracers: settings.tracers.unwrap_or(16_384),
             free_time,
-            parts,
+            parts: 1 + census.listed_species(),
             windows,
             lags: shares.into_iter().map(|share| share * windows.step).collect(),
             grows: !is_linear && settings.max_lag.is_none() && tempo.is_alive,
@@ -201,7 +210,9 @@ impl Motion {
             let Ok(index) = balls.binary_search_by_key(id, |ball| ball.id) else { continue };
             let (Tracer(_, x, v), species) = (view.trace(&balls[index]), balls[index].species);
             let (moved, group) = (sub(x, *x0), place * GROUPS / origin.tracers.len());
-            let terms = [1.0, square(moved), axes.iter().map(|&d| moved[d] * moved[d]).sum(), dot(v, *v0)];
+            let open: f64 = axes.iter().map(|&d| moved[d] * moved[d]).sum();
+            let scattered = self.wavenumber.map_or(0.0, |k| scattering::over_directions(axes.len(), k * open.sqrt()));
+            let terms = [1.0, square(moved), open, dot(v, *v0), scattered];
             for part in [0, 1 + usize::from(species)] {
                 let sums = totals.get_mut(part).into_iter().flat_map(|groups| &mut groups[group]);
                 sums.zip(terms).for_each(|(sum, term)| *sum += term);
@@ -268,6 +279,20 @@ impl Motion {
             let enskog = fluid.map(|fluid| move |lag| fluid.enskog_vacf(temperature, lag));
             into.tables.push(self.table(&lags, &[("vacf", |means| &means.vacf)], enskog));
         }
+        if self.wavenumber.is_some() {
+            into.tables.push(self.table(&lags, &[("scattering", |means| &means.scattering)], None::<fn(f64) -> f64>));
+            if !is_steady {
+                into.estimates.species_relaxation_time = vec![None; self.parts - 1];
+                into.warnings.push("there is no relaxation time, since the run never became steady".into());
+            } else if !lags.is_empty() {
+                let curve = |part: usize| -> Vec<_> {
+                    lags.iter().filter_map(|(lag, means)| Some((*lag, means[part].scattering.estimate()?))).collect()
+                };
+                let each = (0..self.parts).map(|part| scattering::relaxation_time(&curve(part)));
+                (into.estimates.relaxation_time, into.estimates.species_relaxation_time) =
+                    by_part("relaxation time", each.collect(), &mut into.warnings);
+            }
+        }
     }
 
     fn report_diffusion(&self, end: &State, lags: &[(f64, Vec<Means>)], into: &mut Findings) {
@@ -283,12 +308,21 @@ impl Motion {
             most_square: axes.len() as f64 * room * room,
         };
         let of_part = |part: usize| criteria.diffusion(lags.iter().map(|(lag, means)| (*lag, &means[part])));
-        let each: Vec<_> = (0..self.parts).map(of_part).collect();
-        into.estimates.diffusion = each[0].clone().ok();
-        into.estimates.species_diffusion = each[1..].iter().map(|found| found.clone().ok()).collect();
-        if let Some((part, Err(reason))) = each.iter().enumerate().find(|(_, found)| found.is_err()) {
-            let whose = if part == 0 { String::new() } else { format!(" for species {}", part - 1) };
-            into.warnings.push(format!("there is no diffusion coefficient{whose}: {reason}"));
-        }
+        (into.estimates.diffusion, into.estimates.species_diffusion) =
+            by_part("diffusion coefficient", (0..self.parts).map(of_part).collect(), &mut into.warnings);
     }
+}
+
+/// The estimate of all tracers and those of the species. It warns of the first that is missing.
+fn by_part(
+    name: &str,
+    each: Vec<Result<Estimate, String>>,
+    warnings: &mut Vec<String>,
+) -> (Option<Estimate>, Vec<Option<Estimate>>) {
+    if let Some((part, Err(reason))) = each.iter().enumerate().find(|(_, found)| found.is_err()) {
+        let whose = if part == 0 { String::new() } else { format!(" for species {}", part - 1) };
+        warnings.push(format!("there is no {name}{whose}: {reason}"));
+    }
+    let mut each = each.into_iter().map(Result::ok);
+    (each.next().flatten(), each.collect())
 }

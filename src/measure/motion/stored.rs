@@ -29,6 +29,7 @@ pub fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Motion>
             Motion {
                 msd,
                 vacf,
+                wavenumber: None,
                 most_tracers,
                 free_time,
                 parts: lags.first().map_or(1, |lag| lag.means.len()),

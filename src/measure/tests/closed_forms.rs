@@ -165,7 +165,8 @@ fn settings_that_make_no_sense_are_refused_by_name() {
     let state = Trial::ended("balls = 20; dim = 2; time = 0", |_| {}).engine.state();
     let wrong = ["every = 0", "every = 1e-30", "max_lag = nan", "log_every = -1", "bins = 0", "bins = 99999999999"];
     let more = ["tracers = 0", "axis = 'z'", "max_distance = 0.5", "max_distance = 1e9", "wavevectors = 999999"];
-    for setting in wrong.into_iter().chain(more) {
+    let others = ["insertions = 0", "insertions = 99999999999", "wavenumber = 0", "cutoff = 2, neighbours = 'sann'"];
+    for setting in wrong.into_iter().chain(more).chain(others) {
         let settings = scenario(&format!("measure = {{quantities = ['all'], {setting}}}")).measure;
         let made = settings.validate(2, 10.0).and_then(|()| Measurements::new(&settings, Plan::default(), &state));
         let key = setting.split(' ').next().unwrap();

@@ -3,6 +3,8 @@
 mod closed_forms;
 mod published;
 mod same_bits;
+mod structure;
+mod transport;
 
 use super::{Estimate, Findings, Measurements, Plan, Table};
 use crate::balls::{Engine, EngineOptions};
@@ -32,7 +34,8 @@ impl Trial {
             log: scenario.output.log.is_some(),
         };
         let measurements = Measurements::new(&scenario.measure, plan, &state).unwrap();
-        let options = EngineOptions { virial_tensor: measurements.needs_virial_tensor(), ..options };
+        let (virial_tensor, currents) = (measurements.needs_virial_tensor(), measurements.needs_currents());
+        let options = EngineOptions { virial_tensor, currents, ..options };
         Trial { engine: Engine::new(state, options).unwrap(), measurements, log: String::new(), stops: 0, copies: 0 }
     }
 

@@ -5,9 +5,17 @@ use crate::balls::{EngineKind, EngineOptions, Split};
 use crate::measure::Measurements;
 use crate::physics::{Random, Stream};
 
-const SCENARIOS: [&str; 2] = [
-    "balls = 200; density = 0.2; time = 16; warmup = 1.3; species = [{radius = 0.5}, {radius = 0.35, mass = 3}]",
-    "balls = 200; dim = 2; density = 0.3; time = 40; gravity = 0.1; restitution = 0.95; wall_temperature.y_low = 2",
+/// Each with the tables that have no meaning in it.
+const SCENARIOS: [(&str, &str); 3] = [
+    (
+        "balls = 200; density = 0.2; time = 16; warmup = 1.3; species = [{radius = 0.5}, {radius = 0.35, mass = 3}]",
+        "conductivity heat_flux",
+    ),
+    (
+        "balls = 200; dim = 2; density = 0.3; time = 40; gravity = 0.1; restitution = 0.95; wall_temperature.y_low = 2",
+        "viscosity conductivity chemical_potential",
+    ),
+    ("balls = 120; dim = 2; density = 0.4; time = 10", "heat_flux"),
 ];
 const EVERYTHING: &str = "; output.log = 'log.csv'; measure = {quantities = ['all'], bins = 12, every = 0.2}";
 
@@ -20,12 +28,16 @@ fn everything_written(trial: &Trial) -> String {
 
 #[test]
 fn every_result_has_the_same_bits_on_any_engine_and_through_any_restarts() {
-    for text in SCENARIOS {
+    for (text, absent) in SCENARIOS {
         let scenario = scenario(&format!("{text}{EVERYTHING}"));
         let mut whole = Trial::new(&scenario, EngineOptions { kind: EngineKind::Oracle, ..Default::default() }, |_| {});
         whole.run_to(scenario.time());
         let tables = whole.findings().tables;
-        assert_eq!(tables.iter().map(|table| table.name).collect::<Vec<_>>(), scenario.measure.table_names());
+        let mut names: Vec<_> = tables.iter().map(|table| table.name).chain(absent.split(' ')).collect();
+        let mut expected = scenario.measure.table_names();
+        names.sort_unstable();
+        expected.sort_unstable();
+        assert_eq!(names, expected);
         assert!(tables.iter().all(|table| !table.is_empty()) && whole.log.lines().count() > 4);
 
         for (threads, sectors) in [(1, 1), (2, 2), (3, 4)] {

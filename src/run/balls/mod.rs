@@ -73,6 +73,10 @@ impl System for BallSystem {
         self.books.measurements.observe(|| self.engine.state())
     }
 
+    fn log_header(&self) -> String {
+        self.books.measurements.log_header()
+    }
+
     fn next_edit(&self, _: &Scenario, now: f64) -> f64 {
         self.operations.next_time(now)
     }
@@ -81,6 +85,7 @@ impl System for BallSystem {
         let BallSystem { books, engine, operations, notes, .. } = self;
         let mut measured = Ok(());
         engine.edit(|state| {
+            books.measurements.before_edit(state);
             operations.apply(now, state);
             if operations.decides_at(now) {
                 let before = energy(state);
@@ -90,6 +95,7 @@ impl System for BallSystem {
                 books.balls = state.count();
                 measured = books.measurements.restart(now, operations.plan(scenario, &state.dynamics.domain), state);
             }
+            books.measurements.after_edit(state);
         })?;
         measured
     }

@@ -87,6 +87,7 @@ impl Resting for RestingBalls {
         if self.state.world.is_root() {
             notes.extend(output::losses(&scenario.output, &self.state, &self.books.species)?);
         }
+        notes.extend_from_slice(self.books.measurements.out_of_scope());
         let unused = scenario.engine.time_warp_key().filter(|_| scenario.engine.name() != EngineName::Warp);
         notes.extend(unused.map(|key| {
             format!(
@@ -100,7 +101,9 @@ impl Resting for RestingBalls {
     fn launch(self: Box<Self>, scenario: &Scenario, record_events: bool) -> Result<Box<dyn System>> {
         let RestingBalls { books, state } = *self;
         let (virial_tensor, dim) = (books.measurements.needs_virial_tensor(), state.dynamics.domain.dim);
-        let engine = Engine::new(state, EngineOptions { virial_tensor, record_events, ..scenario.engine_options() })?;
+        let currents = books.measurements.needs_currents();
+        let options = EngineOptions { virial_tensor, currents, record_events, ..scenario.engine_options() };
+        let engine = Engine::new(state, options)?;
         Ok(Box::new(BallSystem { books, engine, operations: Operations::of(scenario), dim, notes: Vec::new() }))
     }
 

@@ -41,7 +41,7 @@ pub fn files(scenario: &Scenario) -> Vec<Target> {
     let paths = [state, trajectory, events, log, checkpoint, report, trace];
     let tables = tables
         .iter()
-        .flat_map(|folder| scenario.measure.table_names().into_iter().map(|name| (TABLES, table_path(folder, name))));
+        .flat_map(|folder| scenario.measure.table_names().into_iter().map(|name| (TABLES, table_path(folder, &name))));
     keys.into_iter().zip(paths).filter_map(|(key, path)| Some((key, path.clone()?))).chain(tables).collect()
 }
 

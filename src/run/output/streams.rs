@@ -4,7 +4,6 @@ use super::events::{EventLog, EventMark, Row};
 use super::poses;
 use super::text::{TextFile, TextMark};
 use crate::formats::{Frame, Mark, TrajectoryWriter};
-use crate::measure::LOG_HEADER;
 use crate::scenario::Scenario;
 use crate::state::{Contact, Event};
 use crate::{Error, Result};
@@ -54,7 +53,7 @@ pub struct Streams {
 }
 
 impl Streams {
-    pub fn open(scenario: &Scenario, marks: &Marks, dim: usize) -> Result<Streams> {
+    pub fn open(scenario: &Scenario, marks: &Marks, dim: usize, log_header: &str) -> Result<Streams> {
         let (output, has_bodies) = (&scenario.output, scenario.has_bodies());
         let text = |path: &Path, mark: Option<TextMark>, header: &str| match mark {
             Some(mark) => TextFile::reopen(path, mark),
@@ -77,7 +76,7 @@ impl Streams {
         let mut files = Files {
             trajectory: output.trajectory.as_deref().map(trajectory).transpose()?,
             events: output.events.as_deref().map(events).transpose()?,
-            log: output.log.as_deref().map(|path| text(path, marks.log, LOG_HEADER)).transpose()?,
+            log: output.log.as_deref().map(|path| text(path, marks.log, log_header)).transpose()?,
             dim,
         };
         if files.trajectory.is_none() && files.events.is_none() && files.log.is_none() {

@@ -4,6 +4,8 @@ mod nearest;
 #[cfg(test)]
 mod tests;
 
+pub use nearest::{Nearest, Neighbour};
+
 use super::tree::{Bounds, LEAF, Node, Tree};
 use crate::physics::vector::{scale, square};
 use crate::physics::{Domain, Shift, Vector};

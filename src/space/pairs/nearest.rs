@@ -17,6 +17,8 @@ pub struct Neighbour {
     /// From the ball to the point.
     pub separation: Vector,
     pub distance_squared: f64,
+    /// Where the ball comes in `Pairs::in_space_order`.
+    pub place: usize,
 }
 
 impl Neighbour {
@@ -51,6 +53,10 @@ pub struct Nearest<'a, F> {
 }
 
 impl<F: Fn(usize) -> (Vector, f64) + Sync> Nearest<'_, F> {
+    pub fn wanted(&self) -> usize {
+        self.wanted
+    }
+
     /// The images nearest to `x`, nearest first, leaving out any that is at `x` itself. There are fewer than wanted
     /// only if no more exist.
     pub fn to(&mut self, x: Vector) -> &[Neighbour] {
@@ -119,7 +125,7 @@ impl<F: Fn(usize) -> (Vector, f64) + Sync> Nearest<'_, F> {
             let separation = pairs.domain.separation(self.x, self.kept[slot].1[index], shift);
             let distance_squared = square(separation);
             if distance_squared <= self.limit && distance_squared > 0.0 {
-                self.offer(Neighbour { separation, distance_squared });
+                self.offer(Neighbour { separation, distance_squared, place: places.start + index });
             }
         }
     }
