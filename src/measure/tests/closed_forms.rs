@@ -1,7 +1,7 @@
 //! Measurements against what can be worked out by hand.
 
 use super::{Trial, assert_agrees, assert_near, findings, misfit, scenario, table};
-use crate::measure::{Estimates, Measurements, Plan, min_gap};
+use crate::measure::{Estimates, Measurements, Plan, Settings, min_gap};
 use crate::physics::{Ball, Vector};
 use crate::state::State;
 
@@ -168,8 +168,13 @@ fn settings_that_make_no_sense_are_refused_by_name() {
     let others = ["insertions = 0", "insertions = 99999999999", "wavenumber = 0", "cutoff = 2, neighbours = 'sann'"];
     for setting in wrong.into_iter().chain(more).chain(others) {
         let settings = scenario(&format!("measure = {{quantities = ['all'], {setting}}}")).measure;
-        let made = settings.validate(2, 10.0).and_then(|()| Measurements::new(&settings, Plan::default(), &state));
+        let made = crate::keys::check(&settings, Settings::KEYS, "measure", 10.0)
+            .and_then(|()| settings.validate(2, 10.0))
+            .and_then(|()| Measurements::new(&settings, Plan::default(), &state));
         let key = setting.split(' ').next().unwrap();
-        assert!(made.unwrap_err().to_string().starts_with(&format!("measure.{key} is")), "{setting}");
+        assert!(
+            made.map(drop).unwrap_err().to_string().replace('`', "").starts_with(&format!("measure.{key} is")),
+            "{setting}"
+        );
     }
 }

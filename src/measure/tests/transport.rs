@@ -96,27 +96,38 @@ fn a_strained_crystal_bears_its_shear_and_has_no_viscosity() {
     assert!(findings.warnings.iter().any(|warning| warning.contains("still growing")), "{:?}", findings.warnings);
 }
 
+/// Runs with a log of the tensor, and gives its rows. An empty cell is 0.
+fn logged(text: &str, every: f64, edit: impl FnOnce(&mut State)) -> Vec<Vec<f64>> {
+    let trial = Trial::ended(
+        &format!("{text}; output.log = 'a'; measure = {{quantities = ['tensor'], log_every = {every}}}"),
+        edit,
+    );
+    let tensor = "order,pressure_xx,pressure_yy,pressure_zz,pressure_xy,pressure_xz,pressure_yz\n";
+    assert!(trial.measurements.log_header().ends_with(tensor));
+    trial.log.lines().map(|line| line.split(',').map(|cell| cell.parse().unwrap_or(0.0)).collect()).collect()
+}
+
 #[test]
-fn the_rows_of_the_log_add_up_to_the_pressure_tensor() {
-    for laws in ["", "dim = 2; wall_temperature.y_low = 2; gravity = 0.1"] {
-        let measure = "measure = {quantities = ['tensor'], log_every = 0.25}";
-        let trial =
-            Trial::ended(&format!("balls = 100; time = 20; warmup = 0; output.log = 'a'; {measure}; {laws}"), |_| {});
-        assert!(
-            trial
-                .measurements
-                .log_header()
-                .ends_with("order,pressure_xx,pressure_yy,pressure_zz,pressure_xy,pressure_xz,pressure_yz\n")
-        );
-        let cells = |line: &str| line.split(',').map(|cell| cell.parse().unwrap_or(0.0)).collect();
-        let rows: Vec<Vec<f64>> = trial.log.lines().map(cells).collect();
-        let dim = if laws.is_empty() { 3.0 } else { 2.0 };
-        rows.iter().for_each(|row| assert_near((row[7] + row[8] + row[9]) / dim, row[1], 1e-9));
-        let tensor = trial.findings().estimates.pressure_tensor.unwrap();
-        for (column, part) in [(7, tensor.xx), (10, tensor.xy)] {
-            let mean = rows.iter().map(|row| row[column]).sum::<f64>() / 80.0;
-            assert!((mean - part.unwrap().value).abs() < 0.01, "{mean} {part:?}");
-        }
+fn the_tensor_in_the_log_is_an_exact_mean_however_far_apart_the_rows_are() {
+    let [many, one] = [0.25, 4.0].map(|every| logged("balls = 100; time = 4", every, |_| {}));
+    for row in &many {
+        assert_near((row[7] + row[8] + row[9]) / 3.0, row[1], 1e-9);
+    }
+    for column in 7..13 {
+        assert_near(many.iter().map(|row| row[column]).sum::<f64>() / 16.0, one[0][column], 1e-9);
+    }
+}
+
+#[test]
+fn between_walls_the_tensor_in_the_log_has_the_pressure_for_its_trace_and_a_lone_disks_stress() {
+    for row in logged("balls = 100; dim = 2; wall_temperature.y_low = 2; gravity = 0.1; time = 4", 0.25, |_| {}) {
+        assert_near((row[7] + row[8]) / 2.0, row[1], 1e-9);
+    }
+    let lone = logged("balls = 1; box = [3, 5]; boundary = 'wall'; time = 0.5", 0.5, |state| {
+        (state.balls[0].x, state.balls[0].v) = ([1.0, 1.0, 0.0], [1.0, 2.0, 0.0]);
+    });
+    for (column, stress) in [(7, 1.0), (8, 4.0), (10, 2.0)] {
+        assert_near(lone[0][column], stress / 15.0, 1e-12);
     }
 }
 
