@@ -30,7 +30,7 @@ impl Oracle {
             extras: Vec::new(),
             next: Vec::new(),
             span: f64::INFINITY,
-            tally: Tally::new(options.virial_tensor),
+            tally: options.tally(),
             events: options.record_events.then(Vec::new),
             pair_tests: 0,
         }
@@ -91,6 +91,7 @@ impl Oracle {
             effect
         };
         self.tally.add(&effect);
+        self.tally.carry(1.0, self.origin + key.time(), &effect, &self.balls[low], Some(&self.balls[high]));
         if let Some(events) = &mut self.events {
             events.push(Event::new(
                 self.origin,

@@ -54,6 +54,12 @@ pub fn conserves_energy(dynamics: &Dynamics) -> bool {
         && !dynamics.has_extras()
 }
 
+/// The same for the whole energy, with that of steps and of spin.
+pub fn is_conservative(dynamics: &Dynamics) -> bool {
+    let smooth = Dynamics { interactions: None, roughness: None, wall_roughness: None, ..dynamics.clone() };
+    conserves_energy(&smooth) && dynamics.roughness.iter().chain(&dynamics.wall_roughness).all(|it| it.is_perfect())
+}
+
 /// At most `most` of the balls, in order: one from each equal stretch, at a place that no lattice shares.
 pub fn spread_ids(state: &State, most: usize) -> Vec<BallId> {
     let count = state.count();

@@ -63,8 +63,9 @@ pub struct Growth {
 pub enum Effect {
     /// From the higher id's centre to the lower's, and the momentum given to the lower.
     Collision { separation: Vector, impulse: Vector },
-    /// The momentum given to the wall, outward, and the work that its motion did on the ball.
-    Wall { wall: Wall, impulse: f64, work: f64 },
+    /// The momentum given to the wall, outward; the work that its motion did on the ball; and the energy that it gave in its
+    /// own frame, if it is thermal.
+    Wall { wall: Wall, impulse: f64, work: f64, heat: f64 },
     /// The momentum given to the ball.
     Thermostat { impulse: Vector },
     /// The momentum given to the obstacle, and the size of its normal part. Against a fixed ball, `lever` runs from the moving

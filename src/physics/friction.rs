@@ -99,7 +99,10 @@ impl Dynamics {
         };
         let size = square(pressed).sqrt();
         if let Some(temperature) = bath {
-            *spin = self.thermal_spin(ball, temperature);
+            let before = std::mem::replace(spin, self.thermal_spin(ball, temperature));
+            if let Effect::Wall { heat, .. } = &mut effect {
+                *heat += 0.5 * self.inertia(ball) * (square(*spin) - square(before));
+            }
         } else if let Some(roughness) = self.wall_roughness.filter(|_| size > 0.0) {
             let normal = scale(pressed, 1.0 / size);
             let surface = if let Effect::Wall { wall, .. } = effect { self.wall_velocity(wall, ball.t0) } else { [0.0; 3] };

@@ -153,13 +153,13 @@ impl Dynamics {
         let (axis, outward, incoming) = (wall.axis(), wall.outward(), ball.v);
         let surface = self.wall_velocity(wall, ball.t0);
         ball.v = sub(incoming, surface);
-        self.reflect(before, ball, wall);
+        let Effect::Wall { heat, .. } = self.reflect(before, ball, wall) else { unreachable!("a wall was hit") };
         let hop = if self.wall_restitution < 1.0 { INELASTIC_HOP } else { ELASTIC_HOP };
         let least = hop * motion.vibration_speed() + PARTING * surface[axis].abs() + self.grown(ball.radius, ball.t0).1;
         ball.v[axis] = -outward * (-outward * ball.v[axis]).max(least);
         ball.v = add(ball.v, surface);
         let change = sub(ball.v, incoming);
-        Effect::Wall { wall, impulse: -outward * ball.mass * change[axis], work: ball.mass * dot(surface, change) }
+        Effect::Wall { wall, impulse: -outward * ball.mass * change[axis], work: ball.mass * dot(surface, change), heat }
     }
 }
 

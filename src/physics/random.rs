@@ -17,6 +17,7 @@ pub enum Stream {
     ThermostatVelocity = 8,
     Spin = 20,
     Chain = 21,
+    Insertion = 32,
 }
 
 /// Folds a word into a hash, with the finaliser of `SplitMix64`.

@@ -64,7 +64,8 @@ impl<const HISTORY: bool> Core<HISTORY> {
         }
         if self.border.reports([low.site, high.site]) {
             let (mut balls, mut extras) = ([low.ball, high.ball], [low, high].map(|it| self.extras.of(&it.ball)));
-            self.account.retract(key, &self.dynamics.meet(balls.each_mut(), &mut extras, key.time()));
+            let effect = self.dynamics.meet(balls.each_mut(), &mut extras, key.time());
+            self.account.retract(key, &effect, &balls[0], Some(&balls[1]));
         }
         self.withdraw(&a, &undone_a, self.border.zones.of(b.record.site).owner, out);
         self.withdraw(&b, &undone_b, self.border.zones.of(a.record.site).owner, out);
@@ -76,8 +77,8 @@ impl<const HISTORY: bool> Core<HISTORY> {
         let (key, restored, mut informed) = (entry.until, &entry.record, self.id);
         match entry.cause {
             Cause::Solo => {
-                let mut extra = self.extras.of(&restored.ball);
-                self.account.retract(key, &self.dynamics.meet_solo(&restored.ball, &mut extra, key).1);
+                let (ball, effect) = self.dynamics.meet_solo(&restored.ball, &mut self.extras.of(&restored.ball), key);
+                self.account.retract(key, &effect, &ball, None);
             }
             Cause::Letter(sender) => {
                 let struck = if restored.site.is_owned() { fingerprint(&restored.ball) } else { 0 };

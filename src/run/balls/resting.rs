@@ -104,6 +104,7 @@ impl Resting for RestingBalls {
         if self.state.world.is_root() {
             notes.extend(output::losses(&scenario.output, &self.state, &self.books.species)?);
         }
+        notes.extend_from_slice(self.books.measurements.out_of_scope());
         let unused = scenario.engine.time_warp_key().filter(|_| scenario.engine.name() != EngineName::Warp);
         notes.extend(unused.map(|key| {
             format!(
@@ -118,7 +119,9 @@ impl Resting for RestingBalls {
         let RestingBalls { books, state } = *self;
         let (virial_tensor, dim) = (books.measurements.needs_virial_tensor(), state.dynamics.domain.dim);
         let crush = CrushWatch::of(&state);
-        let engine = Engine::new(state, EngineOptions { virial_tensor, record_events, ..scenario.engine_options() })?;
+        let currents = books.measurements.needs_currents();
+        let options = EngineOptions { virial_tensor, currents, record_events, ..scenario.engine_options() };
+        let engine = Engine::new(state, options)?;
         Ok(Box::new(BallSystem { books, engine, operations: Operations::of(scenario), crush, dim, notes: Vec::new() }))
     }
 

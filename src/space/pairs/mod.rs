@@ -4,6 +4,8 @@ mod nearest;
 #[cfg(test)]
 mod tests;
 
+pub use nearest::{Nearest, Neighbour};
+
 use super::tree::{Bounds, LEAF, Node, Tree};
 use crate::physics::vector::{scale, square};
 use crate::physics::{Domain, Shift, Vector};
@@ -140,10 +142,15 @@ impl<F: Fn(usize) -> (Vector, f64) + Sync> Pairs<F> {
 
     /// Whether any image of any ball is within reach of a ball at `x`. It stops at the first, however many there are.
     pub fn any_around(&self, x: Vector, radius: f64, reach: Reach) -> bool {
+        self.any_such(x, radius, reach, |_, _| true)
+    }
+
+    /// The same, of those that pass a test of their index and their separation.
+    pub fn any_such(&self, x: Vector, radius: f64, reach: Reach, mut test: impl FnMut(usize, Vector) -> bool) -> bool {
         let (x, radius) = wrapped(&self.domain, (x, radius));
         self.any_candidate(&Bounds::of((x, radius)), 0, reach, f64::INFINITY, |_, other, shift| {
-            let range = reach.of(radius + other.radius);
-            square(self.domain.separation(x, other.x, shift)) <= range * range
+            let (range, separation) = (reach.of(radius + other.radius), self.domain.separation(x, other.x, shift));
+            square(separation) <= range * range && test(other.index, separation)
         })
     }
 
