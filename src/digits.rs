@@ -5,6 +5,13 @@ pub fn significant(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
+/// The first multiple of `every` after `time`. It is rounded to 15 digits, so that the third tenth is the 0.3 that a
+/// user types as the end time.
+pub fn next_round_multiple(every: f64, time: f64) -> f64 {
+    let (count, rounded) = ((time / every).floor(), |count: f64| significant(count * every, 15));
+    [count, count + 1.0, count + 2.0].into_iter().map(rounded).find(|&later| later > time).unwrap_or(time.next_up())
+}
+
 /// With the fewest digits that read back to the same bits.
 pub fn exact(value: f64) -> String {
     if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }

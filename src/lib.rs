@@ -49,8 +49,9 @@ mod sweep;
 pub use baselines::contacts;
 pub use error::{Error, InputError, InputKind, Result};
 pub use physics::{Collider, Collision, CollisionRule, Random};
-pub use run::{BodySummary, Run, Summary};
+pub use run::{BodySummary, Run, StageSummary, Summary};
 pub use scenario::Scenario;
+pub use setup::FlowCounts;
 pub use state::{Event, EventKind, Party, Pose};
 
 #[cfg(doctest)]

@@ -28,6 +28,10 @@ impl Shown for BallSystem {
         }
     }
 
+    fn scene_version(&self) -> u64 {
+        self.changes
+    }
+
     fn entities(&self) -> Vec<Entity> {
         let state = self.state();
         let point = POINT * Scales::spacing(&state.dynamics.domain, state.balls.len());

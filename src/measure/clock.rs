@@ -26,6 +26,13 @@ impl Tempo {
         Tempo { free_time, even: if is_alive { 4096 } else { 16 }, is_alive, unit }
     }
 
+    /// Sources that act this often bring an empty box to life.
+    pub fn with_stops_every(self, every: Option<f64>) -> Tempo {
+        let Some(every) = every.filter(|_| !self.is_alive) else { return self };
+        // No tick then falls on one of their stops, where rounding would decide which block counts it.
+        Tempo { free_time: std::f64::consts::SQRT_2 * every, even: 4096, is_alive: true, unit: 0.0 }
+    }
+
     /// Keeps to the interval that the user gave, or else starts from at most `free_times`.
     pub fn clock(self, start: f64, given: Option<f64>, free_times: f64) -> Clock {
         let usual = Clock::doubling(start, round_down(free_times * self.free_time), self.even);

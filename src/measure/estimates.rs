@@ -18,6 +18,16 @@ pub struct Estimates {
     pub collision_rate: Option<Estimate>,
     /// The inverse of the collision rate.
     pub mean_free_time: Option<Estimate>,
+    /// The packing fraction, where the box or the number of balls changes.
+    pub mean_packing_fraction: Option<Estimate>,
+    /// The number of balls, where there are sources or sinks.
+    pub mean_balls: Option<Estimate>,
+    /// The balls that all sinks take in a unit of time.
+    pub flow_rate: Option<Estimate>,
+    /// The same for each sink, in the scenario's order.
+    pub sink_flow_rate: Vec<Option<Estimate>>,
+    /// The balls that all sources add in a unit of time.
+    pub inflow_rate: Option<Estimate>,
     /// The force per area on each wall.
     pub wall_pressure: Option<Walls>,
     /// The normal force per area on each obstacle, in the scenario's order.
@@ -94,7 +104,12 @@ impl Estimates {
             ("mean kT", self.mean_temperature),
             ("collision rate", self.collision_rate),
             ("mean free time", self.mean_free_time),
+            ("mean packing fraction", self.mean_packing_fraction),
+            ("mean number of balls", self.mean_balls),
+            ("inflow rate", self.inflow_rate),
+            ("flow rate", self.flow_rate),
         ];
+        let sinks = self.sink_flow_rate.iter().enumerate().filter(|_| self.sink_flow_rate.len() > 1);
         let walls = self.wall_pressure.iter().flat_map(Walls::named);
         let obstacles = self.obstacle_pressure.iter().enumerate();
         let tensor = self.pressure_tensor.iter().flat_map(Tensor::named);
@@ -108,6 +123,7 @@ impl Estimates {
             ("diffusion", self.diffusion),
         ];
         (always.into_iter().map(plain))
+            .chain(sinks.map(|(index, &estimate)| (format!("flow rate of sink {index}"), estimate)))
             .chain(walls.map(|(name, estimate)| (format!("pressure on {name}"), estimate)))
             .chain(obstacles.map(|(index, &estimate)| (format!("pressure on obstacle {index}"), estimate)))
             .chain(tensor.map(|(name, estimate)| (format!("pressure {name}"), estimate)))

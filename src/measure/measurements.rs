@@ -29,6 +29,17 @@ pub struct Plan {
     pub attractor: Option<Vector>,
     /// Whether `Measurements::observe` gives the rows of a log.
     pub log: bool,
+    /// Whether the run changes its box at stops.
+    pub resizes: bool,
+    pub flow: Option<FlowPlan>,
+}
+
+/// The sources and sinks of a run.
+#[derive(Clone, Copy, Debug)]
+pub struct FlowPlan {
+    /// The time between their stops.
+    pub every: f64,
+    pub sinks: usize,
 }
 
 /// The results at the end of a run.
@@ -65,7 +76,7 @@ pub struct Measurements {
 impl Measurements {
     /// `settings` have passed `Settings::validate`, and `first` is the state at time 0.
     pub fn new(settings: &Settings, plan: Plan, first: &State) -> Result<Measurements> {
-        let (warmup, tempo) = (plan.warmup, Tempo::of(first));
+        let (warmup, tempo) = (plan.warmup, Tempo::of(first).with_stops_every(plan.flow.map(|flow| flow.every)));
         let mut measurements = Measurements {
             settings: settings.clone(),
             warmup,
@@ -87,6 +98,16 @@ impl Measurements {
         let fresh = Measurements::new(&self.settings, plan, state)?;
         *self = Measurements { log: self.log.take(), restarted: time > self.warmup.max(AT_ONCE), ..fresh };
         Ok(())
+    }
+
+    /// Puts the measurements of a new stage in the place of these. The log goes on.
+    pub fn give_way_to(&mut self, fresh: Measurements) {
+        *self = Measurements { log: self.log.take(), ..fresh };
+    }
+
+    /// Notes what sources have added at `time`, and then what each sink has taken.
+    pub fn count_flow(&mut self, time: f64, counts: &[u64]) {
+        self.thermo.extent.iter_mut().filter(|_| time > self.warmup).for_each(|extent| extent.count(counts));
     }
 
     /// Brings what a checkpoint of any version holds to today's meanings. It is collective.
@@ -169,10 +190,22 @@ impl Measurements {
                 .warnings
                 .push("g(r) and S(k) are normalised to the whole box, so they show the obstacles too".into());
         }
+        let has_flow = thermo.extent.as_ref().is_some_and(|extent| extent.has_flow());
+        if has_flow && self.settings.wants(Quantity::Rdf) {
+            findings
+                .warnings
+                .push("g(r) is normalised to the last number of balls, which sources and sinks change".into());
+        }
+        // Means over snapshots are normalised to the mean box.
+        let is_sampled = samples.as_ref().is_some_and(|samples| samples.clock.ticks > 0) && !has_flow;
+        let resized =
+            findings.estimates.mean_packing_fraction.filter(|_| is_sampled).map(|mean| end.at_packing(mean.value));
         findings.tables.push(whole.table());
         let temperature =
             findings.estimates.mean_temperature.map_or_else(|| Heat::of(end).temperature, |mean| mean.value);
-        samples.iter().for_each(|samples| samples.report(end, temperature, !self.finds_warmup, &mut findings));
+        samples.iter().for_each(|samples| {
+            samples.report(resized.as_ref().unwrap_or(end), temperature, !self.finds_warmup, &mut findings)
+        });
         let is_settling = thermo.settling.as_ref().is_some_and(|settling| settling.height().is_drifting());
         let is_steady = !is_settling && !thermo.is_temperature_drifting();
         self.motion.iter().for_each(|motion| motion.report(end, warmup, temperature, is_steady, &mut findings));

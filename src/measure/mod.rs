@@ -10,6 +10,7 @@ mod census;
 mod clock;
 mod contact;
 mod estimates;
+mod extent;
 mod log;
 mod measurements;
 mod motion;
@@ -33,12 +34,12 @@ pub(crate) use blocks::Blocks;
 pub use blocks::Estimate;
 pub use estimates::{Estimates, Tensor, Walls};
 pub(crate) use log::LOG_HEADER;
-pub(crate) use measurements::{Findings, Measurements, Plan, glance};
+pub(crate) use measurements::{Findings, FlowPlan, Measurements, Plan, glance};
 pub(crate) use neighbourhood::min_gap;
 pub(crate) use series::longest_transient;
 pub use settings::{Axis, Quantity, Settings, Spacing};
 pub(crate) use table::Table;
-pub(crate) use theory::Fluid;
+pub(crate) use theory::{Fluid, packing_at};
 
 fn add_counts(mut counts: Vec<u64>, more: Vec<u64>) -> Vec<u64> {
     counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);

@@ -76,7 +76,11 @@ impl Estimates {
         let whole =
             [&mut self.pressure, &mut self.mean_temperature].into_iter().chain(walls).chain(tensor).chain(others);
         let roots = [&mut self.collision_rate, &mut self.mean_free_time].map(|estimate| (estimate, share / 2.0));
-        for (estimate, share) in whole.map(|estimate| (estimate, share)).chain(roots) {
+        // At a constant pressure the volume follows kT, the less so the stiffer the balls are.
+        let yielding =
+            self.compressibility.filter(|_| self.mean_balls.is_none()).map_or(0.0, |z| 3.0 / (2.0 + z.value));
+        let packing = (&mut self.mean_packing_fraction, share * yielding);
+        for (estimate, share) in whole.map(|estimate| (estimate, share)).chain(roots).chain([packing]) {
             estimate.iter_mut().for_each(|it| it.error = it.error.map(|error| error.max(share * it.value.abs())));
         }
     }
@@ -86,12 +90,17 @@ impl Estimates {
         let tensor = self.pressure_tensor.iter_mut().flat_map(|tensor| tensor.each_mut());
         let lists =
             [&mut self.obstacle_pressure, &mut self.species_temperature].into_iter().chain(&mut self.obstacle_force);
+        let lists = lists.chain([&mut self.sink_flow_rate]);
         let plain = [
             &mut self.pressure,
             &mut self.compressibility,
             &mut self.mean_temperature,
             &mut self.collision_rate,
             &mut self.mean_free_time,
+            &mut self.mean_packing_fraction,
+            &mut self.mean_balls,
+            &mut self.flow_rate,
+            &mut self.inflow_rate,
             &mut self.contact_value,
             &mut self.contact_compressibility,
             &mut self.bond_order,

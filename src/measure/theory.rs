@@ -11,6 +11,19 @@ pub fn maxwell(dim: usize, variance: f64, speed: f64) -> f64 {
     shell * libm::exp(-speed * speed / (2.0 * variance))
 }
 
+/// The packing fraction of equal balls whose pressure, times the volume of one, is `reduced` times kT. Beyond freezing it
+/// is that of a crystal, by the theory of free volume.
+pub fn packing_at(dim: usize, reduced: f64) -> f64 {
+    let (freezing, melting, closest) =
+        if dim == 2 { (0.7, 0.72, PI / 12f64.sqrt()) } else { (0.494, 0.545, PI / 18f64.sqrt()) };
+    let fluid = |packing: f64| Fluid { dim, packing, diameter: 1.0, mass: 1.0 }.compressibility();
+    if reduced > freezing * fluid(freezing) {
+        return (1.0 / (dim as f64 / reduced + 1.0 / closest)).max(melting);
+    }
+    // Undamped, this would swing.
+    (0..64).fold(reduced.min(freezing), |packing, _| packing * (reduced / (packing * fluid(packing))).sqrt().sqrt())
+}
+
 /// An even, elastic fluid of equal balls.
 #[derive(Clone, Copy, Debug)]
 pub struct Fluid {

@@ -4,6 +4,7 @@ use super::blocks::{Blocks, Estimate, MAX_BLOCKS, storable};
 use super::census::{Census, conserves_energy};
 use super::clock::{Clock, Tempo};
 use super::estimates::{Estimates, Tensor, Walls};
+use super::extent::Extent;
 use super::series::{ENOUGH_BLOCKS, Ratio, longest_transient};
 use super::steadiness::Settling;
 use super::table::Table;
@@ -58,6 +59,9 @@ pub struct Thermo {
     leaves_out_flow: bool,
     #[serde(default)]
     pub settling: Option<Settling>,
+    /// Where there is one, `balls` and `domain` are only those of the start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extent: Option<Extent>,
 }
 
 impl Thermo {
@@ -69,6 +73,8 @@ impl Thermo {
         let undriven = !rescaled && conserves_energy(&if_elastic) && if_elastic.gravity == 0.0;
         let surfaces = state.dynamics.obstacles.as_ref().map(|obstacles| &obstacles.surfaces);
         let areas = surfaces.map_or(Vec::new(), |surfaces| surfaces.areas.clone());
+        let extent = Extent::new(plan, state);
+        let last = extent.as_ref().map_or(0, Extent::width);
         let mut thermo = Thermo {
             free_volume: surfaces.map(|surfaces| surfaces.free_volume),
             domain: state.dynamics.domain,
@@ -79,7 +85,8 @@ impl Thermo {
             clock: Clock::doubling(start, FIRST_BLOCK * tempo.free_time, MAX_BLOCKS as u64),
             reading: Vec::new(),
             open: Tally::default(),
-            blocks: Blocks::new(SPECIES_TEMPERATURE + species.len() + PER_OBSTACLE * areas.len()),
+            blocks: Blocks::new(SPECIES_TEMPERATURE + species.len() + PER_OBSTACLE * areas.len() + last),
+            extent,
             species,
             areas,
             leaves_out_flow: true,
@@ -115,6 +122,7 @@ impl Thermo {
     /// At the end of the warm-up.
     pub fn begin(&mut self, state: &State) {
         self.reading = self.read(state);
+        self.extent.iter_mut().for_each(|extent| extent.begin(state));
     }
 
     /// `state` is given if `needs_state`.
@@ -147,6 +155,8 @@ impl Thermo {
 
     fn read_with(&self, state: &State, heat: &Heat) -> Vec<f64> {
         let (components, kinds) = (Tally::TENSOR.len(), self.species.len());
+        let (balls, census) = (state.count(), self.extent.as_ref().filter(|_| kinds > 0).map(|_| Census::of(state)));
+        let species = census.as_ref().map_or(&self.species, |census| &census.species);
         let mut sums = vec![Sum::default(); components + 2 * kinds];
         for ball in state.balls.iter().take_while(|_| self.tensor || kinds > 0) {
             let (v, kind) = (heat.velocity(state, ball), usize::from(ball.species));
@@ -158,17 +168,17 @@ impl Thermo {
                 sums[components + kinds + kind].add(ball.mass);
             }
         }
-        let (totals, temperature) =
-            (Sum::totals(state.world, sums), if self.balls > 0 { heat.temperature } else { 0.0 });
+        let (totals, temperature) = (Sum::totals(state.world, sums), if balls > 0 { heat.temperature } else { 0.0 });
         // In a canonical ensemble the momentum that is left out would have its share of kT.
         let whole =
             |(total, (i, j)): (&f64, (usize, usize))| total + if i == j && heat.kept[i] { temperature } else { 0.0 };
         let of_kind = |kind: usize| {
-            let freedom = heat.freedom(state, self.species[kind], totals[components + kinds + kind]);
+            let freedom =
+                heat.freedom(state, species.get(kind).copied().unwrap_or(0), totals[components + kinds + kind]);
             if freedom > 0.0 { totals[components + kind] / freedom } else { 0.0 }
         };
         let (kinetic, tensor) =
-            (temperature * (self.domain.dim * self.balls) as f64, totals.iter().zip(Tally::TENSOR).map(whole));
+            (temperature * (self.domain.dim * balls) as f64, totals.iter().zip(Tally::TENSOR).map(whole));
         [kinetic].into_iter().chain(tensor).chain((0..kinds).map(of_kind)).map(storable).collect()
     }
 
@@ -189,6 +199,7 @@ impl Thermo {
         let now = state.filter(|_| self.needs_state()).map_or_else(|| self.reading.clone(), |state| self.read(state));
         row.extend(self.reading.iter().zip(&now).map(|(before, now)| 0.5 * (before + now) * steps));
         row.extend(impulses);
+        row.extend(self.extent.iter_mut().zip(state).flat_map(|(extent, state)| extent.row(steps, state)));
         self.reading = now;
         row
     }
@@ -209,6 +220,7 @@ impl Thermo {
             (1..=self.areas.len()).map(|count| SPECIES_TEMPERATURE + self.species.len() + PER_OBSTACLE * count - 1);
         let columns = [KINETIC].into_iter().chain(walls).chain(species).chain(obstacles);
         let means = columns.map(|column| self.blocks.mean(|row| row[column]));
+        let means = means.chain(self.extent.iter().flat_map(|extent| extent.means(&self.blocks)));
         self.clock.start
             + self.clock.step
                 * longest_transient(
@@ -228,13 +240,19 @@ impl Thermo {
         self.blocks.mean(|row| row[KINETIC]).is_drifting()
     }
 
-    fn volume(&self) -> f64 {
-        self.free_volume.unwrap_or(self.domain.volume())
+    /// A block's mean.
+    fn volume(&self, row: &[f64]) -> f64 {
+        self.extent.as_ref().and_then(|extent| extent.volume(row)).or(self.free_volume).unwrap_or(self.domain.volume())
+    }
+
+    /// A block's mean. One that was empty has nothing to share out.
+    fn balls(&self, row: &[f64]) -> f64 {
+        self.extent.as_ref().map_or(self.balls as f64, |extent| extent.balls(row).unwrap_or(1.0))
     }
 
     /// The integral over steps of a kinetic part plus the part that collisions carry, per volume.
     fn stress(&self, row: &[f64], kinetic: usize, virial: usize) -> f64 {
-        (row[kinetic] + row[virial] / self.clock.step) / self.volume()
+        (row[kinetic] + row[virial] / self.clock.step) / self.volume(row)
     }
 
     fn pressure(&self, row: &[f64]) -> f64 {
@@ -242,12 +260,12 @@ impl Thermo {
     }
 
     fn temperature(&self, row: &[f64]) -> f64 {
-        row[KINETIC] / (self.domain.dim * self.balls) as f64
+        row[KINETIC] / (self.domain.dim as f64 * self.balls(row))
     }
 
     /// Each collision counts for two balls.
     fn collision_rate(&self, row: &[f64]) -> f64 {
-        2.0 * row[COLLISIONS] / (self.balls as f64 * self.clock.step)
+        2.0 * row[COLLISIONS] / (self.balls(row) * self.clock.step)
     }
 
     fn compressibility(&self) -> Ratio {
@@ -259,6 +277,7 @@ impl Thermo {
     }
 
     pub fn estimate(&self, into: &mut Estimates) {
+        self.extent.iter().for_each(|extent| extent.estimate(&self.blocks, self.clock.step, into));
         into.mean_temperature = self.mean(|row| self.temperature(row));
         into.collision_rate = self.mean(|row| self.collision_rate(row));
         into.mean_free_time = self.blocks.ratio(|row| row[0], |row| self.collision_rate(row)).estimate();
@@ -289,7 +308,11 @@ impl Thermo {
     fn wall_pressure(&self, wall: usize) -> Option<Estimate> {
         let axis = Wall(wall as u8).axis();
         let area = self.domain.volume() / self.domain.size[axis];
-        self.mean(|row| row[WALL_IMPULSE + wall] / (area * self.clock.step)).filter(|_| self.domain.is_walled(axis))
+        let power = 1.0 - 1.0 / self.domain.dim as f64;
+        let stretch =
+            |row: &[f64]| libm::pow(self.volume(row) / self.free_volume.unwrap_or(self.domain.volume()), power);
+        self.mean(|row| row[WALL_IMPULSE + wall] / (area * stretch(row) * self.clock.step))
+            .filter(|_| self.domain.is_walled(axis))
     }
 
     /// `whole` is this with nothing discarded.
@@ -299,6 +322,8 @@ impl Thermo {
         }
         let means =
             [("temperature", self.blocks.mean(|row| self.temperature(row))), ("pressure", self.compressibility())];
+        let packing = self.extent.iter().map(|extent| ("packing fraction", extent.packing(&self.blocks)));
+        let means: Vec<_> = means.into_iter().chain(packing).collect();
         let too_short = (whole.blocks.full().len() < ENOUGH_BLOCKS).then(|| {
             let enough = self.clock.rounded_up(ENOUGH_BLOCKS as f64);
             format!("the run is too short for reliable error bars: run to --time {enough} or more")
@@ -314,7 +339,7 @@ impl Thermo {
         for (index, row) in self.blocks.full().iter().enumerate() {
             let (pressure, temperature) = (self.pressure(row) / row[0], self.temperature(row) / row[0]);
             let time = self.clock.start + (index as f64 + 0.5) * row[0] * self.clock.step;
-            let ideal = self.balls as f64 * temperature / self.volume();
+            let ideal = self.balls(row) * temperature / self.volume(row);
             let measured = [time, pressure, pressure / ideal, temperature, self.collision_rate(row) / row[0]];
             table.push(measured.into_iter().chain(self.haff(index)));
         }

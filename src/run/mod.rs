@@ -22,6 +22,7 @@ mod system;
 mod tests;
 pub(crate) mod verify;
 
+pub use balls::StageSummary;
 pub(crate) use checkpoint::is_checkpoint;
 pub(crate) use open::Opening;
 pub(crate) use output::{files, format_of};

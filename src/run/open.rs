@@ -255,8 +255,12 @@ impl<'a> Opening<'a> {
     }
 }
 
-/// The scenario with what an input of rigid bodies adds to it.
+/// The scenario with the end time that its stages give it, or with what an input of rigid bodies adds to it.
 pub(super) fn completed(given: &Scenario) -> Result<Cow<'_, Scenario>> {
+    if given.time.is_none() && !given.stage.is_empty() {
+        given.check_settings()?;
+        return Ok(Cow::Owned(Scenario { time: Some(given.stage_start(given.stage.len())), ..given.clone() }));
+    }
     #[cfg(feature = "bodies")]
     if let Some(scenario) = crate::setup::bodies::with_kinds(given)? {
         return Ok(Cow::Owned(scenario));

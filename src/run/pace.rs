@@ -1,5 +1,6 @@
 //! When a run comes up for air, and when frames fall.
 
+use crate::digits::next_round_multiple as next_frame;
 use crate::measure::Spacing;
 use crate::scenario::Output;
 use std::time::{Duration, Instant};
@@ -22,14 +23,6 @@ fn next_log_frame(first: f64, time: f64) -> f64 {
     let passed = libm::floor(4.0 * libm::log2(time / first)).max(0.0);
     let frames = [0.0, 1.0, 2.0].map(|more| crate::digits::significant(first * libm::exp2((passed + more) / 4.0), 15));
     frames.into_iter().find(|&frame| frame > time).unwrap_or(f64::INFINITY)
-}
-
-/// The first multiple of `every` after `time`. It is rounded to 15 digits, so that the third tenth is the 0.3 that a
-/// user types as the end time.
-fn next_frame(every: f64, time: f64) -> f64 {
-    let rounded = |count: f64| crate::digits::significant(count * every, 15);
-    let count = (time / every).floor();
-    [count, count + 1.0, count + 2.0].into_iter().map(rounded).find(|&frame| frame > time).unwrap_or(time.next_up())
 }
 
 #[cfg(test)]

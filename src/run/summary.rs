@@ -1,10 +1,12 @@
 //! What a run reports at its end.
 
+use super::StageSummary;
 use super::record::Record;
 use super::system::{Resting, Working};
 use crate::digits::{abridged, figure};
 use crate::measure::{Estimate, Estimates, Findings};
 use crate::scenario::{EngineName, Scenario};
+use crate::setup::FlowCounts;
 use crate::warp::Profile;
 use serde::Serialize;
 
@@ -70,6 +72,10 @@ pub struct Summary {
     pub estimates: Estimates,
     /// Why the estimates may not be trusted.
     pub warnings: Vec<String>,
+    /// Each stage that has begun. The means above are those of the last.
+    pub stages: Vec<StageSummary>,
+    /// What has gone through sources and sinks, if there are any.
+    pub flow: Option<FlowCounts>,
     /// The least distance over contact distance, less 1, among neighbours at the end.
     pub min_gap: Option<f64>,
     /// Real time before the first prediction.
@@ -168,8 +174,9 @@ impl Summary {
             ("collisions", Some(self.collisions.to_string())),
             ("wall hits", (self.wall_hits > 0).then(|| self.wall_hits.to_string())),
             ("obstacle hits", (self.obstacle_hits > 0).then(|| self.obstacle_hits.to_string())),
+            ("flow", self.flow.map(describe_flow)),
             ("final kT", self.temperature.map(figure)),
-            ("warm-up", Some(describe_warmup(self.warmup, &self.scenario))),
+            ("warm-up", Some(describe_warmup(self.warmup, self.stages.last(), &self.scenario))),
         ];
         let engine = format!("{:?}", self.engine).to_lowercase();
         let distance =
@@ -189,6 +196,7 @@ impl Summary {
         ];
         let given = |(label, value): (&str, Option<String>)| Some((label.to_owned(), value?));
         let measured = self.estimates.labelled().into_iter().map(|(label, estimate)| (label, estimate.to_string()));
+        let measured = measured.chain(self.stages.iter().map(StageSummary::row));
         first.into_iter().filter_map(given).chain(measured).chain(last.into_iter().filter_map(given)).collect()
     }
 }
@@ -202,8 +210,19 @@ impl std::fmt::Display for Summary {
     }
 }
 
-fn describe_warmup(warmup: f64, scenario: &Scenario) -> String {
-    match scenario.warmup {
+fn describe_flow(FlowCounts { added, removed, blocked, waiting }: FlowCounts) -> String {
+    let others =
+        [(blocked, "found no room"), (waiting, "waiting for room")].into_iter().filter(|&(count, _)| count > 0);
+    others.fold(format!("{added} balls added, {removed} removed"), |text, (count, what)| {
+        format!("{text}, {count} {what}")
+    })
+}
+
+fn describe_warmup(warmup: f64, stage: Option<&StageSummary>, scenario: &Scenario) -> String {
+    match stage.map_or(scenario, |stage| &stage.laws).warmup {
+        None if stage.is_some_and(|stage| stage.start == warmup) => {
+            format!("{}, when the last stage began", figure(warmup))
+        }
         Some(_) => format!("{}, as given", figure(warmup)),
         None if warmup > 0.0 => format!("{}, found by the run and left out of the means", figure(warmup)),
         None => "none was left out of the means".into(),

@@ -110,6 +110,20 @@ fn decisions_are_made_alike_on_ranks() {
 }
 
 #[test]
+fn stages_a_pressure_sources_and_sinks_act_alike_on_ranks() {
+    let stages = "balls = 200\ndensity = 0.25\nstage = [
+        { duration = 0.4, density = 0.28, temperature = 2 },
+        { duration = 0.4, pressure = 3, thermostat = { kind = 'andersen' } },
+        { duration = 0.4, flow = { every = 0.1 }, sink = [{ high = [9, 9, 1] }], source = [
+            { low = [0, 0, 2], high = [9, 9, 4] }, { low = [0, 0, 4], rate = 20 }] },
+    ]";
+    let text = format!("{stages}\noutput = {{ every = 0.3 }}\n{MEASURED}");
+    assert_serial_results(&text, &FILES, |scenario, folder| {
+        Some(on(3, 1)(scenario, folder)).filter(|summary| summary.flow.is_some_and(|flow| flow.added > 10)).unwrap()
+    });
+}
+
+#[test]
 fn obstacles_are_hit_alike_on_ranks() {
     let folder = temp_dir::TempDir::new().unwrap();
     let file = folder.path().join("pyramid.obj");

@@ -25,7 +25,10 @@ impl Scenario {
         }
         self.thermostat.iter().try_for_each(Thermostat::check)?;
         self.decisions().filter(|_| !self.has_bodies()).try_for_each(|(key, decision)| decision.check(&key, false))?;
-        self.engine.check()
+        self.check_flow()?;
+        self.pressure.filter(|_| self.stage.is_empty()).map_or(Ok(()), |_| self.check_resizable("«pressure»"))?;
+        self.engine.check()?;
+        self.check_stages()
     }
 
     /// Refuses what runs in one process only.

@@ -47,10 +47,10 @@ impl Scenario {
 
     /// Periodic, except where gravity or a thermal wall needs a wall.
     pub(crate) fn default_boundary(&self, dim: usize) -> PerAxis<Boundary> {
-        let thermal = self.wall_temperature.by_wall();
-        let all = self.start == Some(Start::Corner) || self.wall_temperature.all.is_some();
-        let falls = self.gravity.is_some_and(|gravity| gravity != 0.0);
-        let walled = |d: usize| all || (falls && d == dim - 1) || thermal[2 * d].1.or(thermal[2 * d + 1].1).is_some();
+        let thermal = |wall: usize| self.ever(|keys| keys.wall_temperature.by_wall()[wall].1.is_some());
+        let all = self.start == Some(Start::Corner) || self.ever(|keys| keys.wall_temperature.all.is_some());
+        let falls = self.ever(|keys| keys.gravity() != 0.0);
+        let walled = |d: usize| all || (falls && d == dim - 1) || thermal(2 * d) || thermal(2 * d + 1);
         let mut axes: Vec<_> = (0..dim).map(|d| if walled(d) { Boundary::Wall } else { Boundary::Periodic }).collect();
         if axes.iter().all(|&axis| axis == axes[0]) {
             axes.truncate(1);
@@ -92,6 +92,7 @@ impl Scenario {
     /// Fills in what the kind of start implies, and returns the density that suits it.
     fn default_start(&mut self, dim: usize) -> Option<f64> {
         let (share, volume) = match self.start {
+            None if let Some(density) = self.density_at_pressure(dim) => return Some(density),
             None | Some(Start::Random | Start::Lattice | Start::Fluid | Start::Crystal) => return Some(self.density()),
             Some(Start::Jammed) => return None,
             Some(Start::Sediment) => {

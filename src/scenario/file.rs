@@ -249,7 +249,7 @@ fn full_key(key: &str) -> &str {
 fn slot<'a>(root: &'a mut Value, key: &str) -> Result<&'a mut Value> {
     key.split('.').try_fold(root, |value, name| match value {
         Value::Table(table) => {
-            let is_list = matches!(name, "species" | "body" | "obstacle" | "decision");
+            let is_list = matches!(name, "species" | "body" | "obstacle" | "decision" | "stage" | "source" | "sink");
             let empty = if is_list { Value::Array(Vec::new()) } else { Value::Table(Table::new()) };
             Ok(table.entry(name).or_insert(empty))
         }
@@ -265,7 +265,7 @@ fn slot<'a>(root: &'a mut Value, key: &str) -> Result<&'a mut Value> {
     })
 }
 
-fn merge(base: &mut Table, over: &Table) {
+pub(super) fn merge(base: &mut Table, over: &Table) {
     for (key, value) in over {
         match (base.get_mut(key), value) {
             (Some(Value::Table(base)), Value::Table(over)) => merge(base, over),

@@ -4,6 +4,7 @@ use super::{
     Attractor, Body, Boundary, Cloud, Decision, Engine, Growth, Measure, Obstacle, Output, PerAxis, Region, Species,
     Start, Thermostat, WallTemperatures,
 };
+use super::{Flow, Sink, Source, Stage};
 use crate::CollisionRule;
 use crate::error::refuse;
 use crate::formats::{Format, Frame, ReadOptions};
@@ -102,6 +103,16 @@ table! {
         pub thermostat: Option<Thermostat> => holding(Thermostat::KEYS),
         /// Draws the balls toward a point.
         pub attractor: Option<Attractor> => holding(Attractor::KEYS),
+        /// Holds this pressure by changing the size of the box, at a constant kT.
+        pub pressure: Option<f64> => flag(Heading::Laws, "P").positive(),
+        /// The regions in which balls appear.
+        pub source: Vec<Source> => holding(Source::KEYS),
+        /// The regions from which balls are taken.
+        pub sink: Vec<Sink> => holding(Sink::KEYS),
+        /// How often they act.
+        pub flow: Flow => holding(Flow::KEYS),
+        /// The stretches of the run, each with laws and means of its own.
+        pub stage: Vec<Stage>,
         /// What an operator does to the balls, and when.
         pub decision: Vec<Decision> => holding(Decision::KEYS),
         /// How balls are grown for a dense, disordered start.

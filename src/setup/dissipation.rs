@@ -66,6 +66,8 @@ fn parting_speed(scenario: &Scenario, state: &State) -> f64 {
 pub(super) fn bed_depth(scenario: &Scenario, state: &State) -> f64 {
     let domain = &state.dynamics.domain;
     let share = fit::packing(domain, state) / if domain.dim == 2 { 0.8 } else { 0.6 };
+    // A source of new balls may pile them as high as it likes.
+    let share = if scenario.source.iter().any(|source| source.rate.is_some()) { share.max(0.5) } else { share };
     if scenario.gravity.is_some_and(|gravity| gravity != 0.0) {
         share * domain.size[domain.dim - 1]
     } else {

@@ -1,7 +1,7 @@
 //! The laws of a run, with the defaults that depend on its balls.
 
 use super::fit::{self, AXES, length, tidy};
-use super::{dissipation, thermostat};
+use super::{dissipation, flow, thermostat};
 use crate::Result;
 use crate::error::refuse;
 use crate::physics::{Ball, Domain, Dynamics, Obstacles, Rule};
@@ -24,15 +24,29 @@ pub(super) fn impose(
     balls: Vec<Ball>,
 ) -> Result<State> {
     let mut state = State::shared(world, Dynamics { obstacles, ..Dynamics::new(domain, scenario.seed()) }, balls);
-    let freedom = (domain.dim * state.count().max(1)) as f64;
-    let temperature = scenario.temperature.unwrap_or_else(|| 2.0 * state.kinetic_energy() / freedom);
-    state.dynamics.rule = rule(scenario, &state, temperature)?;
-    set_walls(scenario, &mut state.dynamics)?;
-    set_attractor(scenario, &state)?;
-    thermostat::impose(scenario, &mut state, temperature)?;
-    dissipation::impose(scenario, &mut state);
-    state.period = Scales::of(&state).period();
+    // Each stage chooses its own defaults as it begins.
+    if scenario.stage.is_empty() {
+        enforce(scenario, &mut state)?;
+    }
     Ok(state)
+}
+
+/// Puts every law in force in a state that has none, at time 0 or as a stage begins. Defaults are written into `scenario`.
+pub(super) fn enforce(scenario: &mut Scenario, state: &mut State) -> Result<()> {
+    flow::with_samples(scenario, state, enforce_each)
+}
+
+fn enforce_each(scenario: &mut Scenario, state: &mut State) -> Result<()> {
+    let freedom = (state.dynamics.domain.dim * state.count().max(1)) as f64;
+    let temperature = scenario.temperature.unwrap_or_else(|| 2.0 * state.kinetic_energy() / freedom);
+    state.dynamics.rule = rule(scenario, state, temperature)?;
+    set_walls(scenario, &mut state.dynamics)?;
+    set_attractor(scenario, state)?;
+    thermostat::impose(scenario, state, temperature)?;
+    dissipation::impose(scenario, state);
+    flow::impose(scenario, state, temperature);
+    state.period = Scales::of(state).period();
+    Ok(())
 }
 
 fn rule(scenario: &Scenario, balls: &(impl Balls + ?Sized), temperature: f64) -> Result<Rule> {

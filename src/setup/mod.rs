@@ -6,6 +6,7 @@ mod context;
 mod dissipation;
 mod engine;
 mod fit;
+mod flow;
 mod growth;
 mod input;
 mod laws;
@@ -15,18 +16,24 @@ mod newcomers;
 mod obstacles;
 mod operations;
 mod operator;
+mod piston;
 mod prepare;
 mod ranks;
+mod stages;
 mod start;
 mod thermostat;
 mod velocities;
 
 pub use context::Progress;
+pub use flow::FlowCounts;
+pub(crate) use flow::{Flows, Ledger};
 pub(crate) use operations::Operations;
+pub(crate) use piston::Piston;
 pub(crate) use prepare::Prepared;
 #[cfg(test)]
 pub(crate) use prepare::prepare;
 pub(crate) use ranks::prepare_across;
+pub(crate) use stages::{Begun, begin_stage};
 
 use crate::physics::Ball;
 use rayon::prelude::*;

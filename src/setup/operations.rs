@@ -1,7 +1,7 @@
 //! What is done to the balls at fixed times: the rescaling thermostat, the attractor's kicks and scripted decisions.
 
 use super::each;
-use crate::measure::Plan;
+use crate::measure::{FlowPlan, Plan};
 use crate::physics::vector::{add_scaled, scale, square, sub};
 use crate::physics::{BallId, Domain, Vector};
 use crate::scenario::{Decision, PerAxis, Scenario};
@@ -12,6 +12,8 @@ use crate::state::{Balls, Heat, State};
 pub(crate) struct Operations {
     rescaling: Option<Rescaling>,
     kicks: Option<Kicks>,
+    /// The stops of sources and sinks, which `Flows` makes.
+    flow: Option<FlowPlan>,
     /// By time, and at one time in the order of the script.
     decisions: Vec<Decision>,
     is_version_one: bool,
@@ -50,7 +52,9 @@ impl Operations {
         });
         let mut decisions = resolved.decision.clone();
         decisions.sort_by(|a, b| a.due().total_cmp(&b.due()));
-        Operations { rescaling, kicks, decisions, is_version_one: resolved.is_version_one() }
+        let flow = resolved.flow.every.filter(|_| resolved.has_flow());
+        let flow = flow.map(|every| FlowPlan { every, sinks: resolved.sink.len() });
+        Operations { rescaling, kicks, flow, decisions, is_version_one: resolved.is_version_one() }
     }
 
     /// What the measurements must know of a run that has these operations.
@@ -58,7 +62,9 @@ impl Operations {
         Plan {
             warmup: resolved.warmup_time(),
             finds_warmup: resolved.warmup.is_none(),
-            rescaled: self.rescaling.is_some() || self.kicks.is_some(),
+            rescaled: self.rescaling.is_some() || self.kicks.is_some() || self.flow.is_some(),
+            flow: self.flow,
+            resizes: false,
             attractor: self.kicks.as_ref().map(|kicks| kicks.center(domain)),
             log: resolved.output.log.is_some(),
         }
@@ -72,6 +78,14 @@ impl Operations {
         self.decisions_after(time.next_down()).first().is_some_and(|decision| decision.due() == time)
     }
 
+    pub fn flows_at(&self, time: f64) -> bool {
+        self.next_flow(time.next_down()) == time
+    }
+
+    fn next_flow(&self, after: f64) -> f64 {
+        self.flow.map_or(f64::INFINITY, |flow| crate::digits::next_round_multiple(flow.every, after))
+    }
+
     /// Makes the decisions that are due at `time`, after `apply`. Returns notes on what could not be done.
     pub fn decide(&self, time: f64, state: &mut State, species: &[String], next_id: &mut BallId) -> Vec<String> {
         let due = self.decisions_after(time.next_down()).iter().take_while(|decision| decision.due() == time);
@@ -81,7 +95,8 @@ impl Operations {
     /// The first time strictly after `after` at which something is due, or infinity.
     pub fn next_time(&self, after: f64) -> f64 {
         let periods = [self.rescaling.map(|rescaling| rescaling.every), self.kicks.as_ref().map(|kicks| kicks.every)];
-        let decision = self.decisions_after(after).first().map_or(f64::INFINITY, Decision::due);
+        let decision =
+            self.decisions_after(after).first().map_or(f64::INFINITY, Decision::due).min(self.next_flow(after));
         periods.into_iter().flatten().map(|every| next_multiple(every, after)).fold(decision, f64::min)
     }
 
@@ -112,7 +127,7 @@ fn next_multiple(every: f64, after: f64) -> f64 {
 }
 
 /// Brings a state whose segments all start now to a kT, and leaves its flow alone. Balls that are all at rest stay so.
-fn rescale_heat(state: &mut State, temperature: f64) {
+pub(super) fn rescale_heat(state: &mut State, temperature: f64) {
     let heat = Heat::of(state);
     let factor = (temperature / heat.temperature).sqrt();
     if factor.is_finite() {

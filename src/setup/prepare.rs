@@ -1,7 +1,7 @@
 //! From a scenario to its first state.
 
 use super::context::{Placed, Progress, Setup};
-use super::{fit, input, laws, mixture, start, velocities};
+use super::{fit, flow, input, laws, mixture, stages, start, velocities};
 use crate::Result;
 use crate::error::refuse;
 use crate::ranks::World;
@@ -78,6 +78,11 @@ fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepare
     }
     let species: Vec<_> = kinds.iter().enumerate().map(|(index, kind)| kind.name_at(index)).collect();
     resolved.decisions().try_for_each(|(key, decision)| decision.check_fit(&key, &state, &species))?;
+    if resolved.stage.is_empty() {
+        flow::check(&resolved, &state, &species, resolved.time())?;
+    } else {
+        stages::rehearse(&resolved, &state, &species)?;
+    }
     Ok(Prepared { state, resolved, species, notes, warnings })
 }
 

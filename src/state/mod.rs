@@ -6,6 +6,7 @@ mod halo;
 mod heat;
 mod pose;
 mod scales;
+mod scaling;
 mod selection;
 mod share;
 mod snapshot;

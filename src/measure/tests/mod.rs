@@ -30,6 +30,7 @@ impl Trial {
             rescaled: false,
             attractor: None,
             log: scenario.output.log.is_some(),
+            ..Plan::default()
         };
         let measurements = Measurements::new(&scenario.measure, plan, &state).unwrap();
         let options = EngineOptions { virial_tensor: measurements.needs_virial_tensor(), ..options };

@@ -1,7 +1,10 @@
 //! Balls as a system: their engine, with the operations and measurements that go with it.
 
+mod course;
 mod resting;
 
+pub use course::StageSummary;
+pub(super) use course::log_header;
 pub(super) use resting::{first, restore};
 
 use super::output::{self, Job, Streams};
@@ -11,9 +14,10 @@ use crate::balls::{Engine, Work};
 use crate::formats::{self, Frame};
 use crate::measure::Measurements;
 use crate::scenario::{Decision, Scenario};
-use crate::setup::Operations;
+use crate::setup::{Flows, Operations};
 use crate::state::{Balls, State};
 use crate::{Error, Result};
+use course::Course;
 use resting::RestingBalls;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -32,12 +36,17 @@ struct Books {
     measurements: Measurements,
     /// Whether the measurements make rows for a log, which is settled at the start.
     keeps_log: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    course: Option<Course>,
 }
 
 pub struct BallSystem {
     books: Books,
     engine: Engine,
     operations: Operations,
+    flows: Option<Flows>,
+    /// How often the box or the laws may have changed on this engine.
+    pub changes: u64,
     dim: usize,
     notes: Vec<String>,
 }
@@ -48,7 +57,13 @@ fn energy(state: &State) -> f64 {
 
 impl BallSystem {
     pub fn state(&self) -> State {
-        self.engine.state()
+        self.engine.state().seen()
+    }
+
+    /// Reads the laws that hold now.
+    fn follow(&mut self, scenario: &Scenario) {
+        let laws = course::laws(self.books.course.as_ref(), scenario);
+        (self.operations, self.flows) = (Operations::of(&laws), Flows::of(&laws));
     }
 
     pub fn species(&self) -> &[String] {
@@ -60,6 +75,7 @@ impl System for BallSystem {
     fn advance(&mut self, until: f64, deadline: Instant) -> Result<Committed> {
         let harvest = self.engine.advance(until, Some(deadline))?;
         self.books.measurements.add(&harvest.tally);
+        self.books.course.iter_mut().for_each(|course| course.add(&harvest.tally));
         // The engine's time is a rounded sum, which must not seem to have reached a stop that is still to come.
         let time = if harvest.finished { until } else { self.engine.time().min(until.next_down()) };
         Ok(Committed { time, tally: harvest.tally, events: harvest.events, contacts: Vec::new() })
@@ -70,28 +86,42 @@ impl System for BallSystem {
     }
 
     fn sample(&mut self) -> Option<String> {
-        self.books.measurements.observe(|| self.engine.state())
+        let row = self.books.measurements.observe(|| self.engine.state().seen())?;
+        let Some(course) = &self.books.course else { return Some(row) };
+        Some(course.extend_row(row, self.books.balls, || self.state().packing_fraction()))
     }
 
-    fn next_edit(&self, _: &Scenario, now: f64) -> f64 {
-        self.operations.next_time(now)
+    fn next_edit(&self, scenario: &Scenario, now: f64) -> f64 {
+        self.books.course.iter().map(|course| course.next_time(scenario)).fold(self.operations.next_time(now), f64::min)
     }
 
     fn edit(&mut self, scenario: &Scenario, now: f64) -> Result<()> {
-        let BallSystem { books, engine, operations, notes, .. } = self;
-        let mut measured = Ok(());
-        engine.edit(|state| {
+        let BallSystem { books, engine, operations, flows, notes, changes, .. } = self;
+        *changes += u64::from(books.course.as_ref().is_some_and(|course| course.next_time(scenario) == now));
+        let mut change = |state: &mut State| {
+            state.turn_growth_into_box();
             operations.apply(now, state);
+            books.turn_piston(now, state)?;
+            flows
+                .iter_mut()
+                .filter(|_| operations.flows_at(now))
+                .try_for_each(|flows| books.let_flow(flows, now, state))?;
             if operations.decides_at(now) {
                 let before = energy(state);
                 notes.extend(operations.decide(now, state, &books.species, &mut books.next_id));
                 // The drift is a check on the engine, so what the operator brings is not part of it.
                 books.first_energy += energy(state) - before;
                 books.balls = state.count();
-                measured = books.measurements.restart(now, operations.plan(scenario, &state.dynamics.domain), state);
+                books.measurements.restart(now, course::plan(books.course.as_ref(), scenario, state), state)?;
             }
-        })?;
-        measured
+            books.change_stage(scenario, now, state)
+        };
+        let mut has_new_laws = Ok(false);
+        engine.edit(|state| has_new_laws = change(state))?;
+        if has_new_laws? {
+            self.follow(scenario);
+        }
+        Ok(())
     }
 
     /// The present will not do as a decision's time: a deadline may have put it between two times that a script can name,
@@ -103,9 +133,9 @@ impl System for BallSystem {
             return Err(Error::setting("the run has ended"));
         }
         decision.check("decision", false)?;
-        decision.check_fit("decision", &self.engine.state(), &self.books.species)?;
+        decision.check_fit("decision", &self.state(), &self.books.species)?;
         scenario.decision.push(decision);
-        self.operations = Operations::of(scenario);
+        self.follow(scenario);
         Ok(due)
     }
 
@@ -118,12 +148,12 @@ impl System for BallSystem {
     }
 
     fn frame(&self, now: f64) -> Frame {
-        output::frame_of(self.engine.state(), now, &self.books.species)
+        output::frame_of(self.state(), now, &self.books.species)
     }
 
     fn write_frame(&self, path: &Path, now: f64, streams: &mut Streams) -> Result<()> {
         let in_parts = output::trajectory_format(path).is_ok_and(|format| formats::takes_parts(path, format));
-        output::write_frame(self.engine.state(), now, &self.books.species, in_parts, &mut |parts| {
+        output::write_frame(self.state(), now, &self.books.species, in_parts, &mut |parts| {
             parts.map(Box::new).map(Job::Frame).try_for_each(|job| streams.send(job))
         })
     }

@@ -1,5 +1,6 @@
 //! Balls with no engine: where they come from, and what is kept and reported of them.
 
+use super::course::{self, Course};
 use super::{BallSystem, Books, energy};
 use crate::balls::{Engine, EngineOptions};
 use crate::files::Staged;
@@ -17,6 +18,7 @@ use crate::setup::{Operations, Prepared, Progress};
 use crate::state::{Balls, Heat, State};
 use crate::{Error, Result, formats};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::path::Path;
 
 pub struct RestingBalls {
@@ -39,23 +41,25 @@ pub fn first(
     notes: &mut Vec<String>,
     progress: Progress,
 ) -> Result<(Record, Box<dyn Resting>)> {
-    let Prepared { state, resolved, species, notes: told, warnings } =
+    let Prepared { mut state, resolved, species, notes: told, warnings } =
         crate::setup::prepare_across(world, given, progress)?;
     notes.extend(told);
-    let plan = Operations::of(&resolved).plan(&resolved, &state.dynamics.domain);
+    let course = Course::first(&resolved, &mut state)?;
+    let plan = course::plan(course.as_ref(), &resolved, &state);
     let measurements = Measurements::new(&resolved.measure, plan, &state)?;
     let (balls, first_energy) = (state.count(), energy(&state));
-    let books = Books { species, balls, next_id: 0, first_energy, measurements, keeps_log: plan.log };
+    let books = Books { species, balls, next_id: 0, first_energy, measurements, keeps_log: plan.log, course };
     Ok((Record { scenario: resolved, warnings, ..Record::default() }, Box::new(RestingBalls { books, state })))
 }
 
 pub fn restore(world: World, record: &Record, stored: Stored) -> Result<Box<dyn Resting>, Refusal> {
     let (Head { dynamics, origin, clock, period }, mut books): (_, Books) = stored.parts()?;
     let state = State { dynamics, origin, clock, period, balls: stored.balls, world };
-    if state.count() != books.balls || !is_sound(&books, &state) {
+    let is_on_course = books.course.iter().all(|course| course.is_sound(&record.scenario, record.time));
+    if state.count() != books.balls || !is_sound(&books, &state) || !is_on_course {
         return Err(Refusal::impossible());
     }
-    books.measurements.upgrade(record.scenario.warmup.is_none(), &state);
+    books.measurements.upgrade(course::laws(books.course.as_ref(), &record.scenario).warmup.is_none(), &state);
     Ok(Box::new(RestingBalls { books, state }))
 }
 
@@ -74,6 +78,17 @@ fn is_sound(books: &Books, state: &State) -> bool {
         && state.period > 0.0
         && state.dynamics.obstacles.iter().all(|all| all.surfaces.is_sound(all.restitution.len()))
         && state.balls.iter().all(is_ball)
+}
+
+impl RestingBalls {
+    /// `State::seen`, which is no copy unless the box is shrinking.
+    fn seen(&self) -> Cow<'_, State> {
+        if self.state.dynamics.growth.is_some() {
+            Cow::Owned(self.state.clone().seen())
+        } else {
+            Cow::Borrowed(&self.state)
+        }
+    }
 }
 
 impl Resting for RestingBalls {
@@ -101,7 +116,10 @@ impl Resting for RestingBalls {
         let RestingBalls { books, state } = *self;
         let (virial_tensor, dim) = (books.measurements.needs_virial_tensor(), state.dynamics.domain.dim);
         let engine = Engine::new(state, EngineOptions { virial_tensor, record_events, ..scenario.engine_options() })?;
-        Ok(Box::new(BallSystem { books, engine, operations: Operations::of(scenario), dim, notes: Vec::new() }))
+        let operations = Operations::default();
+        let mut system = BallSystem { books, engine, operations, flows: None, changes: 0, dim, notes: Vec::new() };
+        system.follow(scenario);
+        Ok(Box::new(system))
     }
 
     fn digest(&self) -> u64 {
@@ -119,7 +137,7 @@ impl Resting for RestingBalls {
     }
 
     fn summarise(&self, summary: &mut Summary) -> Findings {
-        let RestingBalls { books, state } = self;
+        let (books, state) = (&self.books, &*self.seen());
         let domain = &state.dynamics.domain;
         (summary.balls, summary.dim, summary.lengths) = (state.count(), domain.dim, domain.size[..domain.dim].to_vec());
         (summary.packing_fraction, summary.free_volume) = (state.packing_fraction(), state.dynamics.free_volume());
@@ -129,11 +147,16 @@ impl Resting for RestingBalls {
         summary.energy_drift = ratio(energy - books.first_energy, books.first_energy.abs());
         summary.temperature = Some(Heat::of(state).temperature).filter(|temperature| temperature.is_finite());
         summary.min_gap = measure::min_gap(state);
-        books.measurements.findings(state)
+        let findings = books.measurements.findings(state);
+        if let Some(course) = &books.course {
+            summary.stages = course.stages(&summary.scenario, summary.time, state, &findings);
+            summary.flow = course.ledger.as_ref().map(|ledger| ledger.counts);
+        }
+        findings
     }
 
     fn plot(&self, page: &mut Page, findings: &Findings) {
-        add_physics(page, findings, &self.state);
+        add_physics(page, findings, &self.seen());
     }
 
     fn stage(
@@ -144,7 +167,7 @@ impl Resting for RestingBalls {
         notes: &mut Vec<String>,
     ) -> Option<Result<Staged>> {
         let balls = if is_last_use { std::mem::take(&mut self.state.balls) } else { self.state.balls.clone() };
-        let state = State { balls, dynamics: self.state.dynamics.clone(), ..self.state };
+        let state = State { balls, dynamics: self.state.dynamics.clone(), ..self.state }.seen();
         let format = || output::format_of(path, record.scenario.output.format);
         let images = state.balls.iter().map(|ball| state.present(ball).images);
         let lost = format().ok().and_then(|format| formats::lost_images(format, images));

@@ -5,6 +5,7 @@ use super::poses;
 use super::text::{TextFile, TextMark};
 use crate::formats::{Frame, Mark, TrajectoryWriter};
 use crate::measure::LOG_HEADER;
+use crate::run::balls::log_header;
 use crate::scenario::Scenario;
 use crate::state::{Contact, Event};
 use crate::{Error, Result};
@@ -77,7 +78,11 @@ impl Streams {
         let mut files = Files {
             trajectory: output.trajectory.as_deref().map(trajectory).transpose()?,
             events: output.events.as_deref().map(events).transpose()?,
-            log: output.log.as_deref().map(|path| text(path, marks.log, LOG_HEADER)).transpose()?,
+            log: output
+                .log
+                .as_deref()
+                .map(|path| text(path, marks.log, &log_header(LOG_HEADER, scenario)))
+                .transpose()?,
             dim,
         };
         if files.trajectory.is_none() && files.events.is_none() && files.log.is_none() {

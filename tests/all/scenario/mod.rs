@@ -6,12 +6,15 @@ mod decisions;
 mod defaults;
 mod digests;
 mod files;
+mod flow;
 mod inputs;
 mod lines;
+mod pressure;
 mod refusals;
 mod regrow;
 mod releases;
 mod rules;
+mod stages;
 mod starts;
 
 use warpball::formats::Frame;
