@@ -56,6 +56,8 @@ pub(crate) struct Piston {
 struct Leg {
     time: f64,
     temperature: f64,
+    /// The kT that was taken out ahead of its work.
+    advance: f64,
     volume: f64,
     tally: Tally,
 }
@@ -169,7 +171,7 @@ impl Piston {
             probe = probe.min((end - now) / 16.0);
         }
         let mut piston = Piston { goal, held, leg: Leg::default(), next: now };
-        piston.begin_leg(now + probe, 0.0, state);
+        piston.begin_leg(now + probe, 0.0, 1.0, state);
         Ok(piston)
     }
 
@@ -196,7 +198,7 @@ impl Piston {
             }
             Goal::Pressure(_) => (self.next + LENGTHENING * (self.next - self.leg.time), 0.0),
         };
-        self.begin_leg(until, strain, state);
+        self.begin_leg(until, strain, reading.stiffness, state);
         Ok(())
     }
 
@@ -236,23 +238,27 @@ impl Piston {
     }
 
     /// Lengths shrink by the factor `exp(strain)` from `next` to `until`.
-    fn begin_leg(&mut self, until: f64, strain: f64, state: &mut State) {
-        let time = self.next;
+    fn begin_leg(&mut self, until: f64, strain: f64, stiffness: f64, state: &mut State) {
+        let (time, mut advance) = (self.next, 0.0);
         // Moving the clock's origin within a leg would make the growth part of the radii.
         (self.next, state.origin, state.period) = (until.max(time.next_up()), time, f64::INFINITY);
         let duration = self.next - time;
         if strain > 0.0 {
             let rate = libm::expm1(strain) / duration;
             state.dynamics.growth = Some(Growth { rate, until: duration * (1.0 + 1e-9) });
+            // Half of the heat to come is taken out now, or the mean kT would be too high.
+            let temperature = Heat::of(state).temperature;
+            advance = -temperature * libm::expm1(-(stiffness - 1.0) * strain);
+            rescale_heat(state, temperature - advance);
         } else if strain < 0.0 {
             state.scale_box(libm::exp(-strain));
         }
         let (temperature, volume) = (Heat::of(state).temperature, state.dynamics.domain.volume());
-        self.leg = Leg { time, temperature, volume, tally: Tally::default() };
+        self.leg = Leg { time, temperature, advance, volume, tally: Tally::default() };
     }
 
     fn read(&self, state: &State) -> Reading {
-        let Leg { time, temperature, volume, ref tally } = self.leg;
+        let Leg { time, temperature, volume, ref tally, .. } = self.leg;
         let (domain, count, duration) = (&state.dynamics.domain, state.count() as f64, self.next - time);
         let (dim, scales) = (domain.dim as f64, Scales::of(state));
         let kinetic = dim * count * 0.5 * (temperature + Heat::of(state).temperature) * duration;
@@ -276,7 +282,7 @@ impl Piston {
             let on_walls: f64 = self.leg.tally.wall_impulse.iter().map(|impulse| impulse.value()).sum();
             let work = rate * (self.leg.tally.virial.value() + 0.5 * fit::mean_diameter(state) * on_walls);
             let (now, freedom) = (Heat::of(state).temperature, (state.dynamics.domain.dim * state.count()) as f64);
-            (now - 2.0 * work / freedom).max(0.5 * now)
+            (now + self.leg.advance - 2.0 * work / freedom).max(0.5 * now)
         };
         if let Some(temperature) = self.held.or_else(|| (rate > 0.0).then(less_work)) {
             rescale_heat(state, temperature);

@@ -38,7 +38,7 @@ fn the_packing_fraction_comes_to_that_of_the_equation_of_state_from_either_side(
         assert!((found.value - phi).abs() < 3.0 * found.error.unwrap() + 0.004 * phi, "{summary}");
         assert!(found.error.unwrap() < 0.01 * phi && summary.warmup > 0.0, "{summary}");
         assert!((measured.value / pressure - 1.0).abs() < 0.01, "{summary}");
-        assert!((means.mean_temperature.unwrap().value / temperature - 1.0).abs() < 0.01, "{summary}");
+        assert!((means.mean_temperature.unwrap().value / temperature - 1.0).abs() < 0.002, "{summary}");
     }
 }
 
