@@ -92,8 +92,9 @@ impl Scenario {
     /// Fills in what the kind of start implies, and returns the density that suits it.
     fn default_start(&mut self, dim: usize) -> Option<f64> {
         let (share, volume) = match self.start {
-            None if let Some(density) = self.density_at_pressure(dim) => return Some(density),
-            None | Some(Start::Random | Start::Lattice | Start::Fluid | Start::Crystal) => return Some(self.density()),
+            None | Some(Start::Random | Start::Lattice | Start::Fluid | Start::Crystal) => {
+                return self.density_at_pressure(dim).or(Some(self.density()));
+            }
             Some(Start::Jammed) => return None,
             Some(Start::Sediment) => {
                 self.gravity.get_or_insert(1.0);

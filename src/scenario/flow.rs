@@ -53,6 +53,15 @@ impl Scenario {
         !self.source.is_empty() || !self.sink.is_empty()
     }
 
+    /// Of a whole run. In one stage a source may well return what the sinks of another took.
+    pub(crate) fn check_returns(&self) -> Result<()> {
+        let returns = self.ever(|keys| keys.source.iter().any(|source| source.rate.is_none()));
+        if returns && !self.ever(|keys| !keys.sink.is_empty()) {
+            refuse!("a «source» with no `rate` returns what sinks take, and there is no [[sink]]: add one of the two");
+        }
+        Ok(())
+    }
+
     pub(super) fn check_flow(&self) -> Result<()> {
         if self.source.len().max(self.sink.len()) > MAX_REGIONS {
             refuse!("there are over {MAX_REGIONS} «source» or «sink» tables: join some");
@@ -60,11 +69,6 @@ impl Scenario {
         let mut returning = (0..self.source.len()).filter(|&index| self.source[index].rate.is_none());
         if let Some(index) = returning.next() {
             let source = &self.source[index];
-            if self.sink.is_empty() && self.stage.is_empty() {
-                refuse!(
-                    "«source.{index}» returns what sinks take, and there is no [[sink]]: add one, or «source.{index}.rate»"
-                );
-            }
             if source.species.is_some() || source.radius.or(source.mass).is_some() {
                 refuse!(
                     "«source.{index}» returns the balls that sinks take, as they are: leave out its species, radius and \

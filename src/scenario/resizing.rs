@@ -1,6 +1,6 @@
 //! What a box that changes its size cannot be combined with.
 
-use super::{Cells, Scenario, WallTemperatures};
+use super::{Cells, Scenario, Start, WallTemperatures};
 use crate::Result;
 use crate::error::refuse;
 use crate::measure::packing_at;
@@ -21,13 +21,13 @@ impl Scenario {
 
     /// About the packing fraction that equal balls will have at the scenario's pressure, so that they can start there.
     pub(super) fn density_at_pressure(&self, dim: usize) -> Option<f64> {
-        /// Not every number of balls has a lattice that is denser.
-        const DENSEST: [f64; 2] = [0.8, 0.65];
+        // Of disks and of spheres: what is quick to grow, and what any number of them has a lattice for.
+        let densest = if matches!(self.start, Some(Start::Fluid | Start::Random)) { [0.7, 0.5] } else { [0.8, 0.65] };
         let is_plain = self.species.is_empty() && !self.sizes_only && self.obstacle.is_empty();
         let held = self.thermostat.as_ref().and_then(|table| table.temperature);
         let volume = Domain::new(dim, [1.0; 3], [true; 3]).ball_volume(self.radius());
         let reduced = self.pressure.filter(|_| is_plain)? * volume / held.or(self.temperature)?;
-        let packing = || crate::digits::significant(packing_at(dim, reduced).min(DENSEST[dim - 2]), 3);
+        let packing = || crate::digits::significant(packing_at(dim, reduced).min(densest[dim - 2]), 3);
         reduced.is_normal().then(packing).filter(|&packing| packing > 1e-12)
     }
 

@@ -44,6 +44,7 @@ fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Resul
     let found = scenario.with_sizes_found();
     let scenario = found.as_ref().unwrap_or(scenario);
     scenario.check_settings()?;
+    scenario.check_returns()?;
     let setup = Setup {
         scenario: scenario.with_defaults(),
         world,

@@ -4,6 +4,7 @@ use super::operations::rescale_heat;
 use super::piston::{Goal, Piston};
 use super::{flow, laws, velocities};
 use crate::Result;
+use crate::measure::{Measurements, Plan};
 use crate::physics::{Dynamics, Rule, mix};
 use crate::scenario::Scenario;
 use crate::state::{Balls, State};
@@ -61,6 +62,9 @@ pub(super) fn rehearse(scenario: &Scenario, first: &State, species: &[String]) -
             scenario.in_stage(index, change_laws(scenario, index, &mut state))?
         };
         scenario.in_stage(index, flow::check(&laws, &state, species, scenario.stage[index].duration.unwrap_or(0.0)))?;
+        if is_known {
+            scenario.in_stage(index, Measurements::new(&scenario.measure, Plan::default(), &state))?;
+        }
         if matches!(state.dynamics.rule, Rule::Swap) {
             let mut early = scenario.decisions().filter(|(_, decision)| decision.due() <= scenario.stage_end(index));
             early.try_for_each(|(key, decision)| decision.check_fit(&key, &state, species))?;

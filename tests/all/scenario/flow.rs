@@ -78,6 +78,14 @@ fn a_hopper_gets_back_the_very_balls_that_it_loses_with_no_overlap() {
 }
 
 #[test]
+fn a_stage_can_close_the_sinks_of_the_scenario() {
+    let keys = format!("{}; [[stage]]; duration = 5; [[stage]]; duration = 5; sink = []", hopper());
+    let summary = Run::start(&scenario(&keys)).unwrap().finish().unwrap();
+    let rates: Vec<_> = summary.stages.iter().map(|stage| stage.estimates.flow_rate.unwrap().value).collect();
+    assert!(rates[0] > 0.0 && rates[1] == 0.0 && summary.balls == 30, "{summary}");
+}
+
+#[test]
 fn a_full_source_counts_what_it_had_no_room_for_and_draws_the_mixture() {
     let keys = "balls = 0; box = [30, 30]; temperature = 0; time = 0.01; flow.every = 0.005
         species = [{ radius = 0.5 }, { radius = 0.25, share = 3, mass_density = 2 }]

@@ -129,6 +129,11 @@ fn a_stage_that_cannot_be_is_refused_before_the_first_runs() {
         ("aspect = [1, 4, 4]; density = 0.1; boundary = 'wall'", "duration = 9; density = 0.7", "crush a ball"),
         ("boundary = 'periodic'", "duration = 1; gravity = 1", "fall for ever"),
         ("engine.cells = 8", "duration = 1; density = 0.4", "fixed box"),
+        (
+            "measure = { quantities = ['rdf'], max_distance = 2.5 }",
+            "duration = 9; density = 0.45; [[stage]]; duration = 1",
+            "max_distance",
+        ),
     ] {
         let text = format!("balls = 10; {top}; [[stage]]; duration = 1e6; [[stage]]; {keys}");
         assert_says(&refusal(&scenario(&text)), &["stage ", words]);
