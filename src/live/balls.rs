@@ -20,6 +20,10 @@ impl Shown for BallSystem {
         Scene { obstacles, ..Scene::of_balls(domain, self.species().to_vec(), scales) }
     }
 
+    fn scene_version(&self) -> u64 {
+        self.changes
+    }
+
     fn entities(&self) -> Vec<Entity> {
         let state = self.state().with_fixed_balls();
         let point = POINT * Scales::spacing(&state.dynamics.domain, state.balls.len());

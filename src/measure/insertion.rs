@@ -41,7 +41,12 @@ pub struct Insertion {
 }
 
 /// The energy of `probe` at its place among the balls of `near`, which is infinite if it has no room.
-fn energy(state: &State, near: &Neighbourhood, pairs: &Pairs<impl Fn(usize) -> (Vector, f64) + Sync>, probe: &Ball) -> f64 {
+fn energy(
+    state: &State,
+    near: &Neighbourhood,
+    pairs: &Pairs<impl Fn(usize) -> (Vector, f64) + Sync>,
+    probe: &Ball,
+) -> f64 {
     let (domain, mut total) = (&state.dynamics.domain, Sum::default());
     let is_inside =
         |d: usize| !domain.is_walled(d) || (probe.radius..=domain.size[d] - probe.radius).contains(&probe.x[d]);

@@ -15,6 +15,7 @@ fn hindrance(quantity: Quantity, plan: Plan, first: &State) -> Option<&'static s
         unless(is_open, "it needs a periodic box with no walls or obstacles")
             .or(unless(dynamics.andersen.is_none(), "Andersen's thermostat takes momentum and heat: use `rescale`"))
             .or(unless(plan.attractor.is_none(), "the attractor takes momentum and heat"))
+            .or(unless(!plan.resizes && plan.flow.is_none(), "it needs a fixed box and a fixed number of balls"))
             .or(unless(is_isolated(dynamics), "it needs collisions that keep the momentum and the energy"))
             .or(unless(Scales::of(first).free_time.is_finite(), "no two balls ever collide"))
     };
@@ -35,8 +36,12 @@ fn hindrance(quantity: Quantity, plan: Plan, first: &State) -> Option<&'static s
             let is_level = dynamics.gravity == 0.0 && plan.attractor.is_none() && dynamics.obstacles.is_none();
             let is_balanced = is_conservative(&unheated) && baths.all(|&bath| bath == dynamics.hottest_bath());
             unless(is_level, "insertion allows for walls, but not for gravity, an attractor or obstacles")
+                .or(unless(plan.flow.is_none(), "it needs an equilibrium, with no sources or sinks"))
                 .or(unless(is_balanced, "it needs an equilibrium, with elastic collisions and baths of one kT"))
-                .or(unless(dynamics.interactions.iter().all(|all| all.bonds.is_empty()), "a molecule cannot be inserted"))
+                .or(unless(
+                    dynamics.interactions.iter().all(|all| all.bonds.is_empty()),
+                    "a molecule cannot be inserted",
+                ))
         }
         Quantity::HeatFlux => {
             unless(dynamics.wall_temperature.iter().any(Option::is_some), "no wall is thermal: give --wall-temperature")

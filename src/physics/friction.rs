@@ -105,7 +105,8 @@ impl Dynamics {
             }
         } else if let Some(roughness) = self.wall_roughness.filter(|_| size > 0.0) {
             let normal = scale(pressed, 1.0 / size);
-            let surface = if let Effect::Wall { wall, .. } = effect { self.wall_velocity(wall, ball.t0) } else { [0.0; 3] };
+            let surface =
+                if let Effect::Wall { wall, .. } = effect { self.wall_velocity(wall, ball.t0) } else { [0.0; 3] };
             let slip = sub(sub(ball.v, surface), cross(scale(*spin, ball.radius), normal));
             let mass = ball.mass / (1.0 + if ball.radius > 0.0 { 1.0 / self.inertia_share() } else { 0.0 });
             let drag = roughness.impulse(slip, normal, mass, size);

@@ -159,7 +159,12 @@ impl Dynamics {
         ball.v[axis] = -outward * (-outward * ball.v[axis]).max(least);
         ball.v = add(ball.v, surface);
         let change = sub(ball.v, incoming);
-        Effect::Wall { wall, impulse: -outward * ball.mass * change[axis], work: ball.mass * dot(surface, change), heat }
+        Effect::Wall {
+            wall,
+            impulse: -outward * ball.mass * change[axis],
+            work: ball.mass * dot(surface, change),
+            heat,
+        }
     }
 }
 

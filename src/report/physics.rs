@@ -21,7 +21,11 @@ pub(crate) fn add_physics(page: &mut Page, findings: &Findings, end: &State) {
         page.callout(&format!("Warning: {warning}."));
     }
     // Only these tables come unasked.
-    let unsampled = if findings.tables.iter().all(|table| ["blocks", "internal"].contains(&table.name)) { glance(end) } else { Vec::new() };
+    let unsampled = if findings.tables.iter().all(|table| ["blocks", "internal"].contains(&table.name)) {
+        glance(end)
+    } else {
+        Vec::new()
+    };
     if !unsampled.is_empty() {
         page.paragraph(
             "The speeds and g(r) are those of the last state alone. `--measure all` averages them over the run, \

@@ -33,13 +33,28 @@ pub(super) fn of(
 pub(super) fn check_fixed(dynamics: &Dynamics) -> Result<()> {
     let Some(all) = &dynamics.interactions else { return Ok(()) };
     let species = 0..all.by_species.len().max(1) as u16;
-    let is_soft = |ball: &&FixedBall| species.clone().any(|it| *all.of_species(ball.species, it) != Potential::hard(1.0));
+    let is_soft =
+        |ball: &&FixedBall| species.clone().any(|it| *all.of_species(ball.species, it) != Potential::hard(1.0));
     if let Some(ball) = dynamics.fixed_balls().iter().find(is_soft) {
         refuse!(
             "ball {} is fixed, and a fixed ball is always hard: give each «pair» the moving species that it is between, or \
              give that ball a large finite mass",
             ball.id
         );
+    }
+    Ok(())
+}
+
+/// Of the balls that the decision or the source `key` adds.
+pub(super) fn check_newcomer(key: &str, radius: f64, dynamics: &Dynamics) -> Result<()> {
+    let Dynamics { domain, interactions, .. } = dynamics;
+    for potential in interactions.iter().flat_map(|all| &all.potentials).filter(|it| !it.is_bond) {
+        if potential.core() > 1.0 {
+            refuse!("«{key}» adds balls wherever their radii fit: give no «pair» a core above 1");
+        }
+        if (0..3).any(|d| domain.periodic[d] && domain.size[d] < 4.1 * potential.range() * radius) {
+            refuse!("the potential of a ball of «{key}.radius» would reach over half the box: give a smaller one");
+        }
     }
     Ok(())
 }

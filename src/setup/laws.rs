@@ -1,7 +1,7 @@
 //! The laws of a run, with the defaults that depend on its balls.
 
 use super::fit::{self, AXES, length, tidy};
-use super::{dissipation, moving_walls, thermostat};
+use super::{dissipation, flow, moving_walls, thermostat};
 use crate::Result;
 use crate::error::refuse;
 use crate::physics::{Domain, Dynamics, Rule};
@@ -19,16 +19,30 @@ pub(super) fn check(scenario: &Scenario, domain: Domain, balls: &(impl Balls + ?
 
 /// The first state, with every law in force. Defaults are written into `scenario`.
 pub(super) fn impose(scenario: &mut Scenario, mut state: State) -> Result<State> {
+    // Each stage chooses its own defaults as it begins.
+    if scenario.stage.is_empty() {
+        enforce(scenario, &mut state)?;
+    }
+    Ok(state)
+}
+
+/// Puts every law in force in a state that has none, at time 0 or as a stage begins. Defaults are written into `scenario`.
+pub(super) fn enforce(scenario: &mut Scenario, state: &mut State) -> Result<()> {
+    flow::with_samples(scenario, state, enforce_each)
+}
+
+fn enforce_each(scenario: &mut Scenario, state: &mut State) -> Result<()> {
     let freedom = (state.dynamics.domain.dim * state.count().max(1)) as f64;
     let temperature = scenario.temperature.unwrap_or_else(|| 2.0 * state.kinetic_energy() / freedom);
-    state.dynamics.rule = rule(scenario, &state, temperature)?;
+    state.dynamics.rule = rule(scenario, state, temperature)?;
     set_walls(scenario, &mut state.dynamics)?;
-    moving_walls::check_start(&state)?;
-    set_attractor(scenario, &state)?;
-    thermostat::impose(scenario, &mut state, temperature)?;
-    dissipation::impose(scenario, &mut state);
-    state.period = Scales::of(&state).period();
-    Ok(state)
+    moving_walls::check_start(state)?;
+    set_attractor(scenario, state)?;
+    thermostat::impose(scenario, state, temperature)?;
+    dissipation::impose(scenario, state);
+    flow::impose(scenario, state, temperature);
+    state.period = Scales::of(state).period();
+    Ok(())
 }
 
 fn rule(scenario: &Scenario, balls: &(impl Balls + ?Sized), temperature: f64) -> Result<Rule> {
@@ -80,7 +94,8 @@ fn set_walls(scenario: &Scenario, dynamics: &mut Dynamics) -> Result<()> {
             refuse!("«wall_temperature.{key}» is given, but the box has no such wall: change «boundary» or «dim»");
         }
     }
-    moving_walls::set(scenario, dynamics)
+    // They keep their course from one stage to the next.
+    if dynamics.moving_walls.is_some() { Ok(()) } else { moving_walls::set(scenario, dynamics) }
 }
 
 fn set_attractor(scenario: &mut Scenario, state: &State) -> Result<()> {

@@ -29,7 +29,8 @@ fn check_against(count: u64, (parallel, extra): (bool, u64), limit: Option<(u64,
     let each = extra + if parallel { PARALLEL_BYTES } else { SERIAL_BYTES };
     let gigabytes = |bytes: f64| crate::digits::rounded(bytes / 1e9);
     if let Some((bytes, whose)) = limit.filter(|&(bytes, _)| count > bytes / each) {
-        let serial = if parallel && count <= bytes / (SERIAL_BYTES + extra) { ", or «engine.kind=serial»" } else { "" };
+        let serial =
+            if parallel && count <= bytes / (SERIAL_BYTES + extra) { ", or «engine.kind=serial»" } else { "" };
         refuse!(
             "{count} balls need about {} GB of memory, and {whose} {} GB: use «balls={}» or fewer{serial}",
             gigabytes(count as f64 * each as f64),

@@ -14,8 +14,10 @@ const LEAST_AMPLITUDE: f64 = 1e-9;
 const OVERLAP: f64 = 1e-7;
 
 /// Whether a wall passes on momentum along itself, so that its sliding can shear the balls.
-fn grips(dynamics: &Dynamics, wall: Wall) -> bool {
-    dynamics.wall_temperature[wall.index()].is_some()
+fn grips(scenario: &Scenario, wall: Wall) -> bool {
+    let is_thermal =
+        |keys: &Scenario| keys.wall_temperature.by_wall()[wall.index()].1.or(keys.wall_temperature.all).is_some();
+    scenario.wall_roughness().is_some() || scenario.ever(is_thermal)
 }
 
 /// Sets the motions, after the other laws of the walls.
@@ -23,9 +25,11 @@ pub(super) fn set(scenario: &Scenario, dynamics: &mut Dynamics) -> Result<()> {
     for (index, key, given) in scenario.wall.given() {
         let wall = Wall(index as u8);
         let motion = motion(dynamics, wall, &key, given)?;
-        if motion.slide != [0.0; 3] && !grips(dynamics, wall) {
+        if motion.slide != [0.0; 3] && !grips(scenario, wall) {
             let name = key.trim_start_matches("wall.");
-            refuse!("«{key}.slide» would do nothing, since a smooth wall has no grip: give «wall_temperature.{name}»");
+            refuse!(
+                "«{key}.slide» would do nothing, since a smooth wall has no grip: give «wall_friction» or «wall_temperature.{name}»"
+            );
         }
         if motion != WallMotion::default() {
             dynamics.moving_walls.get_or_insert_default()[index] = Some(motion);

@@ -1,7 +1,7 @@
 //! From a scenario to its first state.
 
 use super::context::{Placed, Progress, Setup};
-use super::{fit, input, interactions, laws, mixture, obstacles, start, velocities};
+use super::{fit, flow, input, interactions, laws, mixture, obstacles, stages, start, velocities};
 use crate::Result;
 use crate::error::refuse;
 use crate::physics::Dynamics;
@@ -45,6 +45,7 @@ fn begin<'a>(world: World, scenario: &Scenario, progress: Progress<'a>) -> Resul
     let found = scenario.with_sizes_found();
     let scenario = found.as_ref().unwrap_or(scenario);
     scenario.check_settings()?;
+    scenario.check_returns()?;
     let setup = Setup {
         scenario: scenario.with_defaults(),
         world,
@@ -94,6 +95,11 @@ fn complete(scenario: &Scenario, setup: Setup, placed: Placed) -> Result<Prepare
     }
     let species: Vec<_> = kinds.iter().enumerate().map(|(index, kind)| kind.name_at(index)).collect();
     resolved.decisions().try_for_each(|(key, decision)| decision.check_fit(&key, &state, &species))?;
+    if resolved.stage.is_empty() {
+        flow::check(&resolved, &state, &species, resolved.time())?;
+    } else {
+        stages::rehearse(&resolved, &state, &species)?;
+    }
     Ok(Prepared { state, resolved, species, notes, warnings })
 }
 

@@ -83,8 +83,9 @@ fn disturbance(scenario: &Scenario, state: &State, temperature: f64, start: f64)
     };
     let walls: f64 = (0..6).filter(|wall| domain.is_walled(wall / 2)).map(wall).sum();
     let areas = dynamics.obstacles.iter().flat_map(|obstacles| &obstacles.surfaces.areas);
-    let obstacle =
-        |(area, share): (&f64, f64)| 2.0 * (loss(share) + rubbed(dynamics.wall_roughness)) * (contact * flux * area / dynamics.free_volume() + borne);
+    let obstacle = |(area, share): (&f64, f64)| {
+        2.0 * (loss(share) + rubbed(dynamics.wall_roughness)) * (contact * flux * area / dynamics.free_volume() + borne)
+    };
     let obstacles: f64 = areas.zip(obstacle_restitutions(scenario, state)).map(obstacle).sum();
 
     // Kicks heat for ever. A fall does only while it lasts, and a strong thermostat would make it last.

@@ -41,7 +41,9 @@ impl Scales {
         let area: f64 = obstacles.flat_map(|obstacles| &obstacles.surfaces.areas).sum();
         // Even a fixed ball that has no area is in the way of one that has.
         let pins = dynamics.fixed_balls().len() as f64 * Scales::swept(domain, diameter / 2.0, 0.0);
-        let rate = speed * ((count - 1.0) / volume * swept + walls + (0.25 * area + pins) / volume) + thermostat + speed * Scales::beyond_contact(state, diameter);
+        let rate = speed * ((count - 1.0) / volume * swept + walls + (0.25 * area + pins) / volume)
+            + thermostat
+            + speed * Scales::beyond_contact(state, diameter);
         let free_time = if balls == 0 { f64::INFINITY } else { 1.0 / rate };
         Scales { spacing, radius: diameter / 2.0, speed, free_time }
     }

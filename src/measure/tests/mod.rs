@@ -32,6 +32,7 @@ impl Trial {
             rescaled: false,
             attractor: None,
             log: scenario.output.log.is_some(),
+            ..Plan::default()
         };
         let measurements = Measurements::new(&scenario.measure, plan, &state).unwrap();
         let (virial_tensor, currents) = (measurements.needs_virial_tensor(), measurements.needs_currents());

@@ -2,8 +2,8 @@
 
 mod brought;
 mod enclose;
-mod limits;
 mod fixed;
+mod limits;
 mod overlaps;
 mod plane;
 mod relax;

@@ -8,13 +8,16 @@ mod defaults;
 mod digests;
 mod files;
 mod fixed;
+mod flow;
 mod inputs;
 mod laws;
 mod lines;
+mod pressure;
 mod refusals;
 mod regrow;
 mod releases;
 mod rules;
+mod stages;
 mod starts;
 mod walls;
 
