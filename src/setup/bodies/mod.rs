@@ -6,7 +6,6 @@ pub mod place;
 
 use crate::bodies::{Body, Cage, Flight, Solid, State, Vector};
 use crate::digits::figure;
-use crate::formats::poses;
 use crate::scenario::{PerAxis, Scenario, Start, VERSION};
 use crate::setup::Progress;
 use crate::state::Sum;
