@@ -169,6 +169,7 @@ impl Flows {
         ledger: &mut Ledger,
     ) -> Result<Vec<u64>> {
         *next_id = state.world.reduce(state.balls.last().map_or(0, |ball| ball.id + 1), BallId::max).max(*next_id);
+        *next_id = state.dynamics.fixed_balls().last().map_or(0, |ball| ball.id + 1).max(*next_id);
         self.site = self.site.take().or_else(|| Site::of(&state.dynamics));
         let (domain, taken, mut added) = (state.dynamics.domain, self.drain(state, ledger), 0);
         for source in &self.laws.source {
