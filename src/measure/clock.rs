@@ -33,7 +33,7 @@ impl Tempo {
     pub fn with_stops_every(self, every: Option<f64>) -> Tempo {
         let Some(every) = every.filter(|_| !self.is_alive) else { return self };
         // No tick then falls on one of their stops, where rounding would decide which block counts it.
-        Tempo { free_time: std::f64::consts::SQRT_2 * every, even: 4096, is_alive: true, unit: 0.0 }
+        Tempo { free_time: std::f64::consts::SQRT_2 * every, even: 4096, is_alive: true, unit: 0.0, ..self }
     }
 
     /// Keeps to the interval that the user gave, or else starts from at most `free_times`.

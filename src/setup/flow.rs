@@ -382,7 +382,7 @@ fn check_stock(key: &str, stock: &Stock, state: &State, wanted: f64) -> Result<f
     }
     let (largest, Mould { radius, mass, .. }) = (stock.largest_radius(), stock.mould(0, domain));
     let balls = [largest, radius].map(|radius| Ball::new(0, [0.0; 3], [0.0; 3], radius, mass));
-    let fits = fit::check_width(domain, &balls[..]).and(fit::check_magnitudes(domain, &balls));
+    let fits = fit::check_width(domain, &balls[..], false).and(fit::check_magnitudes(domain, &balls));
     let fits = fits.and(obstacles::check_radius(domain, state.dynamics.obstacles.as_ref(), radius));
     fits.map_err(|error| error.at(format!("the balls of `{key}` do not suit the box")).about(format!("{key}.radius")))?;
     let most = state.count() as f64 + wanted.min(domain.volume() / domain.ball_volume(radius));
