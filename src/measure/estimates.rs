@@ -22,7 +22,8 @@ pub struct Estimates {
     pub potential_energy: Option<Estimate>,
     /// The root mean square radius of gyration of the molecules that bonds make.
     pub gyration_radius: Option<Estimate>,
-    /// The kT of the spin of rough balls.
+    /// The kT of the spin of rough balls. Without them the JSON has no such key, since rigid bodies have their own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rotational_temperature: Option<Estimate>,
     /// The packing fraction, where the box or the number of balls changes.
     pub mean_packing_fraction: Option<Estimate>,

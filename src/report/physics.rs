@@ -106,7 +106,10 @@ fn add_table(page: &mut Page, table: &Table, end: &State) {
                 let name = column.replace('_', " ");
                 let means = Series::points("measured", series(table, "time", column)).joined();
                 let title = name[..1].to_uppercase() + &name[1..];
-                page.plot(&Plot::new(&title, linear("time"), Axis::linear(&name)).with(means), "The mean of each block.");
+                page.plot(
+                    &Plot::new(&title, linear("time"), Axis::linear(&name)).with(means),
+                    "The mean of each block.",
+                );
             }
         }
         "tensor" => add_history(page, table, "Pressure tensor", from_zero("pressure")),

@@ -144,7 +144,8 @@ impl<'a> Opening<'a> {
         if scenario.engine.name() == EngineName::Stepped && wanted.engine.name() != EngineName::Stepped {
             return Err(Error::setting(STEPPED));
         }
-        (scenario.time, scenario.rule) = (Some(wanted.time()), wanted.rule.clone());
+        (scenario.time, scenario.rule) =
+            (Some(wanted.time.or(wanted.end_of_stages()).unwrap_or(wanted.time())), wanted.rule.clone());
         scenario.engine = wanted.engine.clone();
         let every = wanted.output.every.or(old.every.filter(|_| wanted.output.trajectory.is_some()));
         scenario.output = Output { every, ..wanted.output.clone() };
@@ -262,7 +263,7 @@ impl<'a> Opening<'a> {
 pub(super) fn completed(given: &Scenario) -> Result<Cow<'_, Scenario>> {
     if given.time.is_none() && !given.stage.is_empty() {
         given.check_settings()?;
-        return Ok(Cow::Owned(Scenario { time: Some(given.stage_start(given.stage.len())), ..given.clone() }));
+        return Ok(Cow::Owned(Scenario { time: given.end_of_stages(), ..given.clone() }));
     }
     #[cfg(feature = "bodies")]
     if let Some(scenario) = crate::setup::bodies::with_kinds(given)? {

@@ -24,6 +24,15 @@ impl Scenario {
         })
     }
 
+    /// What is wrong with the scenario that is the table `name` of a file, with its line.
+    #[cfg(feature = "cli")]
+    pub(crate) fn fault_in(text: &str, name: &str) -> Option<Error> {
+        let text = text.trim_start_matches('\u{feff}');
+        let error = Scenario::from_table(text.parse::<Table>().ok()?.get(name)?.as_table()?.clone()).err()?;
+        let offset = offset_of(&join(name, error.key()?), text)?;
+        Some(error.at(line_at(offset, text)))
+    }
+
     /// Every scenario is read through this one type, since each further one would compile all the keys again.
     pub(crate) fn from_table(table: Table) -> Result<Scenario> {
         let root = Value::Table(table);

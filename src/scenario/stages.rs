@@ -92,6 +92,10 @@ impl Scenario {
         crate::digits::significant(self.stage[..=index].iter().filter_map(|stage| stage.duration).sum(), 15)
     }
 
+    pub(crate) fn end_of_stages(&self) -> Option<f64> {
+        self.stage.len().checked_sub(1).map(|last| self.stage_end(last))
+    }
+
     pub(crate) fn stage_start(&self, index: usize) -> f64 {
         index.checked_sub(1).map_or(0.0, |before| self.stage_end(before))
     }

@@ -1,6 +1,6 @@
 //! What the steps of a set-up share.
 
-use super::input::Brought;
+use super::brought::Brought;
 use super::obstacles::Site;
 use crate::Result;
 use crate::physics::{Ball, Domain};

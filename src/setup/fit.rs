@@ -144,3 +144,9 @@ pub(super) fn length(state: &State) -> f64 {
 pub(super) fn tidy(value: f64) -> f64 {
     crate::digits::significant(value, 1)
 }
+
+pub(super) fn move_inside(domain: &Domain, ball: &mut Ball) {
+    for d in (0..3).filter(|&d| domain.is_walled(d)) {
+        ball.x[d] = ball.x[d].min(domain.size[d] - ball.radius).max(ball.radius);
+    }
+}

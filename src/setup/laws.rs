@@ -79,7 +79,7 @@ fn set_walls(scenario: &Scenario, dynamics: &mut Dynamics) -> Result<()> {
     dynamics.gravity = scenario.gravity();
     if dynamics.gravity != 0.0 && !domain.is_walled(domain.dim - 1) {
         refuse!(
-            "«gravity» pulls down {}, which is periodic, so the balls would fall for ever: give «boundary» {}wall",
+            "«gravity» pulls down {}, which is periodic, so the balls would fall for ever: give «boundary={}wall»",
             AXES[domain.dim - 1],
             "periodic,".repeat(domain.dim - 1)
         );

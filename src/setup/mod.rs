@@ -2,6 +2,7 @@
 
 #[cfg(feature = "bodies")]
 pub mod bodies;
+mod brought;
 mod context;
 mod dissipation;
 mod engine;

@@ -62,63 +62,97 @@ fn limit(all: &Interactions, balls: &[Ball], rows: [usize; 2]) -> Limit {
 
 /// Of every bond, and of every other pair that is near its core.
 pub(super) fn limits(all: &Interactions, domain: &Domain, balls: &[Ball]) -> Vec<Limit> {
+    scaled_limits(all, domain, balls, 1.0)
+}
+
+fn scaled_limits(all: &Interactions, domain: &Domain, balls: &[Ball], scale: f64) -> Vec<Limit> {
     let cores = all.potentials.iter().filter(|potential| !potential.is_bond).map(|potential| potential.core());
     let near = Pairs::new(domain, balls.len(), |row| (balls[row].x, balls[row].radius))
-        .within(Reach::contacts(1.25 * cores.fold(0.0, f64::max)));
+        .within(Reach::contacts(1.25 * scale * cores.fold(0.0, f64::max)));
     let free = near.iter().map(|pair| limit(all, balls, [pair.a, pair.b]));
     let bonded = bonded_rows(all, balls).into_iter().map(|rows| limit(all, balls, rows));
-    free.filter(|limit| limit.most.is_infinite() && limit.least > 0.0).chain(bonded).collect()
+    let limits = free.filter(|limit| limit.most.is_infinite() && limit.least > 0.0).chain(bonded);
+    limits.map(|limit| Limit { least: scale * limit.least, most: scale * limit.most, ..limit }).collect()
 }
 
 /// Moves a ball to `x`, or as near as the walls allow, unless an obstacle is in the way. Says whether it did.
 fn try_move(setup: &Setup, domain: &Domain, ball: &mut Ball, x: Vector) -> bool {
     let mut moved = Ball { x, ..*ball };
-    super::input::move_inside(domain, &mut moved);
+    fit::move_inside(domain, &mut moved);
     domain.wrap(&mut moved.x, &mut moved.images);
     let is_allowed = setup.site.as_ref().is_none_or(|site| site.allows(moved.x, ball.radius));
     *ball = if is_allowed { moved } else { *ball };
     is_allowed
 }
 
-/// Lays each molecule out as a random walk that does not turn straight back, from a random place.
-pub(super) fn walk(setup: &Setup, all: &Interactions, domain: &Domain, balls: &mut [Ball]) -> Result<()> {
-    const TRIES: usize = 100_000;
-    let mut neighbours = vec![Vec::new(); balls.len()];
+/// The rows of each molecule, each with the row that it is reached from.
+fn molecules(all: &Interactions, balls: &[Ball]) -> Vec<Vec<(usize, Option<usize>)>> {
+    let (mut neighbours, mut is_seen) = (vec![Vec::new(); balls.len()], vec![false; balls.len()]);
     for [a, b] in bonded_rows(all, balls) {
         neighbours[a].push(b);
         neighbours[b].push(a);
     }
-    let (mut is_placed, mut coming) = (vec![false; balls.len()], std::collections::VecDeque::new());
-    for first in 0..balls.len() {
-        coming.push_back((first, None::<(usize, Vector)>));
-        while let Some((row, from)) = coming.pop_front() {
-            if std::mem::replace(&mut is_placed[row], true) {
-                continue;
-            }
-            let (mut random, mut heading) =
-                (Random::new(setup.scenario.seed(), Stream::Chain, balls[row].id, 0), [0.0; 3]);
+    let molecule = |first: usize| {
+        let mut is_new = |row: &usize| !std::mem::replace(&mut is_seen[*row], true);
+        let (mut rows, mut done) = (vec![(Some(first).filter(&mut is_new)?, None)], 0);
+        while let Some(&(row, _)) = rows.get(done) {
+            rows.extend(neighbours[row].iter().copied().filter(&mut is_new).map(|next| (next, Some(row))));
+            done += 1;
+        }
+        Some(rows)
+    };
+    (0..balls.len()).filter_map(molecule).collect()
+}
+
+/// Lays each molecule out as a random walk that does not turn straight back.
+///
+/// In the plane no push could undo a crossing. There each walk keeps ahead, and begins so small that it fits a cell of its
+/// own. All then swell together, and crumple as they do.
+pub(super) fn walk(setup: &mut Setup, all: &Interactions, domain: &Domain, balls: &mut [Ball]) -> Result<()> {
+    const TRIES: usize = 100_000;
+    const SWELLING: f64 = 1.03;
+    let (molecules, is_flat, seed) = (molecules(all, balls), domain.dim == 2, setup.scenario.seed());
+    let columns = (molecules.len() as f64 * domain.size[0] / domain.size[1]).sqrt().ceil() as usize;
+    let cell = [domain.size[0] / columns as f64, domain.size[1] / molecules.len().div_ceil(columns) as f64];
+    let bond = |balls: &[Ball], rows: [usize; 2]| 0.5 * (limit(all, balls, rows).least + limit(all, balls, rows).most);
+    let length =
+        |rows: &Vec<(usize, Option<usize>)>| rows.iter().filter_map(|it| Some(bond(balls, [it.0, it.1?]))).sum();
+    let fitting = 0.45 * cell[0].min(cell[1]) / molecules.iter().map(length).fold(0.0, f64::max);
+    let (first_scale, mut headings) = (if is_flat { fitting.min(1.0) } else { 1.0 }, vec![[0.0; 3]; balls.len()]);
+    for (index, rows) in molecules.iter().enumerate() {
+        let (place, ahead) =
+            ([index % columns, index / columns], Random::new(seed, Stream::Chain, index as u32, 1).direction(2));
+        for &(row, parent) in rows {
+            let mut random = Random::new(seed, Stream::Chain, balls[row].id, 0);
             let is_found = (0..TRIES).any(|attempt| {
-                let x = match from {
+                let x = match parent {
+                    None if is_flat && attempt == 0 => {
+                        by_axis(|d| if d < 2 { (place[d] as f64 + 0.5) * cell[d] } else { 0.0 })
+                    }
                     None => by_axis(|d| if d < domain.dim { random.uniform() * domain.size[d] } else { 0.0 }),
-                    Some((parent, before)) => {
-                        let Limit { least, most, .. } = limit(all, balls, [row, parent]);
-                        heading = random.direction(domain.dim);
-                        if dot(heading, before) < -0.3 && attempt < 100 {
+                    Some(parent) => {
+                        headings[row] = random.direction(domain.dim);
+                        let (before, least) = if is_flat { (ahead, 0.3) } else { (headings[parent], -0.3) };
+                        if dot(headings[row], before) < least && attempt < 100 {
                             return false;
                         }
-                        add_scaled(balls[parent].x, heading, 0.5 * (least + most))
+                        add_scaled(balls[parent].x, headings[row], first_scale * bond(balls, [row, parent]))
                     }
                 };
                 let is_inside = |d: usize| (balls[row].radius..=domain.size[d] - balls[row].radius).contains(&x[d]);
                 let is_inside = attempt >= 100 || (0..3).all(|d| !domain.is_walled(d) || is_inside(d));
-                balls[row].images = from.map_or([0; 3], |(parent, _)| balls[parent].images);
+                balls[row].images = parent.map_or([0; 3], |parent| balls[parent].images);
                 is_inside && try_move(setup, domain, &mut balls[row], x)
             });
             if !is_found {
                 refuse!("the obstacles leave no room for ball {}: give a smaller «radius»", balls[row].id);
             }
-            coming.extend(neighbours[row].iter().map(|&next| (next, Some((row, heading)))));
         }
+    }
+    for scale in std::iter::successors(Some(first_scale), |scale| Some(scale * SWELLING)).take_while(|&it| it < 1.0) {
+        (setup.progress)("swelling the molecules", 1.0 - libm::log(scale) / libm::log(first_scale))?;
+        let (limits, diameter) = (scaled_limits(all, domain, balls, scale), fit::mean_diameter(&*balls));
+        sweep(setup, domain, balls, &limits, scale * CLEARANCE * diameter);
     }
     Ok(())
 }
@@ -150,9 +184,13 @@ pub(super) fn settle(
         }
         let done = 1.0 - libm::log(fewest as f64 + 1.0) / libm::log(*first.get_or_insert(faults) as f64 + 1.0);
         (setup.progress)("parting the balls", done)?;
-        for sweep in 0..SWEEPS {
-            limits.iter().for_each(|limit| mend(setup, domain, balls, limit, (clearance, sweep as u32)));
-        }
+        sweep(setup, domain, balls, &limits, clearance);
+    }
+}
+
+fn sweep(setup: &Setup, domain: &Domain, balls: &mut [Ball], limits: &[Limit], clearance: f64) {
+    for sweep in 0..SWEEPS {
+        limits.iter().for_each(|limit| mend(setup, domain, balls, limit, (clearance, sweep as u32)));
     }
 }
 

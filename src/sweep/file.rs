@@ -70,7 +70,7 @@ impl Study {
     fn parse(text: &str, name: &str, folder: &Path) -> Result<Study> {
         let file: File = parse_toml(text).map_err(|error| match Scenario::from_toml(text) {
             Ok(_) => Error::setting("this is a scenario. A study has its keys under [base], and lists under [grid]"),
-            Err(_) => error,
+            Err(_) => Scenario::fault_in(text, "base").unwrap_or(error),
         })?;
         if file.scenario.is_none() && file.base == Scenario::default() && file.grid.is_empty() && file.row.is_empty() {
             refuse!("the study has nothing to run: give it a [base], a [grid] or a [[row]]");

@@ -143,12 +143,12 @@ fn what_bodies_cannot_do_is_refused_by_name_and_writes_nothing() {
     let folder = folder_with(CAGE);
     folder.write("flat.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\nf 1 2 3\nf 2 4 3\n");
     let refusals = [
-        ("--gravity 1", "`gravity`"),
-        ("--restitution 0.9", "`restitution`"),
-        ("--thermostat andersen", "`thermostat.kind`"),
-        ("--obstacle wedge.obj", "`obstacle`"),
-        ("--measure rdf", "`measure.quantities`"),
-        ("--log l.csv", "`output.log`"),
+        ("--gravity 1", "--gravity does"),
+        ("--restitution 0.9", "--restitution does"),
+        ("--thermostat andersen", "--thermostat does"),
+        ("--obstacle wedge.obj", "obstacle"),
+        ("--measure rdf", "--measure does"),
+        ("--log l.csv", "--log does"),
         ("--balls 10", "body.0.count"),
         ("--dim 2", "--dim"),
         ("--boundary periodic", "--boundary"),

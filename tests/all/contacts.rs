@@ -68,5 +68,5 @@ fn bad_options_are_refused_with_their_remedy() {
         folder.run(&format!("contacts floor.obj blade.tri {options}")).ends(2, &[word]);
     }
     folder.run("contacts floor.obj absent.stl").ends(2, &["absent.stl"]);
-    folder.run("contacts . blade.tri").ends(2, &["folder", "OBJ"]);
+    folder.run("contacts . blade.tri").ends(2, &["folder", "name a file"]);
 }

@@ -19,11 +19,13 @@ fn drawn(seed: u64, most: usize) -> (Dice, State, f64, Outcome) {
 }
 
 /// Runs to `time`, or less if there have been `events` for each ball by then, as when a bed settles. Gives that time too.
-fn reference(state: &State, kind: EngineKind, time: f64, events: usize) -> (f64, Outcome) {
+pub fn reference(state: &State, kind: EngineKind, time: f64, events: usize) -> (f64, Outcome) {
     let mut outcome = run(state, options(kind), 0.0).unwrap();
     let mut reached = 0.0;
-    for step in 1..=64 {
-        reached = time * (f64::from(step) / 64.0);
+    // A pair that lies along the edge of its well has thousands of events in a free time.
+    let steps = if state.dynamics.interactions.is_some() { 4096 } else { 64 };
+    for step in 1..=steps {
+        reached = time * (f64::from(step) / f64::from(steps));
         let harvest = outcome.engine.advance(reached, None).unwrap();
         outcome.tally.merge(&harvest.tally);
         outcome.events.extend(harvest.events);

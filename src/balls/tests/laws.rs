@@ -1,5 +1,6 @@
 //! Steps, bonds and friction against closed forms and conservation laws.
 
+use super::agreement::reference;
 use super::draw::{self, Dice};
 use super::{Outcome, options, run, warp};
 use crate::balls::{EngineKind, EngineOptions, Split};
@@ -135,7 +136,7 @@ fn any_steps_bonds_and_perfect_roughness_keep_the_energy_and_every_limit() {
         if state.dynamics.interactions.is_some() {
             let perfect = dice.one_in(2).then_some(Roughness { restitution: 1.0, friction: f64::INFINITY });
             (state.dynamics.roughness, state.dynamics.wall_roughness) = (perfect, perfect);
-            let (first, end) = (total_energy(&state), run(&state, options(EngineKind::Serial), time).unwrap());
+            let (first, end) = (total_energy(&state), reference(&state, EngineKind::Serial, time, 100).1);
             assert!((total_energy(&end.state) - first).abs() < 1e-10 * end.state.kinetic_energy(), "seed {seed}");
             (cases, events) = (cases + 1, events + end.events.len());
         }

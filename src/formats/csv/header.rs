@@ -94,8 +94,9 @@ impl Title {
         };
         // `d (mm),N` is two titles, and so the row `1,5` is two numbers.
         let has_more = |unit: &str| unit.contains("),") || unit.contains("],");
+        let is_index = |unit: &str| unit.starts_with(['0', '1', '2']) && !unit.starts_with("1/");
         let whole = match text.split_once(['(', '[']) {
-            Some((name, unit)) if !unit.starts_with(['0', '1', '2']) && !has_more(unit) => with(name, unit),
+            Some((name, unit)) if !is_index(unit) && !has_more(unit) => with(name, unit),
             _ => with(text, ""),
         };
         if whole.meaning != UNKNOWN {

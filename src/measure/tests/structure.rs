@@ -86,13 +86,17 @@ fn voronoi_cells_of_random_points_have_their_known_number_of_faces() {
 fn a_crystal_is_crystalline_and_a_fluid_is_not_by_any_rule() {
     for (dim, fluid, crystal) in [(3, 0.4, 0.6), (2, 0.45, 0.8)] {
         for rule in RULES {
-            let fraction = |density: f64| {
-                let measure = format!("quantities = ['crystalline_fraction'], neighbours = '{rule}', every = 0.2");
-                let text =
-                    format!("balls = 256; dim = {dim}; density = {density}; time = 0.2; measure = {{{measure}}}");
+            let fraction = |density: f64, start: &str| {
+                let measure = format!("quantities = ['crystalline_fraction'], neighbours = '{rule}', every = 2");
+                let text = format!(
+                    "balls = 256; dim = {dim}; density = {density}; start = '{start}'; time = 2; measure = {{{measure}}}"
+                );
                 findings(&text).estimates.crystalline_fraction.unwrap().value
             };
-            assert!(fraction(fluid) < 0.03 && fraction(crystal) > 0.97, "{rule} in {dim} dimensions");
+            assert!(
+                fraction(fluid, "fluid") < 0.03 && fraction(crystal, "crystal") > 0.97,
+                "{rule} in {dim} dimensions"
+            );
         }
     }
 }

@@ -7,26 +7,9 @@ use crate::formats::{Bonds, Frame, Laws, Steps};
 use crate::keys::MOST;
 use crate::physics::Extra;
 use crate::scenario::{Bond, MAX_RANGE, Pair, PerAxis, Scenario, Thermostat, ThermostatKind};
+use crate::setup::brought::Spins;
 use crate::setup::context::Setup;
-use crate::state::{Extras, State, Tagged};
-
-/// What is left to do with it once the first state stands.
-#[derive(Default)]
-pub(in crate::setup) struct Brought {
-    /// The scenario's tables `bond` are the file's, for as long as the set-up lasts.
-    lends_bonds: bool,
-    spins: Spins,
-}
-
-#[derive(Default)]
-enum Spins {
-    /// There is no file, or they are drawn with the velocities.
-    #[default]
-    Drawn,
-    Absent,
-    Given(Extras),
-    Faulty(String),
-}
+use crate::state::Tagged;
 
 pub(super) fn adopt(setup: &mut Setup, frame: &mut Frame) -> Result<()> {
     let Setup { scenario, notes, brought, .. } = setup;
@@ -122,30 +105,5 @@ fn spins(scenario: &Scenario, frame: &mut Frame) -> Spins {
         (_, Some(why)) => Spins::Faulty(why.clone()),
         _ if frame.velocities.is_some() => Spins::Absent,
         _ => Spins::Drawn,
-    }
-}
-
-impl Brought {
-    /// Gives the state its spins, and takes the bonds back: the file that the scenario names has them. Returns a note.
-    pub(in crate::setup) fn hand_over(self, resolved: &mut Scenario, state: &mut State) -> Result<Option<String>> {
-        if self.lends_bonds {
-            resolved.bond = Vec::new();
-        }
-        Ok(match (self.spins, state.dynamics.has_spin()) {
-            (Spins::Given(spins), true) => {
-                state.extras = spins;
-                None
-            }
-            (Spins::Given(_), false) => {
-                Some("the file's spins are not used, as the balls are smooth; see --friction".into())
-            }
-            (Spins::Absent, true) => Some("the file has no spins, so the balls start with none".into()),
-            (Spins::Faulty(why), true) => {
-                refuse!(
-                    "friction needs the spins of the input, but {why}: correct that, or give a «temperature» to draw them"
-                )
-            }
-            _ => None,
-        })
     }
 }

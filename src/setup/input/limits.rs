@@ -1,11 +1,12 @@
 //! Holds the balls of a state file to their bonds, and to cores that are not their radii.
 
-use super::overlaps::{Source, move_inside, wall_depth};
+use super::overlaps::{Source, wall_depth};
 use crate::Result;
 use crate::digits::rounded;
 use crate::error::refuse;
 use crate::physics::{Ball, Interactions};
 use crate::setup::context::Setup;
+use crate::setup::fit::move_inside;
 use crate::setup::{each, tangle};
 
 /// Mends the faults that the file's precision explains, or with `may_move` any, and refuses the others.

@@ -9,9 +9,6 @@ mod plane;
 mod relax;
 pub(super) mod sizes;
 
-pub(super) use brought::Brought;
-pub(super) use overlaps::move_inside;
-
 use super::context::{Placed, Setup};
 use super::growth::{self, Goal};
 use super::obstacles::{self, Site};

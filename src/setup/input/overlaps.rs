@@ -9,6 +9,7 @@ use crate::physics::vector::{add_scaled, square, sub};
 use crate::physics::{Ball, Domain, Random, Stream, Vector};
 use crate::setup::context::Setup;
 use crate::setup::each;
+use crate::setup::fit::move_inside;
 use crate::setup::fit::{self, AXES};
 use crate::space::pairs::{Pair, Pairs, Reach};
 use crate::state::{Balls, Sum};
@@ -41,12 +42,6 @@ pub(super) fn wall_depth(domain: &Domain, ball: &Ball) -> (f64, usize) {
     let depths =
         (0..3).filter(|&d| domain.is_walled(d)).map(|d| (ball.radius - ball.x[d].min(domain.size[d] - ball.x[d]), d));
     depths.fold((f64::NEG_INFINITY, 0), |most, depth| if depth.0 > most.0 { depth } else { most })
-}
-
-pub(in crate::setup) fn move_inside(domain: &Domain, ball: &mut Ball) {
-    for d in (0..3).filter(|&d| domain.is_walled(d)) {
-        ball.x[d] = ball.x[d].min(domain.size[d] - ball.radius).max(ball.radius);
-    }
 }
 
 impl Source<'_> {

@@ -4,12 +4,12 @@
 //! nothing presses stops at once, so none goes further than it is pushed. It runs on one thread in one order, and so
 //! gives the same bits everywhere.
 
-use super::overlaps::move_inside;
 use crate::Result;
 use crate::digits::rounded;
 use crate::physics::vector::{add, add_scaled, dot, square, sub};
 use crate::physics::{Ball, Domain, Vector};
 use crate::setup::context::Setup;
+use crate::setup::fit::move_inside;
 use crate::space::pairs::{Pair, Pairs, Reach};
 use rustc_hash::FxHashMap;
 

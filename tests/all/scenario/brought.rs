@@ -65,7 +65,7 @@ fn the_bonds_of_a_file_last_through_a_checkpoint() {
     assert!(folder.text("a.data").contains("3 bonds") && folder.text("a.data") == folder.text("b.data"));
 
     folder.run("run b.data --time 1 --threads 1 --checkpoint d").ends(0, &[]);
-    folder.run("resume d --time 2 --engine stepped").ends(2, &["bonds do not work"]);
+    folder.run("resume d --time 2 --engine stepped --dt 0.01").ends(2, &["bonds do not work"]);
 }
 
 #[test]

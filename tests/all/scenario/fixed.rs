@@ -61,7 +61,7 @@ fn a_ball_in_a_cup_of_fixed_balls_has_the_mean_free_time_of_dynamo() {
     let rows: String = cup.iter().map(|[x, y]| format!("{},{},0,0,inf\n", x + 6.0, y + 2.0)).collect();
     let folder = Folder::new();
     folder.write("s.csv", format!("# box = 12 12\nx,y,vx,vy,mass\n6,6,0,0,1\n{rows}"));
-    let end = finished(from_file(&folder, "s.csv", "gravity = 1; time = 869000"));
+    let end = finished(from_file(&folder, "s.csv", "gravity = 1; least_rebound = 1e-9; time = 869000"));
     assert!((9.0 * end.time / (2 * end.obstacle_hits) as f64 / 7.819_452_5 - 1.0).abs() < 0.005, "{end}");
     assert!(end.wall_hits == 0 && end.energy_drift.unwrap().abs() < 1e-9, "{end}");
     // The cup bears its weight.

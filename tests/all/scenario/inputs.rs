@@ -51,7 +51,7 @@ fn a_real_overlap_is_refused_with_both_balls_and_the_depth_or_regrown_on_request
         ),
         ("x,y;0.25,2;7.5,2", "periodic", ["ball 0", "ball 1", "by 0.25", "across a periodic face"]),
         ("x,y;3,3;3,3", "wall", ["ball 0", "ball 1", "by 1", "`regrow`"]),
-        ("x,y;0.5,3;7.9,3", "wall", ["ball 1 (line 3)", "0.4 outside a wall", "along x", "`box = 8.9`"]),
+        ("x,y;0.5,3;7.9,3", "wall", ["ball 1 (line 3)", "0.4 outside a wall", "along x", "`box = 8.9,8`"]),
     ] {
         let mut input = from_rows(&folder, rows, &format!("box = 8; boundary = '{boundary}'; time = 2"));
         assert_says(&refusal(&input), &parts);
@@ -117,7 +117,7 @@ fn what_we_write_is_admitted_again() {
         assert!(!first(&from_file(&folder, &format!("{name}.csv"), "")).1.contains("repaired"));
         assert!(least_gap(&first(&from_file(&folder, &format!("{name}.gsd"), "time = 1e-6")).0) > -1e-11);
     }
-    assert_says(&refusal(&from_file(&folder, "jam.gsd", "")), &["jammed", "`density`"]);
+    assert_says(&refusal(&from_file(&folder, "jam.gsd", "")), &["jammed", "`density = 0.61`"]);
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn a_phantom_chain_has_the_size_of_a_random_walk() {
 #[test]
 fn perfectly_rough_balls_share_their_energy_equally_between_flight_and_spin() {
     for (dim, share) in [(3, 3.0 / 6.0), (2, 2.0 / 3.0)] {
-        let found = summary(&format!("dim = {dim}; balls = 400; speed = 1; tangential_restitution = 1; time = 150"));
+        let found = summary(&format!("dim = {dim}; balls = 400; speed = 1; tangential_restitution = 1; time = 900"));
         assert!(found.energy_drift.unwrap().abs() < 1e-12);
         assert_within(found.estimates.mean_temperature, share / f64::from(dim), 0.01);
         assert_within(found.estimates.rotational_temperature, share / f64::from(dim), 0.01);

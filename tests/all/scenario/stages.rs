@@ -130,7 +130,7 @@ fn a_stage_that_cannot_be_is_refused_before_the_first_runs() {
         ("boundary = 'periodic'", "duration = 1; gravity = 1", "fall for ever"),
         ("engine.cells = 8", "duration = 1; density = 0.4", "fixed box"),
         (
-            "measure = { quantities = ['rdf'], max_distance = 2.5 }",
+            "measure = { quantities = ['rdf'], max_distance = 3.1 }",
             "duration = 9; density = 0.45; [[stage]]; duration = 1",
             "max_distance",
         ),
