@@ -2,91 +2,29 @@
 """Checks warpball's physics against published values and closed forms, and prints a Markdown table.
 
 A row passes if it is within three standard errors plus its stated allowance. The exit status is 1 if any row fails.
-The seeds are fixed, so the table is the same on every machine. It takes about four minutes of one core.
+The seeds are fixed, so the table is the same on every machine. It takes about ten minutes of one core.
 """
 
 from __future__ import annotations
 
 import argparse
-import csv
-import json
 import math
 import os
 import statistics
-import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-SIGMAS = 3.0
+import validate_laws
+from validation_rows import Check, Row, Run, over_seeds, run_warpball
 
 # Z by packing fraction. docs/validation.md names the sources.
 SPHERES = {0.1: 1.52165, 0.2: 2.40940, 0.3: 3.98398, 0.4: 6.94547, 0.45: 9.40414}
 DISKS = {0.2: 1.57037, 0.4: 2.82933, 0.6: 6.45535}
 CRYSTAL = {0.55: 11.514, 0.6: 15.522, 0.65: 24.187, 0.7: 54.467}
 MIXTURE = {0.3: 3.5058, 0.4: 5.9305}
-
-
-@dataclass(frozen=True)
-class Row:
-    """One comparison. The allowance is a share of the expected value."""
-
-    name: str
-    value: float
-    error: float
-    expected: float
-    allowance: float = 0
-    reason: str = ""
-
-    @property
-    def passes(self) -> bool:
-        return abs(self.value - self.expected) <= SIGMAS * self.error + self.allowance * abs(self.expected)
-
-    def __str__(self) -> str:
-        digits = max(0, 1 - math.floor(math.log10(self.error))) if self.error else 0
-        measured = f"{self.value:.{digits}f}" + (f" ± {self.error:.{digits}f}" if self.error else "")
-        allowance = f"{100 * self.allowance:.2g}%: {self.reason}" if self.allowance else "none"
-        difference = f"{100 * (self.value / self.expected - 1):+.2f}%"
-        cells = [self.name, measured, f"{self.expected:.6g}", difference, allowance, "yes" if self.passes else "NO"]
-        return f"| {' | '.join(cells)} |"
-
-
-@dataclass(frozen=True)
-class Result:
-    summary: dict[str, Any]
-    tables: dict[str, list[dict[str, float]]]
-
-    def mean(self, *path: str | int) -> tuple[float, float]:
-        estimate: Any = self.summary
-        for key in path:
-            estimate = estimate[key]
-        return estimate["value"], estimate["error"]
-
-
-Run = Callable[..., Result]
-Check = Callable[[Run], Iterator[Row]]
-
-
-def run_warpball(binary: str, *tables: str, **keys: object) -> Result:
-    """Runs the scenario that has these top-level keys and these lines of TOML."""
-    with tempfile.TemporaryDirectory() as folder:
-        scenario = Path(folder, "scenario.toml")
-        scenario.write_text("\n".join([*(f"{key} = {json.dumps(value)}" for key, value in keys.items()), *tables]))
-        command = [binary, "run", str(scenario), "--json", "--threads", "1", "--tables", folder]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            sys.exit(f"warpball failed on\n{scenario.read_text()}\n{done.stderr}")
-        return Result(json.loads(done.stdout), {path.stem: read_table(path) for path in Path(folder).glob("*.csv")})
-
-
-def read_table(path: Path) -> list[dict[str, float]]:
-    with path.open(newline="") as file:
-        return [{name: float(cell or "nan") for name, cell in row.items()} for row in csv.DictReader(file)]
 
 
 def collision_rate(dim: int, z: float) -> float:
@@ -100,10 +38,6 @@ def carnahan_starling(packing: float) -> float:
 def lasting(collisions: float, rate: float) -> dict[str, float]:
     """The times of a run in which each ball has this many collisions after a warm-up of 500."""
     return {"warmup": 500 / rate, "time": (500 + collisions) / rate}
-
-
-def over_seeds(values: list[float]) -> tuple[float, float]:
-    return statistics.mean(values), statistics.stdev(values) / math.sqrt(len(values))
 
 
 def fluid(dim: int, packing: float, z: float, run: Run) -> Iterator[Row]:
@@ -252,6 +186,7 @@ CHECKS: dict[str, list[Check]] = {
     "haff": [haff],
     "equipartition": [equipartition],
     "coverage": [partial(coverage, 200, 1000, *point) for point in ((0.3, SPHERES[0.3]), (0.48, 11.3931))],
+    **validate_laws.CHECKS,
 }
 
 
