@@ -170,6 +170,7 @@ def parser() -> argparse.ArgumentParser:
     add("--binary", type=program, default=DEFAULT_BINARY, help="warpball, built with --release")
     add("--peer", type=program, action="append", default=[], help="a variant of EDMD: see speed.py; may be repeated")
     add("--phold-peer", type=program, nargs=1, default=[], metavar="PEER", help="ROOT-Sim's PHOLD: see phold.py")
+    add("--dynamo", type=program, nargs=1, default=[], metavar="PEER", help="DynamO's dynarun: see wells.py")
     add("--contacts", type=program, help="the program that `cargo bench --bench contacts --no-run` names")
     add("--mpi", type=program, help="warpball, built with --release --features mpi and MPICH")
     add("--network", action="store_true", help="with --mpi, also run ranks over a delayed wire; needs root")

@@ -57,6 +57,14 @@ SECTIONS = [
         back. The runs of a million balls are repeated a third as often as the others.""",
     ),
     Section(
+        "wells",
+        "Square wells",
+        "bench/wells.py --repeats 1",
+        """The wells have width 1.5 and depth 1, at number density 0.5 and kT 2. An event is a collision, or a pair
+        reaching the edge of its well. DynamO, if it is in the table, starts from the same file.""",
+        peers="dynamo",
+    ),
+    Section(
         "memory",
         "Memory",
         "bench/speed.py memory --balls 1e6 1e7",

@@ -151,8 +151,15 @@ pub(super) fn walk(setup: &mut Setup, all: &Interactions, domain: &Domain, balls
     }
     for scale in std::iter::successors(Some(first_scale), |scale| Some(scale * SWELLING)).take_while(|&it| it < 1.0) {
         (setup.progress)("swelling the molecules", 1.0 - libm::log(scale) / libm::log(first_scale))?;
-        let (limits, diameter) = (scaled_limits(all, domain, balls, scale), fit::mean_diameter(&*balls));
-        sweep(setup, domain, balls, &limits, scale * CLEARANCE * diameter);
+        let diameter = scale * fit::mean_diameter(&*balls);
+        for _ in 0..10 * PATIENCE {
+            let limits = scaled_limits(all, domain, balls, scale);
+            sweep(setup, domain, balls, &limits, CLEARANCE * diameter);
+            // Beads that are pressed far into each other could pass.
+            if limits.iter().all(|limit| limit.excess(domain, balls) < 0.03 * diameter) {
+                break;
+            }
+        }
     }
     Ok(())
 }
