@@ -175,6 +175,7 @@ def parser() -> argparse.ArgumentParser:
     add("--mpi", type=program, help="warpball, built with --release --features mpi and MPICH")
     add("--network", action="store_true", help="with --mpi, also run ranks over a delayed wire; needs root")
     add("--viewer", action="store_true", help="also time the viewer; needs `npm ci --prefix scripts/viewer`")
+    add("--python", action="store_true", help="also time the Python package, which this interpreter must have")
     add("--minutes", type=float, help="stop after so long, and give no section more than half of it")
     add("--only", nargs="+", choices=names, metavar="SECTION", help=f"any of {', '.join(names)}")
     add("--render", action="store_true", help="measure nothing")

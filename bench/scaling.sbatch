@@ -12,5 +12,5 @@
 #SBATCH --time=01:00:00
 set -eu
 
-srun --cpus-per-task="$SLURM_CPUS_PER_TASK" python3 bench/scaling.py \
-    --threads "$SLURM_CPUS_PER_TASK" --balls 4e6 --balls-each 1e5 --out "scaling-$SLURM_JOB_ID" -- --pin
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" target/release/warpball scale --pin \
+    --balls 4e6 --balls-each 1e5 --report "scaling-$SLURM_JOB_ID.html"

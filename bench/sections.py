@@ -159,6 +159,13 @@ SECTIONS = [
         needs="network",
     ),
     Section(
+        "python",
+        "Python",
+        "bench/binding.py --repeats 5",
+        "The first row compares a run that is advanced in 30 calls with one that is advanced in one, on one thread.",
+        needs="python",
+    ),
+    Section(
         "starts",
         "Starts",
         "bench/speed.py starts",

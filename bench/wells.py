@@ -35,7 +35,9 @@ def write_fluid(binary: Path, balls: int, path: Path) -> None:
 
     def particle(row: dict[str, str]) -> str:
         place = [float(row[axis]) - side / 2 for axis, side in zip("xyz", sides, strict=True)]
-        return f'<Pt ID="{row["id"]}"><P {vector(place)}/><V {vector([float(row["v" + axis]) for axis in "xyz"])}/></Pt>'
+        return (
+            f'<Pt ID="{row["id"]}"><P {vector(place)}/><V {vector([float(row["v" + axis]) for axis in "xyz"])}/></Pt>'
+        )
 
     path.write_text(
         f"""<?xml version="1.0"?><DynamOconfig version="1.5.0"><Simulation>
@@ -51,7 +53,7 @@ def write_fluid(binary: Path, balls: int, path: Path) -> None:
 def run_dynamo(peer: Path, path: Path, events: int) -> Summary:
     results = path.with_name("results.xml")
     command = [peer.resolve(), path, "-c", str(events), "-o", path.with_name("end.xml"), "--out-data-file", results]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     found = done.returncode == 0 and re.search(r'EventsPerSec="([^"]+)"', results.read_text())
     if not found:
         sys.exit(f"{peer} gave no rate:\n{done.stderr[-2000:]}")

@@ -62,8 +62,8 @@ def run_warpball(binary: str, *tables: str, rows: Sequence[Mapping[str, float]] 
     """Runs the scenario that has these top-level keys and these lines of TOML, from these balls if there are any."""
     with tempfile.TemporaryDirectory() as folder:
         if rows:
-            lines = [rows[0].keys(), *(row.values() for row in rows)]
-            Path(folder, "start.txt").write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+            lines = [list(rows[0]), *([repr(value) for value in row.values()] for row in rows)]
+            Path(folder, "start.txt").write_text("".join(",".join(line) + "\n" for line in lines))
             keys["input"] = "start.txt"
         scenario = Path(folder, "scenario.toml")
         scenario.write_text("\n".join([*(f"{key} = {json.dumps(value)}" for key, value in keys.items()), *tables]))

@@ -1,5 +1,5 @@
 //! The `warpball` command.
 
 fn main() -> std::process::ExitCode {
-    warpball::cli::main()
+    warpball::cli::main(std::env::args_os().collect()).into()
 }

@@ -126,6 +126,10 @@ impl<P: Policy> Core for Governed<P> {
         self.sectors.balls()
     }
 
+    fn each_ball(&self, visit: &(dyn Fn(&Ball) + Sync)) {
+        self.sectors.each_ball(visit);
+    }
+
     fn extras(&self) -> crate::state::Extras {
         self.sectors.extras()
     }

@@ -16,7 +16,7 @@ pub use options::{Baseline, EngineKind, EngineOptions, Rollback, Search, Simd, S
 pub use partition::Partition;
 pub use sector::Work;
 
-use crate::physics::{Ball, Obstacles};
+use crate::physics::{Ball, Obstacles, Vector};
 use crate::space::Grid;
 use crate::state::{Balls, Event, Extras, Scales, State, Tally};
 use crate::warp::Profile;
@@ -66,6 +66,11 @@ pub trait Core: Send {
 
     /// In id order.
     fn balls(&self) -> Vec<Ball>;
+
+    /// Visits them in any order, on any threads.
+    fn each_ball(&self, visit: &(dyn Fn(&Ball) + Sync)) {
+        self.balls().iter().for_each(visit);
+    }
 
     fn extras(&self) -> Extras {
         Extras::default()
@@ -182,6 +187,24 @@ impl Engine {
     /// A copy of the state at this stop.
     pub fn state(&self) -> State {
         State { balls: self.core.balls(), extras: self.core.extras(), ..self.head.clone() }
+    }
+
+    /// A vector of each of the `count` balls as it is now, with no copy of the state. `None` unless they are all that a frame
+    /// has, as they are, and their ids count from 0.
+    pub fn vectors(&self, count: usize, part: fn(&Ball) -> Vector) -> Option<Vec<Vector>> {
+        use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+        if self.head.dynamics.growth.is_some() || !self.head.dynamics.fixed_balls().is_empty() {
+            return None;
+        }
+        let (mut rows, has_gaps) = (sector::large_vec::<[AtomicU64; 3]>(count), AtomicBool::new(false));
+        rows.resize_with(count, Default::default);
+        let head = &self.head;
+        self.core.each_ball(&|ball| match rows.get(ball.id as usize) {
+            Some(row) => row.iter().zip(part(&head.present(ball))).for_each(|(it, x)| it.store(x.to_bits(), Relaxed)),
+            None => has_gaps.store(true, Relaxed),
+        });
+        (!has_gaps.into_inner())
+            .then(|| rows.into_iter().map(|row| row.map(|it| f64::from_bits(it.into_inner()))).collect())
     }
 
     /// The copy takes the room that running needed, so the core must be loaded again before it advances.

@@ -345,6 +345,13 @@ impl<const HISTORY: bool> Core for Sectors<HISTORY> {
         order.par_iter().with_min_len(GRAIN).map(ball).collect()
     }
 
+    fn each_ball(&self, visit: &(dyn Fn(&Ball) + Sync)) {
+        for sector in self.kernel.processes().map(Sector::holdings) {
+            let parts = (0..sector.len().div_ceil(GRAIN)).into_par_iter().map(|part| sector.part(part * GRAIN, GRAIN));
+            parts.for_each(|part| part.owned().for_each(|(slot, _)| visit(part.ball(slot))));
+        }
+    }
+
     fn extras(&self) -> Extras {
         self.kernel.processes().flat_map(Sector::extras).collect()
     }

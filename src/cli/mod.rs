@@ -2,6 +2,7 @@
 
 mod contacts;
 mod convert;
+pub mod embed;
 mod flags;
 mod launcher;
 mod manual;
@@ -9,6 +10,7 @@ mod phold;
 mod print;
 mod progress;
 mod run;
+mod scale;
 mod signals;
 mod sweep;
 mod verify;
@@ -21,7 +23,7 @@ use crate::ranks::World;
 use crate::{Error, Result};
 use clap::{Parser, Subcommand};
 use launcher::Launch;
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,6 +58,8 @@ enum Command {
     View(Box<view::Args>),
     /// Run a grid of scenarios, one CSV row each, with regressions and plots
     Sweep(sweep::Args),
+    /// Measure strong and weak scaling on this machine, and name the best number of threads
+    Scale(Box<scale::Args>),
     /// Run PHOLD, the standard Time Warp benchmark, on the bare kernel
     Phold(Box<phold::Args>),
     /// Convert a state file or a trajectory to another format
@@ -97,6 +101,7 @@ impl Command {
             #[cfg(feature = "viewer")]
             Command::View(args) => view::view(*args),
             Command::Sweep(args) => sweep::sweep(args),
+            Command::Scale(args) => scale::scale(*args),
             Command::Phold(args) => phold::phold(*args, world),
             Command::Convert(args) => convert::convert(args).map(|()| Status::Done),
             Command::Contacts(args) => contacts::contacts(&args).map(|()| Status::Done),
@@ -106,11 +111,14 @@ impl Command {
     }
 }
 
-/// All that the `warpball` binary does.
-pub fn main() -> ExitCode {
+/// All that the `warpball` binary does. Returns its exit status.
+pub fn main(words: Vec<OsString>) -> u8 {
     return_large_blocks();
+    let typed =
+        words.iter().skip(1).fold("warpball".to_owned(), |line, word| line + " " + &print::shell_word(word.as_ref()));
+    crate::report::COMMAND.get_or_init(|| typed);
     let launch = Launch::detect();
-    let Cli { command } = Cli::try_parse().unwrap_or_else(|usage| {
+    let Cli { command } = Cli::try_parse_from(words).unwrap_or_else(|usage| {
         launch.linger();
         if launch.is_first { usage.exit() } else { std::process::exit(usage.exit_code()) }
     });
@@ -125,7 +133,7 @@ pub fn main() -> ExitCode {
             report(error)
         }
     };
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 /// An error's message, with flags for the keys that have them.
@@ -145,7 +153,7 @@ fn report(error: Error) -> Status {
 /// add 80 bytes a ball to the peak.
 fn return_large_blocks() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: these only set thresholds, and no other thread has been started.
+    // SAFETY: these only set thresholds, under the allocator's own lock.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 2 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);

@@ -8,10 +8,11 @@ use crate::scenario::Seconds;
 use crate::{Error, Result};
 use parking_lot::Mutex;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A set-up may go on for this long after it is told to stop, so that a short one still leaves a checkpoint.
 const GRACE: Duration = Duration::from_millis(600);
+const DURING_SET_UP: &str = "note: stopped by a signal during the set-up, before any event";
 const OUTLASTED: &str = "error: the set-up outlasts --wall-limit, so submitting this job again gets nowhere: raise it";
 
 /// SIGTERM, SIGINT and SIGUSR1, and during the set-up the wall limit.
@@ -25,7 +26,6 @@ impl Signals {
     /// Until `defer`, a signal ends the process within a second, with the status of an early stop.
     pub fn catch() -> Result<Arc<Signals>> {
         let signals = Arc::new(Signals::default());
-        #[cfg(unix)]
         signals.clone().listen().map_err(|error| Error::Failed(format!("cannot listen for signals: {error}")))?;
         Ok(signals)
     }
@@ -81,12 +81,33 @@ impl Signals {
             let mut first = None;
             for signal in caught.forever().filter(|&signal| signal != SIGXFSZ) {
                 self.first.get_or_init(|| signal_name(signal).unwrap_or("a signal"));
-                let (earlier, when) = *first.get_or_insert((signal, Instant::now()));
+                let (earlier, when) = *first.get_or_insert((signal, std::time::Instant::now()));
                 if signal == earlier && signal != SIGUSR1 && when.elapsed() > ECHO {
                     let _ = emulate_default_handler(signal);
                 }
-                self.abandon("note: stopped by a signal during the set-up, before any event", Status::StoppedEarly);
+                self.abandon(DURING_SET_UP, Status::StoppedEarly);
             }
+        };
+        std::thread::Builder::new().name("signals".into()).spawn(listen).map(drop)
+    }
+
+    /// Ctrl-C and Ctrl-Break. A second one ends the process at once.
+    #[cfg(windows)]
+    fn listen(self: Arc<Signals>) -> std::io::Result<()> {
+        use signal_hook::consts::{SIGBREAK, SIGINT};
+        use std::sync::atomic::{AtomicBool, Ordering};
+
+        let is_caught = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGBREAK] {
+            signal_hook::flag::register_conditional_default(signal, is_caught.clone())?;
+            signal_hook::flag::register(signal, is_caught.clone())?;
+        }
+        let listen = move || {
+            while !is_caught.load(Ordering::Relaxed) {
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            self.first.get_or_init(|| "Ctrl-C");
+            self.abandon(DURING_SET_UP, Status::StoppedEarly);
         };
         std::thread::Builder::new().name("signals".into()).spawn(listen).map(drop)
     }

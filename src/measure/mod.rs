@@ -47,7 +47,7 @@ pub(crate) use measurements::{Findings, FlowPlan, Measurements, Plan, glance};
 pub(crate) use neighbourhood::min_gap;
 pub(crate) use series::longest_transient;
 pub use settings::{Axis, Neighbours, Quantity, Settings, Spacing};
-pub(crate) use table::Table;
+pub use table::Table;
 pub(crate) use theory::{Fluid, packing_at};
 
 fn add_counts(mut counts: Vec<u64>, more: Vec<u64>) -> Vec<u64> {

@@ -6,7 +6,7 @@ use crate::digits::cell;
 use crate::files::{csv_text, write_rows};
 use std::io::{self, Write};
 
-/// NaN stands for a value that does not exist, and is written as an empty field.
+/// A measurement as columns of numbers. NaN stands for a value that does not exist, and is written as an empty field.
 #[derive(Clone, Debug)]
 pub struct Table {
     /// The stem of its file's name.
@@ -16,7 +16,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(name: &'static str, columns: &[impl ToString]) -> Table {
+    pub(crate) fn new(name: &'static str, columns: &[impl ToString]) -> Table {
         Table { name, columns: columns.iter().map(ToString::to_string).collect(), cells: Vec::new() }
     }
 
@@ -36,15 +36,16 @@ impl Table {
         table
     }
 
-    pub fn push(&mut self, row: impl IntoIterator<Item = f64>) {
+    pub(crate) fn push(&mut self, row: impl IntoIterator<Item = f64>) {
         self.cells.extend(row);
         debug_assert_eq!(self.cells.len() % self.columns.len(), 0);
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.cells.is_empty()
     }
 
+    /// Their names.
     pub fn columns(&self) -> &[String] {
         &self.columns
     }
@@ -55,7 +56,7 @@ impl Table {
         self.cells.chunks(self.columns.len()).filter_map(|row| Some(row[place?])).collect()
     }
 
-    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(csv_text([self.columns.clone()]).as_bytes())?;
         let width = self.columns.len();
         write_rows(out, self.cells.len() / width, b',', |index, row| {

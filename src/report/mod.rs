@@ -11,7 +11,7 @@ mod profile;
 pub(crate) use axis::Axis;
 pub(crate) use diagnosis::{Workload, diagnose};
 pub(crate) use heat_map::HeatMap;
-pub(crate) use page::Page;
+pub(crate) use page::{COMMAND, Page, Provenance};
 #[cfg(feature = "bodies")]
 pub(crate) use physics::add_body_physics;
 pub(crate) use physics::add_physics;

@@ -11,6 +11,20 @@ pub(crate) struct Page {
     body: String,
 }
 
+/// The command of this process, if it is warpball's own.
+pub(crate) static COMMAND: std::sync::OnceLock<String> = std::sync::OnceLock::new();
+
+const UNITS: &str = "Those of the scenario's lengths, masses and kT. With the defaults a length is in diameters σ, an energy \
+                     in kT, a time in σ √(m / kT) and a pressure in kT / σ³, or for disks kT / σ².";
+
+/// Where a page's numbers come from. Only a run of balls or bodies has a warm-up, and with it units.
+pub(crate) struct Provenance {
+    pub seed: String,
+    pub warmup: Option<String>,
+    /// The text of a file that repeats the run.
+    pub scenario: Option<String>,
+}
+
 impl Page {
     pub fn new(title: &str) -> Page {
         Page { title: escape(title).into(), body: String::new() }
@@ -34,6 +48,24 @@ impl Page {
     /// A paragraph that stands out.
     pub fn callout(&mut self, text: &str) -> &mut Page {
         self.push(&format!("<p class=\"callout\">{}</p>", prose(text)))
+    }
+
+    pub fn provenance(&mut self, Provenance { seed, warmup, scenario }: Provenance) -> &mut Page {
+        let units = if warmup.is_some() { UNITS } else { "Simulated time is in the model's own unit." };
+        let facts = [
+            ("command", COMMAND.get().cloned()),
+            ("seed", Some(seed)),
+            ("warm-up", warmup),
+            ("units", Some(units.into())),
+        ];
+        let fact = |(name, text): (&str, Option<String>)| Some(format!("<dt>{name}</dt><dd>{}</dd>", escape(text?)));
+        let keys = scenario
+            .map(|text| format!("<details><summary>The scenario</summary><pre>{}</pre></details>", escape(text)));
+        self.push(&format!(
+            "<dl>{}</dl>{}",
+            facts.into_iter().filter_map(fact).collect::<String>(),
+            keys.unwrap_or_default()
+        ))
     }
 
     /// With no header, the table is a list of names and values.

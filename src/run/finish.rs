@@ -8,7 +8,6 @@ use crate::Result;
 use crate::files::Staged;
 use crate::measure::{Findings, Table};
 use crate::report::{Page, Workload, add_profile};
-use crate::scenario::Rollback;
 use std::path::Path;
 
 impl Run {
@@ -60,7 +59,7 @@ impl Run {
         let written = saved.and(world.agree(self.streams.close())).and(whole.commit(&self.claims));
         summary.checkpoint_seconds = self.checkpoint_seconds;
         summary.peak_memory_bytes = world.reduce(peak_memory_bytes(), Option::max);
-        Ok((summary, written))
+        Ok((Summary { tables: findings.tables, ..summary }, written))
     }
 }
 
@@ -69,13 +68,12 @@ fn stage_table(folder: &Path, table: &Table) -> Result<Staged> {
 }
 
 /// It is collective, but only the root's page is whole.
-fn report(summary: &Summary, findings: &Findings, state: &dyn Resting, is_root: bool) -> Page {
+pub(super) fn report(summary: &Summary, findings: &Findings, state: &dyn Resting, is_root: bool) -> Page {
     let (mut page, scenario) = (Page::new("warpball run"), &summary.scenario);
-    page.table(&["", ""], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
-    let (balanced, by_sector) = (scenario.engine.balance(), scenario.engine.rollback() == Rollback::Sector);
-    let workload = if scenario.has_bodies() { Workload::Bodies } else { Workload::Balls { balanced, by_sector } };
+    page.provenance(summary.provenance());
+    page.table(&[], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
     let add_warp = |page: &mut Page| {
-        summary.warp.iter().filter(|_| is_root).for_each(|warp| add_profile(page, warp, workload));
+        summary.warp.iter().filter(|_| is_root).for_each(|warp| add_profile(page, warp, Workload::of(scenario)));
     };
     // Whoever measures nothing wants the profile first.
     if scenario.measure.quantities.is_empty() {
@@ -86,4 +84,12 @@ fn report(summary: &Summary, findings: &Findings, state: &dyn Resting, is_root: 
         add_warp(&mut page);
     }
     page
+}
+
+impl Workload {
+    pub(crate) fn of(scenario: &crate::Scenario) -> Workload {
+        let by_sector = scenario.engine.rollback() == crate::scenario::Rollback::Sector;
+        let balls = Workload::Balls { balanced: scenario.engine.balance(), by_sector };
+        if scenario.has_bodies() { Workload::Bodies } else { balls }
+    }
 }

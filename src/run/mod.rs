@@ -11,6 +11,7 @@ pub(crate) mod balls;
 pub(crate) mod bodies;
 mod checkpoint;
 mod finish;
+mod look;
 mod open;
 mod output;
 mod pace;
@@ -230,9 +231,13 @@ impl Run {
     /// Writes the checkpoint, if there is one, after the outputs that it vouches for are on the disk.
     fn save(&mut self, state: &dyn Resting) -> Result<()> {
         let Some(path) = self.scenario().output.checkpoint.clone() else { return Ok(()) };
+        self.save_to(&path, state)
+    }
+
+    fn save_to(&mut self, path: &std::path::Path, state: &dyn Resting) -> Result<()> {
         self.world.agree(self.streams.sync().map(|marks| self.record.marks = marks))?;
         let began = Instant::now();
-        self.record.save(&path, state)?;
+        self.record.save(path, state)?;
         self.checkpoint_seconds = Some(began.elapsed().as_secs_f64());
         self.last_checkpoint = Instant::now();
         Ok(())

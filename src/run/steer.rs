@@ -1,6 +1,7 @@
 //! What a caller does to a run while it goes: watching its events, and making decisions.
 
 use super::Run;
+use crate::error::refuse;
 use crate::scenario::Decision;
 use crate::state::Event;
 use crate::{Error, Result};
@@ -22,6 +23,17 @@ impl Run {
             })?;
         }
         self.observers.push(Box::new(observer));
+        Ok(())
+    }
+
+    /// Moves the end time, to the present at the earliest.
+    pub fn set_end_time(&mut self, time: f64) -> Result<()> {
+        let scenario = crate::Scenario { time: Some(time), ..self.scenario().clone() };
+        scenario.check_settings()?;
+        if time < self.time() {
+            refuse!("«time={time}» has passed, since the run is at time {}: give a later one", self.time());
+        }
+        self.record.scenario = scenario;
         Ok(())
     }
 

@@ -4,7 +4,8 @@ use super::StageSummary;
 use super::record::Record;
 use super::system::{Resting, Working};
 use crate::digits::{abridged, figure};
-use crate::measure::{Estimate, Estimates, Findings};
+use crate::measure::{Estimate, Estimates, Findings, Table};
+use crate::report::Provenance;
 use crate::scenario::{EngineName, Scenario};
 use crate::setup::FlowCounts;
 use crate::warp::Profile;
@@ -77,6 +78,9 @@ pub struct Summary {
     /// A key for each name in `measure.quantities` that is not an estimate's.
     #[serde(flatten)]
     pub(crate) by_name: serde_json::Map<String, serde_json::Value>,
+    /// What `output.tables` writes. The JSON does not have them.
+    #[serde(skip)]
+    pub tables: Vec<Table>,
     /// Why the estimates may not be trusted.
     pub warnings: Vec<String>,
     /// Each stage that has begun. The means above are those of the last.
@@ -166,8 +170,14 @@ impl Summary {
         (summary, findings)
     }
 
-    /// Labelled lines for people. Those that have nothing to say are left out.
-    pub(super) fn rows(&self) -> Vec<(String, String)> {
+    /// What a page needs, to be understood and repeated.
+    pub(crate) fn provenance(&self) -> Provenance {
+        let warmup = describe_warmup(self.warmup, self.stages.last(), &self.scenario);
+        Provenance { seed: self.seed.to_string(), warmup: Some(warmup), scenario: self.scenario.to_toml().ok() }
+    }
+
+    /// The labelled lines that it displays as. Those that have nothing to say are left out.
+    pub fn rows(&self) -> Vec<(String, String)> {
         let (bodies, noun) = (self.bodies.as_ref(), if self.dim == 2 { "disks" } else { "spheres" });
         let packed = |what: String| format!("{what} at packing fraction {}", figure(self.packing_fraction));
         let each = |axes: [Option<Estimate>; 3]| {

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::files::Staged;
 use crate::formats::Frame;
 use crate::measure::Findings;
+use crate::physics::{Ball, Vector};
 use crate::report::Page;
 use crate::scenario::{Decision, Scenario};
 use crate::state::{Contact, Event, Pose, Tally};
@@ -64,6 +65,11 @@ pub trait System: std::any::Any + Send {
     fn dim(&self) -> usize;
 
     fn frame(&self, now: f64) -> Frame;
+
+    /// A vector of each ball as it is now, if that is quicker than by a frame.
+    fn vectors(&self, _: fn(&Ball) -> Vector) -> Option<Vec<Vector>> {
+        None
+    }
 
     fn poses(&self) -> Vec<Pose> {
         Vec::new()

@@ -116,6 +116,8 @@ choices! {
         Avx2,
         /// Sixteen balls at a time.
         Avx512,
+        /// Four balls at a time, on 64-bit ARM.
+        Neon,
     }
 }
 

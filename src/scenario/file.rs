@@ -33,6 +33,19 @@ impl Scenario {
         Some(error.at(line_at(offset, text)))
     }
 
+    /// From dotted keys and their values. A table adds to the keys that are in it already.
+    #[cfg(feature = "cli")]
+    pub(crate) fn of_keys(keys: Vec<(String, Value)>) -> Result<Scenario> {
+        let mut root = Value::Table(Table::new());
+        for (key, value) in keys {
+            match (slot(&mut root, if value.is_str() { full_key(&key) } else { &key })?, value) {
+                (Value::Table(held), Value::Table(more)) => merge(held, &more),
+                (place, value) => *place = value,
+            }
+        }
+        Scenario::default().with_keys(root)
+    }
+
     /// Every scenario is read through this one type, since each further one would compile all the keys again.
     pub(crate) fn from_table(table: Table) -> Result<Scenario> {
         let root = Value::Table(table);

@@ -35,6 +35,7 @@ impl Scenario {
                 Simd::Portable => balls::Simd::Portable,
                 Simd::Avx2 => balls::Simd::Avx2,
                 Simd::Avx512 => balls::Simd::Avx512,
+                Simd::Neon => balls::Simd::Neon,
             }),
             trace: self.output.trace.is_some(),
             record_events: self.output.events.is_some(),

@@ -21,6 +21,7 @@ mod statistics;
 #[cfg(test)]
 mod tests;
 mod throttle;
+mod topology;
 mod transport;
 mod worker;
 

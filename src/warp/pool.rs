@@ -1,6 +1,7 @@
 //! The worker threads. They last as long as the kernel, so that a run costs no more than waking them.
 
 use super::KernelError;
+use super::topology::{Cpu, place};
 use crate::ranks::World;
 use parking_lot::Mutex;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -21,8 +22,8 @@ pub(crate) fn own_cores(world: World) -> usize {
 pub(super) struct Pool(Option<rayon::ThreadPool>);
 
 impl Pool {
-    /// Pinning begins at the allowed core with the index `first_core`.
-    pub fn new(threads: usize, pin: bool, first_core: usize) -> Result<Pool, KernelError> {
+    /// Ranks that may run on the same cores pin their workers one after another.
+    pub fn new(threads: usize, pin: bool, world: World) -> Result<Pool, KernelError> {
         // The caller's thread is never pinned: every thread that it started later would inherit its one core.
         if threads == 1 && !pin {
             return Ok(Pool(None));
@@ -31,9 +32,12 @@ impl Pool {
         let refused = |error| KernelError::Threads(format!("cannot start {threads} threads: {error}; ask for fewer"));
         let pool = builder.build().map_err(refused)?;
         if pin {
-            let cores = core_affinity::get_core_ids().unwrap_or_default();
-            let bind = |index: usize| !cores.is_empty() && core_affinity::set_for_current(cores[index % cores.len()]);
-            if pool.broadcast(|thread| bind(first_core + thread.index())).contains(&false) {
+            let (allowed, site) = (core_affinity::get_core_ids().unwrap_or_default(), world.site());
+            let allowed = allowed.iter().map(|core| Cpu::read("/sys/devices/system/cpu".as_ref(), core.id)).collect();
+            let cpus = place(allowed, site.rivals * threads);
+            let bind = |cpu: &Cpu| core_affinity::set_for_current(core_affinity::CoreId { id: cpu.id });
+            let first = site.earlier_rivals * threads;
+            if pool.broadcast(|thread| cpus.get(first + thread.index()).is_some_and(bind)).contains(&false) {
                 return Err(KernelError::Threads("this system will not pin threads to cores; run unpinned".into()));
             }
         }

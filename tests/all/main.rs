@@ -18,6 +18,7 @@ mod obstacles;
 mod outputs;
 mod phold;
 mod restarts;
+mod scale;
 mod scenario;
 mod steering;
 mod sweep;

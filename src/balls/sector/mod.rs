@@ -21,6 +21,7 @@ mod search;
 
 pub use build::Plan;
 pub use isa::{Simd, Token};
+pub use memory::large_vec;
 pub use search::{Choice, Conditions, Method, Search};
 
 use crate::physics::{Dynamics, Influence, Key};

@@ -32,6 +32,16 @@ pub fn as_flag(path: &str, value: Option<&str>) -> Option<String> {
     Some(format!("--{}{}", flag.long, value.map_or(String::new(), |value| format!(" {value}"))))
 }
 
+/// The key and the value that an argument from Python stands for. It may have the name of a flag, unless it is a table.
+pub fn of_argument(name: &str, value: Value) -> (String, Value) {
+    let is_table = value.is_table() || value.get(0).is_some_and(Value::is_table);
+    match flags_of(Scenario::KEYS, "").into_iter().find(|flag| !is_table && flag.long == name.replace('_', "-")) {
+        Some(flag) if flag.key.is_list && !value.is_array() => (flag.path, vec![value].into()),
+        Some(flag) => (flag.path, value),
+        None => (name.to_owned(), value),
+    }
+}
+
 /// A comment of the reference as a line of help.
 fn help(comment: &str) -> String {
     let word = |(place, piece): (usize, &str)| match place % 2 {

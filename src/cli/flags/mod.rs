@@ -4,7 +4,7 @@ mod keys;
 #[cfg(feature = "viewer")]
 mod watch;
 
-pub use keys::{as_flag, choice};
+pub use keys::{as_flag, choice, of_argument};
 #[cfg(feature = "viewer")]
 pub use watch::WatchFlags;
 

@@ -13,6 +13,7 @@ use super::system::{Committed, Resting, System, Working};
 use crate::balls::{Engine, Work};
 use crate::formats::{self, Frame};
 use crate::measure::Measurements;
+use crate::physics::{Ball, Vector};
 use crate::scenario::{Decision, Scenario};
 use crate::setup::{Flows, Operations};
 use crate::state::{Balls, State, Sum};
@@ -166,6 +167,10 @@ impl System for BallSystem {
 
     fn frame(&self, now: f64) -> Frame {
         output::frame_of(self.state(), now, &self.books.species)
+    }
+
+    fn vectors(&self, part: fn(&Ball) -> Vector) -> Option<Vec<Vector>> {
+        self.engine.vectors(self.books.balls, part)
     }
 
     fn write_frame(&self, path: &Path, now: f64, streams: &mut Streams) -> Result<()> {

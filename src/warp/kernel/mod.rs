@@ -83,9 +83,9 @@ impl<P: Process> Kernel<P> {
             workers: Vec::new(),
             places: Arc::new([]),
             pool: if settings.replay.is_some() {
-                Pool::new(1, false, 0)?
+                Pool::new(1, false, world)?
             } else {
-                Pool::new(settings.threads, settings.pin, world.site().earlier_rivals * settings.threads)?
+                Pool::new(settings.threads, settings.pin, world)?
             },
             exchange: Exchange::new(settings.threads, own_cores(world)),
             world,

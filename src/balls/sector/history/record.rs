@@ -97,6 +97,11 @@ impl Holdings<'_> {
         self.0.len()
     }
 
+    /// Its slots count from 0 again.
+    pub fn part(&self, first: usize, most: usize) -> Holdings<'_> {
+        Holdings(&self.0[first..self.0.len().min(first + most)])
+    }
+
     pub fn owned(&self) -> impl Iterator<Item = (Slot, BallId)> {
         (0..).zip(self.0).filter(|(_, held)| held.0.site.is_owned()).map(|(slot, held)| (slot, held.0.ball.id))
     }

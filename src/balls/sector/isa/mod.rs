@@ -1,5 +1,7 @@
 //! The instruction set, chosen at run time, and the few vector operations that differ by more than their width.
 
+#[cfg(target_arch = "aarch64")]
+mod arm;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -12,12 +14,16 @@ pub enum Simd {
     Portable,
     Avx2,
     Avx512,
+    Neon,
 }
 
 impl Simd {
     /// Those that this processor has, the widest last.
     pub fn available() -> Vec<Simd> {
-        [Simd::Portable, Simd::Avx2, Simd::Avx512].into_iter().filter(|&simd| Token::new(simd).is_some()).collect()
+        [Simd::Portable, Simd::Avx2, Simd::Avx512, Simd::Neon]
+            .into_iter()
+            .filter(|&simd| Token::new(simd).is_some())
+            .collect()
     }
 
     pub fn name(self) -> &'static str {
@@ -25,6 +31,7 @@ impl Simd {
             Simd::Portable => "portable",
             Simd::Avx2 => "avx2",
             Simd::Avx512 => "avx512",
+            Simd::Neon => "neon",
         }
     }
 }
@@ -37,6 +44,8 @@ pub enum Token {
     Avx2(pulp::x86::V3),
     #[cfg(target_arch = "x86_64")]
     Avx512(pulp::x86::V4),
+    #[cfg(target_arch = "aarch64")]
+    Neon(pulp::aarch64::Neon),
 }
 
 impl Token {
@@ -47,7 +56,8 @@ impl Token {
             Simd::Avx2 => pulp::x86::V3::try_new().map(Token::Avx2),
             #[cfg(target_arch = "x86_64")]
             Simd::Avx512 => pulp::x86::V4::try_new().map(Token::Avx512),
-            #[cfg(not(target_arch = "x86_64"))]
+            #[cfg(target_arch = "aarch64")]
+            Simd::Neon => pulp::aarch64::Neon::try_new().map(Token::Neon),
             _ => None,
         }
     }
@@ -66,6 +76,8 @@ macro_rules! with_isa {
             $crate::balls::sector::Token::Avx2($isa) => $body,
             #[cfg(target_arch = "x86_64")]
             $crate::balls::sector::Token::Avx512($isa) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::balls::sector::Token::Neon($isa) => $body,
         }
     };
 }
@@ -101,6 +113,8 @@ pub type Words = [u32; 16];
 
 pub trait Isa: pulp::Simd {
     const WIDTH: usize = size_of::<Self::f32s>() / 4;
+    /// Whether a fused multiply-add is one instruction, and not a library call.
+    const FUSES: bool = Self::WIDTH > 4;
 
     fn call<A, B, R>(self, a: &mut A, b: &mut B, task: impl FnOnce(&mut A, &mut B) -> R) -> R;
 

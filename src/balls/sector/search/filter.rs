@@ -138,8 +138,7 @@ fn negated<I: Isa>(isa: I, a: I::f32s) -> I::f32s {
     isa.sub_f32s(isa.splat_f32s(-0.0), a)
 }
 
-/// Fused only with the wide instruction sets: elsewhere that would be a library call.
 #[inline(always)]
 pub fn mul_add<I: Isa>(isa: I, a: I::f32s, b: I::f32s, c: I::f32s) -> I::f32s {
-    if I::WIDTH > 4 { isa.mul_add_f32s(a, b, c) } else { isa.add_f32s(isa.mul_f32s(a, b), c) }
+    if I::FUSES { isa.mul_add_f32s(a, b, c) } else { isa.add_f32s(isa.mul_f32s(a, b), c) }
 }
