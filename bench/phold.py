@@ -13,6 +13,7 @@ credited with as many events as warpball commits: 1,024 in each unit of time, to
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +25,13 @@ def ours(binary: Path, threads: int, end: float) -> Summary:
     began = time.perf_counter()
     summary = warpball(binary, "phold", "--time", end, *engine)
     return summary | {"seconds": time.perf_counter() - began}
+
+
+def apart(binary: Path, copies: int, end: float) -> Summary:
+    """The seconds for each run, of several serial ones at the same time."""
+    with ThreadPoolExecutor(copies) as pool:
+        runs = list(pool.map(lambda _: ours(binary, 0, end), range(copies)))
+    return {"seconds": 1 / sum(1 / run["seconds"] for run in runs)}
 
 
 def theirs(peer: Path, threads: int, end: float) -> Summary:
@@ -46,24 +54,25 @@ def main() -> int:
         cases["warpball", threads] = partial(ours, args.binary, threads, args.time / args.shrink)
         if args.peer:
             cases["peer", threads] = partial(theirs, args.peer, threads, args.time / args.shrink)
+    cases["apart", 0] = partial(apart, args.binary, args.threads, args.time / args.shrink)
     runs = interleave(cases, args.repeats)
     require_same("checksum", runs["warpball", 0], runs["warpball", args.threads])
 
     events = runs["warpball", 0][0]["committed"]
     names = {0: "serial", args.threads: f"{args.threads} threads"}
     undone = 1 - median((run["warp"] for run in runs["warpball", args.threads]), "efficiency")
+    share = ratio(runs["apart", 0], runs["warpball", args.threads], "seconds")
     rows = [
-        [label, *(events / median(runs[kernel, threads], "seconds") / 1e6 for threads in names), lost]
-        for kernel, label, lost in (("warpball", "warpball", f"{undone:.1%}"), ("peer", "ROOT-Sim", ""))
+        [label, *(events / median(runs[kernel, threads], "seconds") / 1e6 for threads in names), *more]
+        for kernel, label, *more in (("warpball", "warpball", f"{share:.0%}", f"{undone:.1%}"), ("peer", "ROOT-Sim", "", ""))
         if (kernel, 0) in runs
     ]
-    table(["kernel", "million events a second, serial", f"the same on {args.threads} threads", "events undone"], rows)
-    if not args.peer:
-        return 0
-    leads = {
-        name: ratio(runs["peer", threads], runs["warpball", threads], "seconds") for threads, name in names.items()
-    }
-    met = [verdict(lead > 1, f"{name}: {lead:.2f} times the peer") for name, lead in leads.items()]
+    rates = ["million events a second, serial", f"the same on {args.threads} threads"]
+    table(["kernel", *rates, "share of as many separate serial runs", "events undone"], rows)
+    met = [verdict(share >= 0.8, f"{share:.2f} of as many separate serial runs")]
+    for threads, least in ((0, 1), (args.threads, 2)) if args.peer else ():
+        lead = ratio(runs["peer", threads], runs["warpball", threads], "seconds")
+        met.append(verdict(lead >= least, f"{names[threads]}: {lead:.2f} times the peer"))
     return 0 if all(met) else 1
 
 

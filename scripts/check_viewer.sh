@@ -6,7 +6,9 @@ binary=$(realpath "${1:?give the path of warpball}")
 cd "$(dirname "$0")/.."
 
 (cd scripts/viewer && npm ci --silent --no-audit --no-fund && npx tsc --project .)
-node --test-reporter=spec scripts/viewer/check.js "$binary"
+for check in check states examples; do
+  node --test-reporter=spec "scripts/viewer/$check.js" "$binary"
+done
 
 # It needs an older numpy than the other checks.
 python3 -m venv target/opendis

@@ -49,7 +49,7 @@ mod sweep;
 pub use baselines::contacts;
 pub use error::{Error, InputError, InputKind, Result};
 pub use physics::{Collider, Collision, CollisionRule, Random};
-pub use run::{BodySummary, Run, StageSummary, Summary};
+pub use run::{BodySummary, Projected, Run, StageSummary, Summary, WhatIf};
 pub use scenario::Scenario;
 pub use setup::FlowCounts;
 pub use state::{Event, EventKind, Party, Pose};

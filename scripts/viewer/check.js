@@ -1,91 +1,12 @@
 // Drives the viewer's page in Chromium, and holds it to the engine's own files. `node check.js BINARY [PICTURES]`
 
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { after, test } from "node:test";
+import { readFileSync, writeFileSync } from "node:fs";
+import { test } from "node:test";
 import { addScaled, product, turnBetween } from "../../src/live/page/motion.js";
 import { World } from "../../src/live/page/world.js";
-import { openBrowser, openPage } from "./browser.js";
-import { launch, project, summary } from "./client.js";
-
-const [binary, pictures] = [resolve(process.argv[2]), process.argv[3] && resolve(process.argv[3])];
-const [browser, folder] = [await openBrowser(), mkdtempSync(join(tmpdir(), "warpball-"))];
-process.chdir(folder);
-after(() => browser.close().then(() => rmSync(folder, { recursive: true })));
-
-const run = (line) => summary(launch(binary, ["run", ...line.split(" "), "--json", "--force"]));
-
-/** The rows of the engine's own final state. */
-async function balls(line) {
-  await run(`${line} --output state.csv`);
-  const [names, ...rows] = readFileSync("state.csv", "utf8").trim().split("\n").filter((row) => row[0] !== "#").map((row) => row.split(","));
-  const named = rows.map((row) => Object.fromEntries(names.map((name, column) => [name, Number(row[column])])));
-  return named.map((ball) => ({ ...ball, position: [ball.x, ball.y, ball.z ?? 0] }));
-}
-
-/** A test of the page that a command serves. `body` may return a function, which is given the command's summary. */
-function withPage(name, line, body, prepare = () => {}) {
-  test(name, async () => {
-    await prepare();
-    const command = launch(binary, [...line.split(" "), "--no-open"]);
-    try {
-      const { page, complaints } = await openPage(browser, await command.url, { width: 900, height: 560 });
-      page.setDefaultTimeout(60_000);
-      const afterwards = await body(page);
-      if (pictures) await page.screenshot({ path: join(pictures, `${name.split(" ").slice(0, 4).join("-")}.png`) });
-      assert.deepEqual(complaints, []);
-      await page.close();
-      const { stdout } = await command.interrupt();
-      await afterwards?.(JSON.parse(stdout));
-    } finally {
-      await command.interrupt();
-    }
-  });
-}
-
-const header = (page) => page.evaluate(() => warpball.world.header);
-const view = (page) => page.evaluate(() => warpball.camera.describe());
-
-/** Waits until the latest frame's header meets a condition. */
-async function until(page, condition) {
-  for (const began = Date.now(); !condition(await header(page)); await page.waitForTimeout(10)) {
-    assert.ok(Date.now() - began < 60_000, `never came: ${condition}`);
-  }
-}
-
-/** Waits for a frame that answers the camera as it is now. */
-async function settled(page) {
-  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
-  const { frame } = await header(page);
-  await page.evaluate(() => warpball.moved());
-  await until(page, (now) => now.frame > frame);
-}
-
-async function playTo(page, time) {
-  await page.click("#pause");
-  await until(page, (now) => now.time > time);
-  await page.keyboard.press("Space");
-  await until(page, (now) => now.paused);
-  return (await header(page)).time;
-}
-
-/** A function that gives the colour of a pixel, as the page draws it. */
-async function pixels(page) {
-  const { width, height, bytes } = await page.evaluate(async () => {
-    warpball.isStale = true;
-    await new Promise(requestAnimationFrame);
-    const { renderer: { gl }, camera: { width, height } } = warpball;
-    const copy = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
-    copy.drawImage(gl.canvas, 0, 0);
-    return { width, height, bytes: copy.getImageData(0, 0, width, height).data.reduce((text, byte) => text + String.fromCharCode(byte + 256), "") };
-  });
-  const isInside = (x, y) => x >= 0 && y >= 0 && x < width && y < height;
-  return (x, y) => [0, 1, 2].map((part) => (isInside(x, y) ? bytes.charCodeAt(4 * (Math.floor(y) * width + Math.floor(x)) + part) - 256 : 0));
-}
-
-const isLit = (colour) => Math.max(...colour) > 40;
+import { project } from "./client.js";
+import { balls, clickOn, header, isLit, pixels, playTo, run, settled, until, view, withPage } from "./pages.js";
 
 /** Holds the page's extrapolation, and then its very pixels, to the engine's positions. */
 async function assertDrawn(page, truth) {
@@ -112,13 +33,6 @@ async function assertDrawn(page, truth) {
     measured++;
   }
   assert.ok(measured >= truth.length / 5, `only ${measured} balls could be measured`);
-}
-
-async function clickOn(page, position) {
-  const { x, y } = project(await view(page), position);
-  const { decisions } = await header(page);
-  await page.mouse.click(x, y);
-  await until(page, (now) => now.decisions > decisions);
 }
 
 const SPHERES = "--balls 40 --density 0.005 --gravity 0.2 --sectors 2";
@@ -202,6 +116,11 @@ withPage("bodies turn as the engine turns them, and keys add more", `view ${CAGE
     await page.keyboard.press(key);
     await until(page, (now) => now.count === 13 + index);
   }
+  await page.keyboard.press("t");
+  await until(page, (now) => now.count === 16);
+  await page.selectOption("#colour", "species");
+  await pixels(page);
+  assert.equal((await page.innerText("#legend")).match(/triangle/g).length, 1);
   // Steps end at the same time on any machine, and so with the same bodies extrapolated.
   for (let step = 0; step < 30; step++) {
     const before = (await header(page)).time;
@@ -214,7 +133,7 @@ withPage("bodies turn as the engine turns them, and keys add more", `view ${CAGE
     shapes: world.scene.shapes,
     known: [...world.entities.values()].map((it) => ({ ...it, place: world.position(it), turn: world.orientation(it) })),
   }));
-  assert.ok(known.length === 15 && known.filter(({ time }) => time < truth[0].time - 0.2).length > 3, "few were extrapolated");
+  assert.ok(known.length === 16 && known.filter(({ time }) => time < truth[0].time - 0.2).length > 3, "few were extrapolated");
   for (const { id, position, qw, qx, qy, qz } of truth) {
     const { place, turn, radius, shape } = known.find((it) => it.id === id);
     const [spot, believed] = [project(camera, position), project(camera, place)];
@@ -228,7 +147,7 @@ withPage("bodies turn as the engine turns them, and keys add more", `view ${CAGE
     }
   }
   return async (live) => {
-    assert.deepEqual(live.scenario.decision.map(({ shape }) => shape), ["triangle", "sphere", "box"]);
+    assert.deepEqual(live.scenario.decision.map(({ shape }) => shape), ["triangle", "sphere", "box", "triangle"]);
     assert.equal((await run("cage.toml")).digest, live.digest);
   };
 }, () => writeFileSync(CAGE, "box = 12\n[[body]]\nshape = 'box'\ncount = 12\nsize = [3, 1, 0.5]\n"));
@@ -245,15 +164,89 @@ withPage("a batch run is watched, with its plots", "run --balls 500 --density 0.
   await page.waitForFunction(() => [...document.querySelectorAll("figure output")].every((output) => parseFloat(output.textContent) > 0));
   assert.deepEqual(await Promise.all(["#step", "#operator", "#gvt"].map((id) => page.isVisible(id))), [false, false, true]);
   assert.equal(await page.innerText("#sectors"), "4 sectors");
+  await page.selectOption("#colour", "rollbacks");
+  await page.waitForFunction(() => warpball.world.undone.length === 4 && warpball.world.undone.some(([, undone]) => undone > 0));
+  assert.match(await page.innerText("#legend"), /lately undone/);
 });
 
-withPage("a saved trajectory plays to its end", "view saved.gsd --paused", async (page) => {
-  await page.click("#pause");
-  await until(page, (now) => now.ended && now.time === 2);
-  await assertDrawn(page, await balls(`${SPHERES} --time 2`));
-  await page.click("#rewind");
-  await until(page, (now) => now.time < 2);
-}, () => run(`${SPHERES} --time 2 --every 0.25 --trajectory saved.gsd`));
+for (const file of ["saved.gsd", "saved.xyz"]) {
+  withPage(`${file} plays to its end, and goes to any frame`, `view ${file} --paused`, async (page) => {
+    const isAt = async (frame) => {
+      await page.waitForFunction((text) => document.getElementById("frame").textContent === text, `frame ${frame + 1} of 9`);
+      assert.equal((await header(page)).time, frame / 4);
+    };
+    await page.click("#pause");
+    await isAt(8);
+    await page.locator("#seek").fill("5");
+    await isAt(5);
+    await page.keyboard.press(",");
+    await isAt(4);
+    await settled(page);
+    await assertDrawn(page, await balls(`${SPHERES} --time 1`));
+    await page.click("#step");
+    await isAt(5);
+    await page.click("#rewind");
+    await isAt(0);
+  }, () => run(`${SPHERES} --time 2 --every 0.25 --trajectory ${file}`));
+}
+
+withPage("flat views and a slice show what lies there", `view ${SPHERES} --paused`, async (page) => {
+  const truth = await balls(`${SPHERES} --time 0`);
+  await page.uncheck("#borders");
+  for (const axis of ["2", "0", "1"]) {
+    await page.selectOption("#axis", axis);
+    await settled(page);
+    await assertDrawn(page, truth);
+  }
+  const { size } = await page.evaluate(() => warpball.world.scene.domain);
+  await page.check("#slice");
+  await page.locator("#depth").fill(String(Number((truth[0].y / size[1]).toFixed(4))));
+  await settled(page);
+  await pixels(page);
+  const inside = truth.filter((ball) => Math.abs(ball.y - truth[0].y) < 0.75).length;
+  assert.deepEqual([await page.evaluate(() => warpball.renderer.drawn), inside < 15], [inside, true]);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+  const [picture, { width }] = [readFileSync(await download.path()), await view(page)];
+  assert.ok(picture.subarray(1, 4).toString() === "PNG" && picture.readUInt32BE(16) === width && picture.length > 5000);
+});
+
+const CRYSTAL = "--dim 2 --balls 400 --density 0.8 --sectors 4x4 --threads 2 --boundary wall";
+withPage("colours and legends are true while paused", `view ${CRYSTAL} --paused`, async (page) => {
+  const known = (name) => page.evaluate((name) => [...warpball.world.entities.values()].map((it) => (name === "speed" ? warpball.world.speed(it) : it.order)), name);
+  await run(`${CRYSTAL} --time 0 --measure order --tables tables`);
+  const orders = readFileSync("tables/order.csv", "utf8").trim().split("\n").slice(1).map((row) => Number(row.split(",")[3]));
+  await page.selectOption("#colour", "order");
+  await settled(page);
+  assert.ok((await known("order")).every((order, id) => Math.abs(order - orders[id]) < 0.01));
+
+  await page.selectOption("#colour", "sector");
+  await pixels(page);
+  assert.equal(new Set(await page.$$eval("#legend i", (all) => all.map((it) => it.style.background))).size, 16);
+  assert.match(await page.innerText("#workers"), /worker\s+0\s+1/);
+  await page.focus("#colour");
+  await page.keyboard.press("a");
+  await page.mouse.click(4, 300);
+  assert.match(await page.innerText("#message"), /outside the box/);
+  await page.keyboard.press("k");
+  const [first, { speed }] = [await balls(`${CRYSTAL} --time 0`), await page.evaluate(() => warpball.world.scene)];
+  await clickOn(page, first[30].position);
+  assert.ok((await known("speed"))[30] > 9 * speed && (await header(page)).decisions === 1);
+  await page.evaluate(() => warpball.command({ decide: { action: "kick", position: [9, 9], within: 99, velocity: [20, 0] } }));
+  await page.waitForFunction(() => warpball.world.typicalSpeed > 15);
+});
+
+const SHAKEN = "dim = 2\nballs = 40\ndensity = 0.1\nboundary = 'wall'\nchain = 4\nfriction = 0.5\n[wall.y_low]\namplitude = 0.5\nfrequency = 0.1";
+withPage("bonds, spin and moving walls are drawn", "view shaken.toml --paused --pace 3", async (page) => {
+  const time = await playTo(page, 2);
+  await settled(page);
+  const [truth, camera, colourAt] = [await balls(`shaken.toml --time ${time}`), await view(page), await pixels(page)];
+  const near = (position, test) => (({ x, y }) => [-1, 0, 1].some((step) => test(colourAt(x, y + step)) || test(colourAt(x + step, y))))(project(camera, position));
+  const floor = 0.5 * (1 - Math.cos(2 * Math.PI * 0.1 * time));
+  assert.ok([1, 2, 3, 4, 5].some((x) => near([x, floor, 0], ([red, , blue]) => red > 100 && red > 1.5 * blue)), "the wall");
+  assert.ok(near(addScaled(truth[0].position, addScaled(truth[1].position, truth[0].position, -1), 0.5), (colour) => Math.min(...colour) > 100), "a bond");
+  const spins = await page.evaluate(() => [...warpball.world.entities.values()].map((it) => it.spin.velocity[2]));
+  assert.ok(spins.some((spin) => spin !== 0) && spins.every((spin, id) => Math.abs(spin - truth[id].wz) < 1e-4));
+}, () => writeFileSync("shaken.toml", SHAKEN));
 
 test("after a lost, late or reordered update the picture converges without a jump", () => {
   const spin = (angle) => ({ orientation: [Math.cos(angle / 2), 0, 0, Math.sin(angle / 2)], velocity: [0, 0, 0], acceleration: [0, 0, 0] });

@@ -26,7 +26,7 @@ export function launch(binary, words) {
     ended.then(() => reject(new Error(`${words.join(" ")} served no page:\n${stderr}`)), reject);
   });
   url.catch(() => {});
-  return { url, ended, interrupt: () => (child.kill("SIGINT"), ended) };
+  return { url, ended, interrupt: () => (child.kill("SIGINT"), ended), signal: (/** @type {NodeJS.Signals} */ name) => child.kill(name) };
 }
 
 /** The JSON summary of a command that must succeed. @param {ReturnType<typeof launch>} command */

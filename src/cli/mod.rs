@@ -1,5 +1,6 @@
 //! The command line: one file a command, each of which parses, calls the library and prints.
 
+mod compare;
 mod contacts;
 mod convert;
 pub mod embed;
@@ -62,6 +63,8 @@ enum Command {
     Scale(Box<scale::Args>),
     /// Run PHOLD, the standard Time Warp benchmark, on the bare kernel
     Phold(Box<phold::Args>),
+    /// Show two runs' summaries side by side, and what changed
+    Compare(compare::Args),
     /// Convert a state file or a trajectory to another format
     Convert(convert::Args),
     /// Find the intersecting triangles of two meshes
@@ -103,6 +106,7 @@ impl Command {
             Command::Sweep(args) => sweep::sweep(args),
             Command::Scale(args) => scale::scale(*args),
             Command::Phold(args) => phold::phold(*args, world),
+            Command::Compare(args) => compare::compare(&args).map(|()| Status::Done),
             Command::Convert(args) => convert::convert(args).map(|()| Status::Done),
             Command::Contacts(args) => contacts::contacts(&args).map(|()| Status::Done),
             Command::Completions(args) => manual::completions(args).map(|()| Status::Done),

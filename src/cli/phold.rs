@@ -5,9 +5,9 @@ use super::{Status, print};
 use crate::digits::{abridged, figure};
 use crate::files::{Claim, Claims, paths};
 use crate::ranks::World;
-use crate::report::{Page, Workload, add_profile, diagnose};
+use crate::report::{PROFILE_TABLES, Page, Provenance, Workload, add_profile, diagnose, profile_tables};
 use crate::scenario::{Bytes, Sync, values};
-use crate::warp::{Phold, Profile, Settings, Synchronisation, own_cores, simulate_across, simulate_serial};
+use crate::warp::{CriticalPath, Phold, Profile, Settings, Simulation, Synchronisation, own_cores};
 use crate::{Error, Result};
 use serde::Serialize;
 use std::path::PathBuf;
@@ -32,6 +32,9 @@ pub struct Args {
     model: ModelFlags,
     #[command(flatten)]
     warp: WarpFlags,
+    /// Find the longest chain of events in which each needs the one before
+    #[arg(long)]
+    critical_path: bool,
     /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
@@ -94,6 +97,9 @@ struct WarpFlags {
     /// Write a timeline for Perfetto
     #[arg(long, value_name = "FILE.json")]
     trace: Option<PathBuf>,
+    /// Write the profile to a folder, as CSV
+    #[arg(long, value_name = "DIR")]
+    profile: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -105,6 +111,7 @@ struct Summary {
     committed: u64,
     run_seconds: f64,
     events_per_second: Option<f64>,
+    critical_path: Option<CriticalPath>,
     warp: Option<Profile>,
 }
 
@@ -112,7 +119,7 @@ impl Args {
     fn model(&self) -> Result<Phold> {
         let ModelFlags { processes, population, remote, lookahead, mean, time, seed, engine } = self.model;
         let is_time = |value: f64| (0.0..1e100).contains(&value);
-        let WarpFlags { report, trace, .. } = &self.warp;
+        let WarpFlags { report, trace, profile, .. } = &self.warp;
         let rules = [
             (processes > 0 && population > 0, "--processes and --population must be at least 1".to_owned()),
             (
@@ -133,8 +140,8 @@ impl Args {
                     .to_owned(),
             ),
             (
-                engine == Engine::Warp || (report.is_none() && trace.is_none()),
-                "--report and --trace show the Time Warp kernel; leave out --engine serial".to_owned(),
+                engine == Engine::Warp || (report.is_none() && trace.is_none() && profile.is_none()),
+                "--report, --trace and --profile show the Time Warp kernel; leave out --engine serial".to_owned(),
             ),
         ];
         rules.into_iter().try_for_each(|(holds, message)| if holds { Ok(()) } else { Err(Error::setting(message)) })?;
@@ -165,20 +172,25 @@ pub fn phold(args: Args, world: World) -> Result<Status> {
     let [report, trace] = [&args.warp.report, &args.warp.trace].map(|path| path.clone().map(paths::output));
     let outputs = [("--report", &report), ("--trace", &trace)].into_iter().filter(|_| world.is_root());
     let claim = |(flag, path): (_, &Option<PathBuf>)| Some(Claim::new(flag, path.as_ref()?, args.force));
-    let claims = Claims::of(&outputs.filter_map(claim).collect::<Vec<_>>(), &[])?;
+    let in_folder = |folder: &PathBuf| PROFILE_TABLES.map(|name| folder.join(name).with_extension("csv"));
+    let tables: Vec<_> = args.warp.profile.iter().filter(|_| world.is_root()).flat_map(in_folder).collect();
+    let of_tables = tables.iter().map(|path| Claim { makes_folder: true, ..Claim::new("--profile", path, args.force) });
+    let claims = Claims::of(&outputs.filter_map(claim).chain(of_tables).collect::<Vec<_>>(), &[])?;
     let began = Instant::now();
-    let finish = match args.model.engine {
-        Engine::Warp => simulate_across(world, &model, args.model.time, args.settings(world))?,
-        Engine::Serial => simulate_serial(&model, args.model.time)?,
+    let simulation = match args.model.engine {
+        Engine::Warp => Simulation::new(&model, args.settings(world)).in_world(world),
+        Engine::Serial => Simulation::serial(&model),
     };
+    let finish = if args.critical_path { simulation.critical_path() } else { simulation }.run_here(args.model.time)?;
     let run_seconds = began.elapsed().as_secs_f64();
     let summary = Summary {
         model: args.model,
         version: env!("CARGO_PKG_VERSION"),
-        checksum: format!("{:016x}", Phold::checksum(world, &finish.states)),
+        checksum: format!("{:016x}", Phold::checksum(&finish.states)),
         committed: finish.committed,
         run_seconds,
         events_per_second: (finish.committed > 0).then(|| finish.committed as f64 / run_seconds),
+        critical_path: finish.critical_path,
         warp: finish.profile,
     };
     if !world.is_root() {
@@ -191,6 +203,9 @@ pub fn phold(args: Args, world: World) -> Result<Status> {
     if let Some((path, profile)) = trace.as_ref().zip(summary.warp.as_ref()) {
         claims.write(path, |out| profile.write_trace(out))?;
     }
+    for (path, table) in tables.iter().zip(summary.warp.iter().flat_map(profile_tables)) {
+        claims.write(path, |out| table.write_csv(out))?;
+    }
     Ok(Status::Done)
 }
 
@@ -201,6 +216,8 @@ fn page(summary: &Summary, profile: &Profile) -> String {
         "{processes} processes, remote share {remote}, lookahead {lookahead}, to time {time}. Checksum `{checksum}`. \
          A sector here is one thread's share of the processes."
     ));
+    page.provenance(Provenance { seed: summary.model.seed.to_string(), warmup: None, scenario: None });
+    summary.critical_path.iter().for_each(|path| _ = page.paragraph(&format!("The critical path has {path}.")));
     add_profile(&mut page, profile, Workload::Phold);
     page.html()
 }
@@ -212,9 +229,10 @@ fn text(summary: &Summary) -> String {
         ("committed", Some(summary.committed.to_string())),
         ("checksum", Some(summary.checksum.clone())),
         ("real time", Some(format!("{:.3} s{speed}", summary.run_seconds))),
+        ("critical path", summary.critical_path.map(|path| path.to_string())),
         ("threads", warp.map(|warp| warp.threads.to_string())),
         ("efficiency", warp.and_then(|warp| warp.total.efficiency).map(figure)),
         ("diagnosis", warp.map(|warp| diagnose(warp, Workload::Phold))),
     ];
-    rows.into_iter().filter_map(|(name, value)| Some(format!("{name:<12}{}\n", value?))).collect()
+    rows.into_iter().filter_map(|(name, value)| Some(format!("{name:<15}{}\n", value?))).collect()
 }

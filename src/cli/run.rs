@@ -109,9 +109,9 @@ fn job(
     signals.defer();
     let driven = drive(world, &mut run, &mut watch, &signals, &mut console);
     let recorded = watch.close(&run, &mut console);
-    let signal = driven?;
-
-    let (summary, written) = run.conclude()?;
+    let concluded = driven.and_then(|signal| Ok((signal, run.conclude()?)));
+    watch.leave(&mut console);
+    let (signal, (summary, written)) = concluded?;
     let written = written.and(recorded);
     console.notes(summary.notes.iter().cloned());
     console.clear();

@@ -18,7 +18,9 @@ impl Watch {
         run.step()
     }
 
-    pub fn close(self, _: &Run, _: &mut Console) -> Result<()> {
+    pub fn close(&mut self, _: &Run, _: &mut Console) -> Result<()> {
         Ok(())
     }
+
+    pub fn leave(self, _: &mut Console) {}
 }

@@ -103,5 +103,7 @@ fn play(mut replay: Replay, mut watch: Watch) -> Result<Status> {
     while signals.received().is_none() && watch.step(&mut replay, &mut console)? {
         console.notes(replay.fault.take().map(|fault| format!("the replay ends early: {fault}")));
     }
-    watch.close(&replay, &mut console).map(|()| Status::Done)
+    let closed = watch.close(&replay, &mut console);
+    watch.leave(&mut console);
+    closed.map(|()| Status::Done)
 }

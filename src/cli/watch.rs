@@ -37,7 +37,7 @@ impl Watch {
         let opens_browser = !watch.no_open;
         let options = watch.options(serve)?;
         if let Some(options) = options.as_ref().filter(|_| !world.is_alone()) {
-            let given = [("--serve", serve), ("--dis", options.dis.is_some())];
+            let given = [("--serve", serve), ("--dis", options.dis.is_some()), ("--hla", options.hla.is_some())];
             let flag = given.into_iter().find(|&(_, is_given)| is_given).map_or("--pace", |(flag, _)| flag);
             refuse!("{flag} runs in one process, and --mpi spreads a run over several: leave one of them out");
         }
@@ -61,15 +61,22 @@ impl Watch {
         session.step(source).inspect_err(|_| self.has_failed = true)
     }
 
-    pub fn close(self, source: &dyn Source, console: &mut Console) -> Result<()> {
-        let Some(mut session) = self.session else { return Ok(()) };
+    pub fn close(&mut self, source: &dyn Source, console: &mut Console) -> Result<()> {
+        let Some(session) = &mut self.session else { return Ok(()) };
         let closed = session.close(source, self.has_failed);
         console.notes(session.notes.drain(..));
         if let Some(script) = source.script().ok().filter(|_| session.steered && !(self.is_recorded && closed.is_ok()))
         {
-            console.notes([format!("this scenario repeats the run; --record FILE.toml would have kept it:\n{script}")]);
+            console.notes([format!(
+                "this scenario repeats the run; `view --record FILE.toml` keeps it, and so does --json:\n{script}"
+            )]);
         }
         closed
+    }
+
+    /// Waits for the observers to hear of the end.
+    pub fn leave(self, console: &mut Console) {
+        console.notes(self.session.into_iter().flat_map(Session::leave));
     }
 }
 

@@ -4,6 +4,8 @@
 //! They refuse what is wrong in the file itself; whether the balls fit their box is the scenario's question.
 
 #![forbid(unsafe_code)]
+// Only the viewer seeks.
+#![cfg_attr(not(feature = "viewer"), allow(dead_code))]
 
 mod algs4;
 mod csv;
@@ -28,6 +30,8 @@ mod geometry;
 mod laws;
 mod losses;
 mod read;
+#[cfg(feature = "viewer")]
+mod reel;
 mod roster;
 mod source;
 mod species;
@@ -50,6 +54,8 @@ pub(crate) use frame::Part;
 pub(crate) use laws::{Laws, Steps};
 pub(crate) use losses::{filled_in, lost_images};
 pub(crate) use read::{lists_sizes, read_all_named, read_named, read_sizes};
+#[cfg(feature = "viewer")]
+pub(crate) use reel::Reel;
 pub(crate) use species::MAX_NAME;
 pub(crate) use trajectory::{Mark, TrajectoryWriter};
 pub(crate) use write::check_single;

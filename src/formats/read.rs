@@ -73,7 +73,7 @@ pub(crate) fn read_all_named(
     }))
 }
 
-fn of_balls(frame: Frame) -> Parsed<Frame> {
+pub(super) fn of_balls(frame: Frame) -> Parsed<Frame> {
     let message = "it holds rigid bodies, not balls; only `run` and `verify` read them, and not from a pipe. \
                    To take a table's rows as balls, leave out their shapes and orientations with «columns»";
     if frame.of_bodies.is_some() { Err(Fault::new(message)) } else { Ok(frame) }
@@ -93,9 +93,9 @@ fn open_all(mut input: Input) -> Parsed<(Frames, Roster)> {
 
 /// A file, and how it is to be read.
 pub(super) struct Input {
-    source: Source,
-    format: Format,
-    naming: csv::Naming,
+    pub source: Source,
+    pub format: Format,
+    pub naming: csv::Naming,
     /// If only sizes are wanted, the dimensions of their balls.
     sizes_in: Option<usize>,
     /// The columns of a dump that are preferred for the names of species.
@@ -132,26 +132,34 @@ impl Input {
     }
 }
 
-fn checked(frame: Frame) -> Parsed<Frame> {
+pub(super) fn checked(frame: Frame) -> Parsed<Frame> {
     check::frame(&frame).map(|()| frame)
 }
 
 /// Gives the next frame each time that it is called, and then `None`.
-type Frames = Box<dyn FnMut(Want) -> Parsed<Option<Frame>>>;
+pub(super) type Frames = Box<dyn FnMut(Want) -> Parsed<Option<Frame>>>;
 
-fn by_line(source: &Source, read: impl Fn(&mut Lines, Want) -> Parsed<Option<Frame>> + 'static) -> Parsed<Frames> {
-    let mut lines = Lines::new(source.text()?);
-    Ok(Box::new(move |want| read(&mut lines, want)))
+/// Reads the next frame from lines, and keeps nothing of it.
+pub(super) type LineReader = Box<dyn Fn(&mut Lines, Want) -> Parsed<Option<Frame>>>;
+
+pub(super) fn line_reader(&Input { format, species, .. }: &Input) -> Option<LineReader> {
+    Some(match format {
+        Format::Xyz => Box::new(xyz::read),
+        Format::Sph => Box::new(sph::read),
+        Format::LammpsDump => Box::new(move |lines, want| dump::read(lines, want, species)),
+        Format::LammpsData => Box::new(|lines, _| data::read(lines)),
+        Format::Algs4 => Box::new(|lines, _| algs4::read(lines)),
+        _ => return None,
+    })
 }
 
-fn open(input: &Input) -> Parsed<Frames> {
-    let &Input { ref source, format, ref naming, sizes_in, species } = input;
+pub(super) fn open(input: &Input) -> Parsed<Frames> {
+    let &Input { ref source, format, ref naming, sizes_in, .. } = input;
     match format {
-        Format::Xyz => by_line(source, xyz::read),
-        Format::Sph => by_line(source, sph::read),
-        Format::LammpsDump => by_line(source, move |lines, want| dump::read(lines, want, species)),
-        Format::LammpsData => by_line(source, |lines, _| data::read(lines)),
-        Format::Algs4 => by_line(source, |lines, _| algs4::read(lines)),
+        _ if let Some(read) = line_reader(input) => {
+            let mut lines = Lines::new(source.text()?);
+            Ok(Box::new(move |want| read(&mut lines, want)))
+        }
         Format::Csv => {
             let mut reader = csv::Reader::open(source, naming, sizes_in)?;
             Ok(Box::new(move |want| reader.next(want)))
@@ -164,14 +172,14 @@ fn open(input: &Input) -> Parsed<Frames> {
             let mut reader = gsd::Reader::open(source.seekable()?)?;
             Ok(Box::new(move |want| reader.next(want)))
         }
-        Format::Vtk | Format::Vtp | Format::Pvd => Err(Fault::new(
-            "this is VTK, in which balls are written for ParaView but not read; write the state as .csv, .xyz or .gsd \
-             to start from it, or give a mesh with «obstacle»",
-        )),
         Format::Dynamo => {
             let mut input = Some(source.text()?);
             Ok(Box::new(move |_| input.take().map(dynamo::read).transpose()))
         }
+        _ => Err(Fault::new(
+            "this is VTK, in which balls are written for ParaView but not read; write the state as .csv, .xyz or .gsd \
+             to start from it, or give a mesh with «obstacle»",
+        )),
     }
 }
 

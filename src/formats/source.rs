@@ -60,6 +60,22 @@ impl Source {
         let mut builder = encoding_rs_io::DecodeReaderBytesBuilder::new();
         Ok(Box::new(builder.utf8_passthru(true).strip_bom(true).build(self.stream()?)))
     }
+
+    /// `text` from one of its bytes on. Only plain UTF-8 need not be read from the top.
+    pub fn text_from(&self, offset: u64) -> Parsed<Box<dyn Read>> {
+        let (mut raw, compression) = self.raw()?;
+        let mark = match (compression, &head(&mut raw, 3)?[..]) {
+            (Some(_), _) | (_, [0xfe | 0xff, ..]) => {
+                let mut text = self.text()?;
+                std::io::copy(&mut text.by_ref().take(offset), &mut std::io::sink())?;
+                return Ok(text);
+            }
+            (None, b"\xef\xbb\xbf") => 3,
+            (None, _) => 0,
+        };
+        raw.seek(std::io::SeekFrom::Start(mark + offset))?;
+        Ok(raw)
+    }
 }
 
 /// The first `most` bytes, or all if there are fewer.

@@ -1,7 +1,7 @@
 //! How balls look.
 
 use super::run::Shown;
-use super::source::{Entity, Scene, usable};
+use super::source::{Entity, MOST_BONDS, Scene, Snapshot, usable};
 use crate::run::balls::BallSystem;
 use crate::state::{Scales, Sum};
 use rayon::prelude::*;
@@ -17,15 +17,21 @@ impl Shown for BallSystem {
         let pace = (2.0 * scales.spacing / scales.speed).min(20.0 * scales.free_time);
         let scales = [usable([radius, POINT * scales.spacing]), usable([scales.speed]), usable([pace])];
         let obstacles = state.dynamics.obstacles.as_ref().map_or(Vec::new(), |all| all.surfaces.triangles.clone());
-        Scene { obstacles, ..Scene::of_balls(domain, self.species().to_vec(), scales) }
+        let bonds = state.dynamics.interactions.iter().flat_map(|all| all.bonds.pairs()).take(MOST_BONDS);
+        Scene {
+            obstacles,
+            bonds: bonds.map(|(pair, _)| pair).collect(),
+            ..Scene::of_balls(domain, self.species().to_vec(), scales)
+        }
     }
 
     fn scene_version(&self) -> u64 {
         self.changes
     }
 
-    fn entities(&self) -> Vec<Entity> {
+    fn snapshot(&self, time: f64) -> Snapshot {
         let state = self.state().with_fixed_balls();
+        let spins = state.rotational_energy() > 0.0;
         let point = POINT * Scales::spacing(&state.dynamics.domain, state.balls.len());
         let entities = state.balls.par_iter().with_min_len(1 << 14).map(|ball| {
             let ball = state.present(ball);
@@ -36,9 +42,14 @@ impl Shown for BallSystem {
                 position: ball.x,
                 velocity: ball.v,
                 acceleration: if ball.is_fixed() { [0.0; 3] } else { state.dynamics.acceleration() },
+                twirl: spins.then(|| state.extras.of(ball.id).spin.map(|rate| rate as f32)),
                 ..Entity::default()
             }
         });
-        entities.collect()
+        let walls = state.dynamics.wall_motions().map(|(wall, motion)| {
+            let (side, inward) = (state.dynamics.domain.size[wall.axis()], motion.at(state.clock).0);
+            (wall.axis(), if wall.outward() > 0.0 { side - inward } else { inward })
+        });
+        Snapshot { time, entities: entities.collect(), walls: walls.collect() }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::reckoning::rotated;
 use super::run::Shown;
-use super::source::{Entity, Scene, Spin, usable};
+use super::source::{Entity, Scene, Snapshot, Spin, usable};
 use crate::physics::Domain;
 use crate::physics::vector::{scale, square};
 use crate::run::System;
@@ -25,6 +25,7 @@ impl Shown for BodySystem {
             shapes: shapes.collect(),
             obstacles: Vec::new(),
             species: self.names().to_vec(),
+            bonds: Vec::new(),
             radius,
             speed,
             pace: usable([2.0 * radius / speed]),
@@ -37,13 +38,13 @@ impl Shown for BodySystem {
         self.names().len() as u64
     }
 
-    fn entities(&self) -> Vec<Entity> {
+    fn snapshot(&self, time: f64) -> Snapshot {
         let entity = |Pose { id, kind, position, velocity, orientation: [x, y, z, w], spin, spin_rate, .. }| {
             let own = |vector| rotated([w, -x, -y, -z], vector);
             let spin = Spin { orientation: [w, x, y, z], velocity: own(spin), acceleration: own(spin_rate) };
             let (shape, radius, spin) = (kind as u16, self.cage().solids[kind as usize].radius(), Some(Box::new(spin)));
-            Entity { id, shape, species: shape, radius, position, velocity, acceleration: [0.0; 3], spin }
+            Entity { id, shape, species: shape, radius, position, velocity, spin, ..Entity::default() }
         };
-        self.poses().into_iter().map(entity).collect()
+        Snapshot { time, entities: self.poses().into_iter().map(entity).collect(), walls: Vec::new() }
     }
 }

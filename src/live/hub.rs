@@ -1,11 +1,11 @@
 //! What the run's thread and the observers' threads share. No lock here is held for longer than a swap.
 
-use super::source::{Gauges, Scene, Snapshot};
+use super::source::{Gauges, Place, Scene, Snapshot};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 /// Commands that wait for the run. More are dropped.
 const MOST_COMMANDS: usize = 64;
@@ -25,6 +25,9 @@ pub struct Status {
     pub paused: bool,
     pub ended: bool,
     pub end: f64,
+    /// In the last picture, one of the `Ending`s.
+    pub ending: Option<Ending>,
+    pub place: Option<Place>,
     /// Simulated time in a second, unless the run goes as fast as it can.
     pub pace: Option<f64>,
     pub pace_is_fixed: bool,
@@ -33,6 +36,9 @@ pub struct Status {
     pub outcome: String,
 }
 
+/// "finished", "stopped" or "failed". It is also the reason with which a page's socket is closed.
+pub type Ending = &'static str;
+
 /// What the page may ask of a run that is steerable.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,6 +46,10 @@ pub enum Command {
     Pause(bool),
     /// One frame on, and then a pause.
     Step(()),
+    /// One frame of a recording back, and then a pause.
+    Back(()),
+    /// To a frame of a recording.
+    Seek(usize),
     Pace(f64),
     Decide(serde_json::Value),
 }
@@ -53,6 +63,9 @@ pub struct Hub {
     /// Set when an observer has had the latest picture and is ready for another.
     pub wanted: AtomicBool,
     pub closed: AtomicBool,
+    pub ending: OnceLock<Ending>,
+    /// The time that the run has reached, and when it last got on or was meant to rest.
+    pub progress: Mutex<Option<(f64, Instant)>>,
     picture: Mutex<Option<Arc<Picture>>>,
     commands: Mutex<Vec<Command>>,
     spent_nanoseconds: AtomicU64,
@@ -74,6 +87,8 @@ impl Hub {
 
     pub fn command(&self, command: Command) {
         let mut commands = self.commands.lock();
+        // Of a slider's many places only the last is worth reading.
+        commands.pop_if(|last| matches!((last, &command), (Command::Seek(_), Command::Seek(_))));
         if self.steerable && commands.len() < MOST_COMMANDS {
             commands.push(command);
         }

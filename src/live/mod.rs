@@ -1,4 +1,4 @@
-//! Live observers: the viewer's page and DIS listeners, after Orłowski and Wiszniewski, "Tracing of Dynamic Objects in
+//! Live observers: the viewer's page, DIS listeners and HLA federates, after Orłowski and Wiszniewski, "Tracing of Dynamic Objects in
 //! Distributed Interactive Simulation Systems".
 //!
 //! The run's thread (`session`) copies committed state from a `Source` into the `hub`, and never waits for anyone. Each
@@ -11,6 +11,8 @@ mod bodies;
 mod dis;
 mod field;
 mod gate;
+#[cfg_attr(not(feature = "hla"), allow(dead_code))]
+mod hla;
 mod hub;
 mod observer;
 mod reckoning;
@@ -25,6 +27,7 @@ mod tests;
 mod viewer;
 
 pub(crate) use dis::Dis;
+pub(crate) use hla::Hla;
 pub(crate) use replay::Replay;
 pub(crate) use session::{Options, Session};
 pub(crate) use source::Source;

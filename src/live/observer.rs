@@ -9,8 +9,10 @@ use super::field::{Field, Legend};
 use super::hub::{Picture, Status};
 use super::reckoning::{Beat, Outlet, Reckoner};
 use super::relevance::{Camera, MOST_SHOWN, Pyramid};
-use super::source::{Entity, Gauges, Scene, Spin};
-use crate::physics::Vector;
+use super::source::{Entity, Gauges, Scene, Snapshot, Spin};
+use crate::measure::local_orders;
+use crate::physics::vector::{add_scaled, square, sub};
+use crate::physics::{Domain, Vector};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -20,11 +22,18 @@ const HEARTBEAT: u32 = 120;
 /// A field changes slowly, and is large.
 const FIELD_EVERY: Duration = Duration::from_millis(250);
 
+/// So few make a poor field, and are sent however small they look.
+const FEW: usize = 5000;
+
 const GONE: u8 = 1;
 /// Adds the acceleration.
 const ACCELERATED: u8 = 2;
 /// Adds the orientation, the angular velocity and the angular acceleration.
 const SPINNING: u8 = 4;
+/// Adds the angular velocity of a rough ball.
+const TWIRLING: u8 = 8;
+/// Adds the bond order, as one byte.
+const ORDERED: u8 = 16;
 
 /// What a viewer says of itself.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -33,6 +42,9 @@ pub struct Wish {
     /// The most frames that it wants in a second.
     pub rate: f64,
     pub method: Method,
+    /// Whether it shows bond order.
+    #[serde(default)]
+    pub order: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -55,6 +67,9 @@ struct Header<'a> {
     /// The entities in view that are left to the field.
     small: usize,
     heartbeat: u32,
+    /// The root mean square, of a sample.
+    speed: f64,
+    walls: &'a [(usize, f64)],
     #[serde(flatten)]
     status: &'a Status,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,6 +96,8 @@ struct Encoder<'a> {
     pyramid: &'a Pyramid,
     method: Method,
     least_pixels: f64,
+    /// The error of a velocity that may go untold.
+    speed_tolerance: f64,
     /// Whether a field is to be sent, should anything be too small.
     field_is_due: bool,
     field: Option<Field>,
@@ -95,20 +112,37 @@ fn news<'a, T>(sent: &mut Option<Arc<T>>, new: &'a Arc<T>) -> Option<&'a T> {
     sent.replace(new.clone()).is_none_or(|old| !Arc::ptr_eq(&old, new)).then_some(new)
 }
 
+fn typical_speed(entities: &[Entity]) -> f64 {
+    let sample = entities.iter().step_by(entities.len().div_ceil(FEW).max(1));
+    (sample.clone().map(|entity| square(entity.velocity)).sum::<f64>() / sample.len().max(1) as f64).sqrt()
+}
+
+fn with_orders(snapshot: &Snapshot, domain: &Domain) -> Snapshot {
+    let mut entities = snapshot.entities.clone();
+    let orders = local_orders(domain, entities.iter().map(|entity| entity.position));
+    entities.iter_mut().zip(orders).for_each(|(entity, order)| entity.order = Some((255.0 * order).round() as u8));
+    Snapshot { time: snapshot.time, entities, walls: snapshot.walls.clone() }
+}
+
 impl Observer {
-    pub fn frame(&mut self, picture: &Picture, pyramid: &Pyramid, method: Method) -> Vec<u8> {
-        let (snapshot, status) = (&*picture.snapshot, &picture.status);
+    pub fn frame(&mut self, picture: &Picture, pyramid: &Pyramid, wish: &Wish, is_held: bool) -> Vec<u8> {
+        let ordered = wish.order.then(|| with_orders(&picture.snapshot, &picture.scene.domain));
+        let (snapshot, status) = (ordered.as_ref().unwrap_or(&picture.snapshot), &picture.status);
         let (scene, gauges) = (news(&mut self.scene, &picture.scene), news(&mut self.gauges, &picture.gauges));
         if scene.is_some() {
             (self.reckoner, self.field_sent) = (Reckoner::default(), None);
         }
-        let (count, is_still) = (snapshot.entities.len(), status.paused || status.ended);
+        let (count, is_still) = (snapshot.entities.len(), status.paused || status.ended || is_held);
+        // After the last frame the camera may still move.
+        let (speed, method) = (typical_speed(&snapshot.entities), status.ending.map_or(wish.method, |_| Method::Every));
         let mut encoder = Encoder {
             scene: &picture.scene,
             length: picture.scene.length(),
             pyramid,
             method: if count > MOST_SHOWN { Method::Filtered } else { method },
-            least_pixels: pyramid.least_pixels(&snapshot.entities, MOST_SHOWN),
+            least_pixels: if count > FEW { pyramid.least_pixels(&snapshot.entities, MOST_SHOWN) } else { 0.0 },
+            // A wrong velocity soon shows as a wrong place, but only if time goes on.
+            speed_tolerance: if is_still { 0.002 * speed } else { f64::INFINITY },
             field_is_due: is_still || self.field_sent.is_none_or(|sent| sent.elapsed() >= FIELD_EVERY),
             field: None,
             count,
@@ -124,7 +158,9 @@ impl Observer {
         let field = field.map(|field| field.encode(&mut bytes));
         self.field_sent = if field.is_some() { Some(Instant::now()) } else { self.field_sent.filter(|_| small > 0) };
         let (frame, time, heartbeat) = (self.frames, snapshot.time, HEARTBEAT);
-        let header = Header { frame, time, count, updates, small, heartbeat, status, scene, gauges, field };
+        let walls = &snapshot.walls;
+        let header =
+            Header { frame, time, count, updates, small, heartbeat, speed, walls, status, scene, gauges, field };
         let header = serde_json::to_vec(&header).expect("a header is plain data");
         [&(header.len() as u32).to_le_bytes()[..], &header, &bytes].concat()
     }
@@ -165,16 +201,24 @@ impl Outlet for Encoder<'_> {
         None
     }
 
+    fn looks_different(&self, known: &Entity, dt: f64, truth: &Entity) -> bool {
+        let velocity = add_scaled(known.velocity, known.acceleration, dt);
+        let order = truth.order.is_some_and(|order| known.order.is_none_or(|old| old.abs_diff(order) > 2));
+        order || known.twirl != truth.twirl || square(sub(velocity, truth.velocity)).sqrt() > self.speed_tolerance
+    }
+
     fn update(&mut self, entity: &Entity, sequence: u8) -> Entity {
         let (length, tick) = (self.length, self.scene.pace);
         let accelerated = entity.acceleration != Vector::default();
-        self.begin(
-            entity.id,
-            sequence,
-            u8::from(accelerated) * ACCELERATED + u8::from(entity.spin.is_some()) * SPINNING,
-        );
+        let extras = [
+            (accelerated, ACCELERATED),
+            (entity.spin.is_some(), SPINNING),
+            (entity.twirl.is_some(), TWIRLING),
+            (entity.order.is_some(), ORDERED),
+        ];
+        self.begin(entity.id, sequence, extras.into_iter().map(|(has, flag)| u8::from(has) * flag).sum());
         self.bytes.extend([entity.shape, entity.species].map(u16::to_le_bytes).as_flattened());
-        Entity {
+        let told = Entity {
             radius: self.put([entity.radius], length)[0],
             position: self.put(entity.position, length),
             velocity: self.put(entity.velocity, length / tick),
@@ -187,7 +231,10 @@ impl Outlet for Encoder<'_> {
                 })
             }),
             ..*entity
-        }
+        };
+        entity.twirl.iter().for_each(|twirl| _ = self.put(twirl.map(f64::from), 1.0 / tick));
+        self.bytes.extend(entity.order);
+        told
     }
 
     fn gone(&mut self, entity: &Entity) {

@@ -61,6 +61,11 @@ pub trait Outlet {
     /// The error that may go untold, or `None` for an entity that the observer has no use for.
     fn tolerance(&mut self, entity: &Entity) -> Option<f64>;
 
+    /// Whether the observer would see a difference that is not one of place. `known` is `dt` old.
+    fn looks_different(&self, _known: &Entity, _dt: f64, _truth: &Entity) -> bool {
+        false
+    }
+
     /// Returns the state as the observer will have it, after any rounding. `sequence` counts this entity's updates.
     fn update(&mut self, entity: &Entity, sequence: u8) -> Entity;
 
@@ -106,6 +111,7 @@ impl Reckoner {
                 (Some(known), Some(tolerance))
                     if beat.now < known.due
                         && (known.entity.shape, known.entity.species) == (entity.shape, entity.species)
+                        && !outlet.looks_different(&known.entity, time - known.time, entity)
                         && known.entity.error(time - known.time, entity, wrapping) <= tolerance =>
                 {
                     self.known.push(known);

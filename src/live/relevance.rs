@@ -22,6 +22,9 @@ pub struct Camera {
     pub fov: f64,
     pub width: f64,
     pub height: f64,
+    /// An axis, and the coordinates along it between which centres are shown.
+    #[serde(default)]
+    pub slice: Option<(usize, f64, f64)>,
 }
 
 /// The view pyramid.
@@ -33,6 +36,7 @@ pub struct Pyramid {
     sides: [(Vector, f64, f64); 2],
     /// A pixel's size at depth 1.
     pixel: f64,
+    slice: Option<(usize, f64, f64)>,
 }
 
 /// How an entity in the view looks.
@@ -53,8 +57,15 @@ impl Pyramid {
         let sides = [side(right, tangent * camera.width / camera.height), side(cross(right, forward), tangent)];
         let is_sound = [camera.eye, forward, right].as_flattened().iter().all(|part| part.is_finite())
             && [camera.width, camera.height].iter().all(|pixels| (1.0..=32_768.0).contains(pixels))
-            && (1e-6..3.0).contains(&camera.fov);
-        is_sound.then_some(Pyramid { eye: camera.eye, forward, sides, pixel: 2.0 * tangent / camera.height })
+            && camera.slice.is_none_or(|(axis, ..)| axis < 3)
+            && (1e-9..3.0).contains(&camera.fov);
+        is_sound.then_some(Pyramid {
+            eye: camera.eye,
+            forward,
+            sides,
+            pixel: 2.0 * tangent / camera.height,
+            slice: camera.slice,
+        })
     }
 
     /// `None` if all of the entity is outside the view.
@@ -62,7 +73,8 @@ impl Pyramid {
         let to = sub(entity.position, self.eye);
         let depth = dot(to, self.forward);
         let inside = |&(axis, tangent, secant): &_| dot(to, axis).abs() <= depth * tangent + entity.radius * secant;
-        (depth > -entity.radius && self.sides.iter().all(inside)).then(|| {
+        let in_slice = self.slice.is_none_or(|(axis, low, high)| (low..=high).contains(&entity.position[axis]));
+        (in_slice && depth > -entity.radius && self.sides.iter().all(inside)).then(|| {
             let pixel = self.pixel * depth.max(1e-3 * entity.radius);
             // Off the axis, a step in depth moves the image too.
             let cosine = (depth / square(to).sqrt()).max(0.1);

@@ -1,14 +1,14 @@
 //! A saved trajectory, as a source. It shows the file's frames and nothing between them.
 
 use super::balls::POINT;
-use super::source::{Entity, Scene, Snapshot, Source, usable};
+use super::source::{Entity, MOST_BONDS, Place, Scene, Snapshot, Source, usable};
 use crate::error::refuse;
-use crate::formats::{self, Frame};
+use crate::formats::{Frame, Reel};
 use crate::physics::Domain;
 use crate::physics::vector::square;
 use crate::state::Scales;
 use crate::{Error, Result, Scenario};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
 /// The frames played in a second, unless the user says otherwise.
@@ -16,52 +16,65 @@ const FRAME_RATE: f64 = 15.0;
 
 /// Holds two frames at a time, so a file may be of any length.
 pub struct Replay {
-    path: PathBuf,
-    /// How to read it, and the radius if it gives none.
-    scenario: Scenario,
-    frames: Box<dyn Iterator<Item = Result<Frame>>>,
+    reel: Reel,
+    /// For a file that gives none.
+    radius: f64,
     /// Both have a box and a time, and the times rise.
     shown: Frame,
     next: Option<Frame>,
+    /// The number of `shown`, from 0.
+    index: usize,
     /// At or after the time of `shown`.
     clock: f64,
     interval: f64,
     version: u64,
-    /// Why the file ended before its last byte.
+    /// Why a frame could not be read.
     pub fault: Option<Error>,
 }
 
 impl Replay {
     /// `None` unless the file has more than one frame.
     pub fn open(path: &Path, scenario: &Scenario) -> Result<Option<Replay>> {
-        let mut frames = Box::new(formats::read_all_named(path, scenario.format, &scenario.columns)?);
-        let Some(first) = frames.next().transpose()? else { return Ok(None) };
-        let clock = first.time.unwrap_or(0.0);
-        let shown = Frame { time: Some(clock), ..first.enclosed().into_owned() };
-        let (path, scenario) = (path.to_owned(), scenario.clone());
+        let mut reel = Reel::open(path, scenario.format, &scenario.columns)?;
+        let Some(first) = reel.read(0)? else { return Ok(None) };
+        let (clock, radius) = (first.time.unwrap_or(0.0), scenario.radius());
+        let shown = Frame { time: Some(clock), ..boxed(first) };
         let mut replay =
-            Replay { path, scenario, frames, shown, next: None, clock, interval: 1.0, version: 0, fault: None };
+            Replay { reel, radius, shown, next: None, index: 0, clock, interval: 1.0, version: 0, fault: None };
         replay.read_next();
         replay.interval = replay.next_step(0.0) - clock;
         Ok(replay.next.is_some().then_some(replay))
     }
 
+    fn read(&mut self, index: usize) -> Option<Frame> {
+        self.reel.read(index).map_err(|error| self.fault = Some(error)).ok().flatten().map(boxed)
+    }
+
     fn read_next(&mut self) {
-        let read = self.frames.next().transpose().map_err(|error| self.fault = Some(error));
-        self.next = read.ok().flatten().map(|mut frame| {
-            let (now, fallback) = (time_of(&self.shown), time_of(&self.shown) + self.interval);
-            frame.time = frame.time.filter(|&time| time > now).or(Some(fallback.max(now.next_up())));
-            if frame.lengths.is_some() { frame } else { frame.enclosed().into_owned() }
-        });
+        let (now, fallback) = (time_of(&self.shown), time_of(&self.shown) + self.interval);
+        let time = |frame: &Frame| frame.time.filter(|&time| time > now).or(Some(fallback.max(now.next_up())));
+        self.next = self.read(self.index + 1).map(|frame| Frame { time: time(&frame), ..frame });
+    }
+
+    fn show(&mut self, index: usize, frame: Frame) {
+        let (domain, before) = (self.domain(), std::mem::replace(&mut self.shown, frame));
+        let is_same =
+            domain == self.domain() && names(&before) == names(&self.shown) && before.bonds == self.shown.bonds;
+        (self.index, self.clock, self.version) = (index, time_of(&self.shown), self.version + u64::from(!is_same));
+        self.read_next();
     }
 
     fn domain(&self) -> Domain {
         Domain::new(self.shown.dim, self.shown.lengths.unwrap_or([1.0; 3]), self.shown.periodic.unwrap_or_default())
     }
+}
 
-    fn species(&self) -> Vec<String> {
-        self.shown.species.as_ref().map_or(Vec::new(), |species| species.names.clone())
-    }
+fn boxed(frame: Frame) -> Frame {
+    if frame.lengths.is_some() { frame } else { frame.enclosed().into_owned() }
+}
+
+fn names(frame: &Frame) -> &[String] {
+    frame.species.as_ref().map_or(&[], |species| &species.names)
 }
 
 fn time_of(frame: &Frame) -> f64 {
@@ -79,10 +92,7 @@ impl Source for Replay {
 
     fn advance(&mut self, goal: f64, deadline: Option<Instant>) -> Result<bool> {
         while let Some(frame) = self.next.take_if(|next| time_of(next) <= goal) {
-            let before = (self.domain(), self.species());
-            (self.clock, self.shown) = (time_of(&frame), frame);
-            self.version += u64::from(before != (self.domain(), self.species()));
-            self.read_next();
+            self.show(self.index + 1, frame);
             if self.next.is_none() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return Ok(self.next.is_some());
             }
@@ -97,6 +107,18 @@ impl Source for Replay {
         self.next.as_ref().map_or(self.clock, time_of)
     }
 
+    fn place(&self) -> Option<Place> {
+        let (count, is_counted) = self.reel.count();
+        Some(Place { index: self.index, count: count.max(self.index + 1), is_counted })
+    }
+
+    fn seek(&mut self, index: usize) {
+        let index = index.min(self.reel.count().0.saturating_sub(1));
+        if let Some(frame) = self.read(index) {
+            self.show(index, Frame { time: frame.time.or(Some(index as f64 * self.interval)), ..frame });
+        }
+    }
+
     fn count(&self) -> usize {
         self.shown.count()
     }
@@ -106,7 +128,9 @@ impl Source for Replay {
         let mean = |of: fn(&Entity) -> f64| entities.iter().map(of).sum::<f64>() / entities.len() as f64;
         let (radius, speed) = (mean(|entity| entity.radius), mean(|entity| square(entity.velocity)).sqrt());
         let scales = [usable([radius]), usable([speed]), pace];
-        Scene { actions: &["rewind"], ..Scene::of_balls(self.domain(), self.species(), scales) }
+        let pairs = self.shown.bonds.iter().flat_map(|bonds| &bonds.pairs).take(MOST_BONDS);
+        let bonds = pairs.map(|pair| pair.map(|row| self.shown.id(row as usize))).collect();
+        Scene { actions: &[], bonds, ..Scene::of_balls(self.domain(), names(&self.shown).to_vec(), scales) }
     }
 
     fn scene_version(&self) -> u64 {
@@ -118,7 +142,7 @@ impl Source for Replay {
         let point = POINT * Scales::spacing(&domain, frame.count());
         let entity = |row: usize| {
             let (mut position, radius) =
-                (frame.positions[row], frame.radii.as_ref().map_or(self.scenario.radius(), |all| all[row]));
+                (frame.positions[row], frame.radii.as_ref().map_or(self.radius, |all| all[row]));
             domain.wrap(&mut position, &mut [0; 3]);
             Entity {
                 id: frame.id(row),
@@ -126,21 +150,16 @@ impl Source for Replay {
                 radius: if radius > 0.0 { radius } else { point },
                 position,
                 velocity: frame.velocities.as_ref().map_or([0.0; 3], |all| all[row]),
+                twirl: frame.spins.as_ref().map(|all| all[row].map(|rate| rate as f32)),
                 ..Entity::default()
             }
         };
         let mut entities: Vec<_> = (0..frame.count()).map(entity).collect();
         entities.sort_unstable_by_key(|entity| entity.id);
-        Snapshot { time: time_of(frame), entities }
+        Snapshot { time: time_of(frame), entities, walls: Vec::new() }
     }
 
-    fn decide(&mut self, order: serde_json::Value) -> Result<String> {
-        if order["action"] != "rewind" {
-            refuse!("a saved trajectory cannot be changed: add --frame to run from it");
-        }
-        let again = Replay::open(&self.path, &self.scenario)?;
-        let again = again.ok_or_else(|| Error::setting(format!("{} has lost its frames", self.path.display())))?;
-        *self = Replay { version: self.version + 1, ..again };
-        Ok("back at the first frame".into())
+    fn decide(&mut self, _: serde_json::Value) -> Result<String> {
+        refuse!("a saved trajectory cannot be changed: add --frame to run from it")
     }
 }

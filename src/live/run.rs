@@ -1,8 +1,9 @@
 //! A run, as a source.
 
-use super::source::{Entity, Gauges, Scene, Snapshot, Source, WorkerGauge};
+use super::source::{Gauges, Scene, Snapshot, Source, WorkerGauge};
 use crate::run::balls::BallSystem;
 use crate::scenario::Decision;
+use crate::state::Event;
 use crate::{Error, Result, Run};
 use std::any::Any;
 use std::time::Instant;
@@ -15,7 +16,7 @@ pub(super) trait Shown {
         0
     }
 
-    fn entities(&self) -> Vec<Entity>;
+    fn snapshot(&self, time: f64) -> Snapshot;
 }
 
 fn shown(run: &Run) -> &dyn Shown {
@@ -40,6 +41,10 @@ impl Source for Run {
         self.step_toward(goal, deadline)
     }
 
+    fn observe(&mut self, observer: Box<dyn FnMut(&Event) + Send>) -> Result<()> {
+        Run::observe(self, observer)
+    }
+
     fn count(&self) -> usize {
         self.system().count()
     }
@@ -53,15 +58,17 @@ impl Source for Run {
     }
 
     fn snapshot(&self) -> Snapshot {
-        Snapshot { time: Run::time(self), entities: shown(self).entities() }
+        shown(self).snapshot(Run::time(self))
     }
 
     fn gauges(&self) -> Gauges {
         let working = self.system().working();
+        let sectors = working.warp.iter().flat_map(|profile| &profile.per_sector);
+        let sectors = sectors.map(|it| [it.activity.states_saved, it.activity.states_undone]).collect();
         let workers = working.warp.into_iter().flat_map(|profile| profile.workers);
         let workers =
             workers.map(|it| WorkerGauge { lead: it.lead, processed: it.processed, rolled_back: it.rolled_back });
-        Gauges { collisions: self.collisions(), borders: working.borders, workers: workers.collect() }
+        Gauges { collisions: self.collisions(), borders: working.borders, workers: workers.collect(), sectors }
     }
 
     fn decide(&mut self, order: serde_json::Value) -> Result<String> {
@@ -69,6 +76,10 @@ impl Source for Run {
         // The page calls whatever it picks a ball.
         if self.scenario().has_bodies() {
             order.body = order.body.or(order.ball.take());
+        }
+        // A federate's vectors have three parts.
+        for vector in [&mut order.position, &mut order.velocity].into_iter().flatten().filter(|it| it.0.len() == 3) {
+            vector.0.pop_if(|z| self.dim() == 2 && *z == 0.0);
         }
         self.decide_and_tell(order)
     }

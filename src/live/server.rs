@@ -22,12 +22,15 @@ const WRITE_TIME: Duration = Duration::from_secs(20);
 macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("page/", $name)))),*] };
 }
-const FILES: [(&str, &str); 10] = files![
+const FILES: [(&str, &str); 13] = files![
     "index.html",
     "style.css",
     "main.js",
     "camera.js",
+    "colours.js",
     "controls.js",
+    "legend.js",
+    "link.js",
     "motion.js",
     "plots.js",
     "render.js",

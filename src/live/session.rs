@@ -1,6 +1,7 @@
 //! The run's side: paces a source, carries out the page's commands, and shows each stop.
 
 use super::dis::{self, Dis, Sender};
+use super::hla::{Federate, Hla};
 use super::hub::{Command, Hub, Picture, Status};
 use super::server;
 use super::source::{Gauges, Scene, Snapshot, Source};
@@ -22,12 +23,15 @@ const GAUGES_EVERY: Duration = Duration::from_millis(200);
 const REST: u32 = 30;
 /// How long a run that has ended waits for a page that is being loaded again.
 const GRACE: Duration = Duration::from_secs(2);
+/// How long a run that is closing waits for its pages to hear why.
+const FAREWELL: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The host and port at which the page is served.
     pub serve: Option<(String, u16)>,
     pub dis: Option<Dis>,
+    pub hla: Option<Hla>,
     /// Whether the run is there to be watched, and so obeys the page.
     pub steerable: bool,
     pub paused: bool,
@@ -37,12 +41,13 @@ pub struct Options {
 }
 
 pub struct Session {
-    hub: Arc<Hub>,
+    pub(super) hub: Arc<Hub>,
     pub url: Option<String>,
     pub notes: Vec<String>,
     dis: Option<JoinHandle<Option<String>>>,
+    pub(super) federate: Option<Federate>,
     record: Option<PathBuf>,
-    status: Status,
+    pub(super) status: Status,
     /// Whether the page has changed the run.
     pub steered: bool,
     scene: Option<(u64, Arc<Scene>)>,
@@ -61,14 +66,16 @@ pub struct Session {
 impl Session {
     /// Opens the sockets. This comes before the run's set-up, so that a bad address costs nothing.
     pub fn open(options: Options) -> Result<Session> {
-        let Options { serve, dis, steerable, paused, record, .. } = options;
-        let pace = options.pace.or(dis.as_ref().map(|_| 1.0));
+        let Options { serve, dis, hla, steerable, paused, record, .. } = options;
+        let has_listeners = dis.is_some() || hla.is_some();
+        let pace = options.pace.or(has_listeners.then_some(1.0));
         let hub = Arc::new(Hub::new(steerable, !steerable && pace.is_none()));
         let mut session = Session {
             hub: hub.clone(),
             url: None,
             notes: Vec::new(),
             dis: None,
+            federate: None,
             record,
             status: Status { steerable, paused, pace, pace_is_fixed: dis.is_some(), ..Status::default() },
             steered: false,
@@ -77,14 +84,17 @@ impl Session {
             shown: None,
             goal: None,
             next_frame: Instant::now(),
-            waiting: steerable && dis.is_none(),
+            waiting: steerable && !has_listeners,
             last_watched: Instant::now(),
         };
         if let Some(dis) = dis {
             session.dis = Some(Sender::new(dis, pace.unwrap_or(1.0))?.start(hub.clone())?);
-            if options.pace.is_none() {
-                session.notes.push("DIS is in real time, so a unit of time takes a second; --pace changes that".into());
-            }
+        }
+        session.federate = hla.map(|hla| Federate::join(hla, hub.clone())).transpose()?;
+        if has_listeners && options.pace.is_none() {
+            session
+                .notes
+                .push("listeners follow in real time, so a unit of time takes a second; --pace changes that".into());
         }
         if let Some((host, port)) = serve {
             let (url, is_public) = server::start(&host, port, hub)?;
@@ -98,10 +108,15 @@ impl Session {
 
     /// Runs for a fraction of a second. Returns false once there is nothing more to do.
     pub fn step(&mut self, source: &mut dyn Source) -> Result<bool> {
+        let (time, is_resting) = (source.time(), self.status.paused || self.status.ended || self.waiting);
+        let mut progress = self.hub.progress.lock();
+        *progress = progress.filter(|&(before, _)| before == time && !is_resting).or(Some((time, Instant::now())));
+        drop(progress);
         if self.hub.is_batch {
             return self.step_freely(source);
         }
         if self.shown.is_none() {
+            self.federate.iter().try_for_each(|federate| source.observe(federate.observer()))?;
             let pace = self.scene(source).pace;
             self.status.pace.get_or_insert(pace);
             self.show(source);
@@ -110,6 +125,13 @@ impl Session {
         }
         for command in self.hub.take_commands() {
             self.obey(command, source)?;
+        }
+        if let Some(federate) = self.federate.clone() {
+            for order in federate.take_orders() {
+                self.obey(Command::Decide(order), source)?;
+                federate.answer(self.status.outcome.clone());
+            }
+            self.notes.extend(federate.take_notes());
         }
         if self.hub.viewers.load(Relaxed) > 0 {
             (self.waiting, self.last_watched) = (false, Instant::now());
@@ -127,24 +149,30 @@ impl Session {
 
     /// Shows the last state, unless a failure has left it uncommitted, and lets the observers go.
     pub fn close(&mut self, source: &dyn Source, has_failed: bool) -> Result<()> {
-        self.status.ended = true;
-        if !has_failed && (self.hub.viewers.load(Relaxed) > 0 || self.dis.is_some()) {
+        let ending = if source.time() >= source.end_time() { "finished" } else { "stopped" };
+        let ending = *self.hub.ending.get_or_init(|| if has_failed { "failed" } else { ending });
+        (self.status.ended, self.status.ending) = (true, Some(ending));
+        if !has_failed && (self.hub.viewers.load(Relaxed) > 0 || self.dis.is_some() || self.federate.is_some()) {
             self.show(source);
         }
         self.hub.closed.store(true, Relaxed);
         self.notes.extend(self.dis.take().and_then(|thread| thread.join().ok().flatten()));
-        let began = Instant::now();
-        while self.hub.viewers.load(Relaxed) > 0 && began.elapsed() < Duration::from_millis(250) {
+        self.write_record(source)
+    }
+
+    /// After `close`, waits until the observers have heard the last of it. That can take seconds, so a run is saved first.
+    pub fn leave(self) -> Vec<String> {
+        let (began, notes) = (Instant::now(), self.federate.iter().flat_map(Federate::leave).collect());
+        while self.hub.viewers.load(Relaxed) > 0 && began.elapsed() < FAREWELL {
             sleep(Duration::from_millis(2));
         }
-        self.hub.show(None);
-        self.write_record(source)
+        notes
     }
 
     /// Refuses a source that is too large.
     pub fn check(&self, source: &dyn Source) -> Result<()> {
-        let (most, what) =
-            if self.dis.is_some() { (dis::MOST_ENTITIES, "--dis") } else { (MOST_ENTITIES, "the viewer") };
+        let listeners = self.dis.as_ref().map(|_| "--dis").or(self.federate.as_ref().map(|_| "--hla"));
+        let (most, what) = listeners.map_or((MOST_ENTITIES, "the viewer"), |flag| (dis::MOST_ENTITIES, flag));
         if source.count() <= most {
             return Ok(());
         }
@@ -196,6 +224,14 @@ impl Session {
         match command {
             Command::Pause(paused) => (self.status.paused, self.goal) = (paused, None),
             Command::Step(()) => (self.status.paused, self.goal) = (true, Some(source.next_step(self.frame_time()))),
+            Command::Back(()) => {
+                source.place().iter().for_each(|place| source.seek(place.index.saturating_sub(1)));
+                (self.status.paused, self.goal) = (true, None);
+            }
+            Command::Seek(index) => {
+                source.seek(index);
+                self.goal = None;
+            }
             Command::Pace(pace) if pace.is_normal() && pace > 0.0 && !self.status.pace_is_fixed => {
                 (self.status.pace, self.goal) = (Some(pace), None);
             }
@@ -228,12 +264,13 @@ impl Session {
 
     /// Gives the observers a new picture, unless it would be the same.
     fn show(&mut self, source: &dyn Source) {
-        self.status.end = source.end_time();
+        (self.status.end, self.status.place) = (source.end_time(), source.place());
         let now = (source.time(), self.status.clone());
         let Some(before) = Some(self.shown.replace(now.clone())).filter(|before| before.as_ref() != Some(&now)) else {
             return;
         };
-        let is_same = before.is_some_and(|(time, status)| (time, status.decisions) == (now.0, now.1.decisions));
+        let state = |(time, status): &(f64, Status)| (*time, status.decisions, status.place.map(|place| place.index));
+        let is_same = before.is_some_and(|before| state(&before) == state(&now));
         let kept: Option<Arc<Snapshot>> = self.hub.picture().filter(|_| is_same).map(|old| old.snapshot.clone());
         self.gauges.take_if(|(taken, _)| taken.elapsed() >= GAUGES_EVERY || now.1.paused || now.1.ended);
         let gauges = self.gauges.get_or_insert_with(|| (Instant::now(), Arc::new(source.gauges()))).1.clone();

@@ -3,11 +3,15 @@
 use crate::Result;
 use crate::error::refuse;
 use crate::physics::{Domain, Vector};
+use crate::state::Event;
 use serde::Serialize;
 use std::time::Instant;
 
 /// A unit quaternion, with its real part first.
 pub type Quaternion = [f64; 4];
+
+/// The most bonds that are drawn.
+pub const MOST_BONDS: usize = 150_000;
 
 /// A run or a recording, which rests at a stop between calls. All that it shows is committed.
 pub trait Source {
@@ -23,6 +27,19 @@ pub trait Source {
     /// Where one step of the viewer leads, if a frame lasts `frame`.
     fn next_step(&self, frame: f64) -> f64 {
         self.time() + frame
+    }
+
+    /// Only a recording has one, and can `seek`.
+    fn place(&self) -> Option<Place> {
+        None
+    }
+
+    /// Goes to the frame with this number, or to the last that is known.
+    fn seek(&mut self, _: usize) {}
+
+    /// Has `observer` called with every event from now on, if there are any.
+    fn observe(&mut self, _: Box<dyn FnMut(&Event) + Send>) -> Result<()> {
+        Ok(())
     }
 
     fn count(&self) -> usize;
@@ -47,6 +64,16 @@ pub trait Source {
     }
 }
 
+/// Among the frames of a recording.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Place {
+    /// From 0.
+    pub index: usize,
+    pub count: usize,
+    /// Whether `count` is final.
+    pub is_counted: bool,
+}
+
 /// The state of one moving object.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entity {
@@ -61,6 +88,10 @@ pub struct Entity {
     pub acceleration: Vector,
     /// Plain balls have none.
     pub spin: Option<Box<Spin>>,
+    /// The angular velocity of a rough ball, which has no orientation.
+    pub twirl: Option<[f32; 3]>,
+    /// Its local bond order, in 255ths, for a viewer that has asked.
+    pub order: Option<u8>,
 }
 
 /// The rates are about the body's own axes.
@@ -77,6 +108,8 @@ pub struct Snapshot {
     pub time: f64,
     /// In id order, and wrapped into a periodic box.
     pub entities: Vec<Entity>,
+    /// The axis and the coordinate of each wall that moves.
+    pub walls: Vec<(usize, f64)>,
 }
 
 /// What seldom changes. The page gets it as JSON.
@@ -90,6 +123,8 @@ pub struct Scene {
     /// Static triangles. In two dimensions only their first edges count.
     pub obstacles: Vec<[Vector; 3]>,
     pub species: Vec<String>,
+    /// Pairs of ids.
+    pub bonds: Vec<[u32; 2]>,
     /// A typical radius and speed, both above 0.
     pub radius: f64,
     pub speed: f64,
@@ -105,7 +140,19 @@ impl Scene {
     pub fn of_balls(domain: Domain, species: Vec<String>, [radius, speed, pace]: [f64; 3]) -> Scene {
         let (noun, actions) = (if domain.dim == 2 { "disks" } else { "spheres" }, &["add", "kick", "remove"]);
         let (shapes, obstacles) = (vec![Vec::new()], Vec::new());
-        Scene { noun, domain, shapes, obstacles, species, radius, speed, pace, actions, addable: &[] }
+        Scene {
+            noun,
+            domain,
+            shapes,
+            obstacles,
+            species,
+            bonds: Vec::new(),
+            radius,
+            speed,
+            pace,
+            actions,
+            addable: &[],
+        }
     }
 
     /// The longest side of the box.
@@ -121,6 +168,8 @@ pub struct Gauges {
     /// The planes between sectors along each axis, as `Layout::new` takes them.
     pub borders: [Vec<f64>; 3],
     pub workers: Vec<WorkerGauge>,
+    /// The states that each sector has saved, and has undone.
+    pub sectors: Vec<[u64; 2]>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -14,7 +14,8 @@ fn ball(id: u32, position: Vector) -> Entity {
 /// Down the z axis, with 1,000 pixels to a unit of length at depth 1.
 fn pyramid() -> Pyramid {
     let (eye, forward, up) = ([0.0; 3], [0.0, 0.0, -2.0], [0.0, 1.0, 0.0]);
-    Pyramid::of(&Camera { eye, forward, up, fov: 2.0 * 0.5_f64.atan(), width: 2000.0, height: 1000.0 }).unwrap()
+    Pyramid::of(&Camera { eye, forward, up, fov: 2.0 * 0.5_f64.atan(), width: 2000.0, height: 1000.0, slice: None })
+        .unwrap()
 }
 
 #[test]
@@ -65,7 +66,8 @@ fn only_surprises_and_heartbeats_are_sent() {
             Entity { spin: Some(Box::new(spin)), ..ball(id, [1.0; 3]) }
         };
         let entities = [thrown, spinning(2, 1.0), spinning(3, 0.985), ball(4, [0.0; 3])];
-        let snapshot = Snapshot { time, entities: entities[..if time < 1.0 { 4 } else { 3 }].to_vec() };
+        let snapshot =
+            Snapshot { time, entities: entities[..if time < 1.0 { 4 } else { 3 }].to_vec(), walls: Vec::new() };
         let mut ear = Ear(Vec::new());
         reckoner.tell(&snapshot, Beat { now, every: 100.0 }, Some(&domain), &mut ear);
         ear.0

@@ -21,6 +21,8 @@ const MOST_MESSAGES: f64 = 1000.0;
 const MOST_IN_FLIGHT: u32 = 3;
 const PING_EVERY: Duration = Duration::from_secs(10);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+/// For a busy page to answer the closing of its socket.
+const LONGEST_GOODBYE: Duration = Duration::from_secs(4);
 /// Beside a batch run, a viewer rests this many times as long as it has worked.
 const REST: u32 = 30;
 
@@ -32,6 +34,10 @@ enum Request {
     /// The number of the latest frame that it has drawn.
     Drawn(u32),
     Command(Command),
+    /// Whether to stay with the present picture, however the camera moves, while the run goes on.
+    Hold(bool),
+    /// Asks how far the run has come. The answer is text, and comes whether or not pictures do.
+    Pulse(()),
 }
 
 struct Viewer<'a> {
@@ -41,6 +47,7 @@ struct Viewer<'a> {
     view: Option<(Wish, Pyramid)>,
     /// What the last frame showed, or nothing if the camera has moved since.
     shown: Weak<Picture>,
+    held: Option<Arc<Picture>>,
     drawn: u32,
     next_frame: Instant,
     heard: Instant,
@@ -65,6 +72,7 @@ pub fn serve(stream: TcpStream, head: &[u8], hub: &Hub) -> io::Result<()> {
         observer: Observer::default(),
         view: None,
         shown: Weak::new(),
+        held: None,
         drawn: 0,
         next_frame: now,
         heard: now,
@@ -77,13 +85,13 @@ pub fn serve(stream: TcpStream, head: &[u8], hub: &Hub) -> io::Result<()> {
             break (CloseCode::Policy, fault);
         }
         if closing {
-            break (CloseCode::Normal, "the run has ended");
+            break (CloseCode::Normal, hub.ending.get().copied().unwrap_or("failed"));
         }
     };
     viewer.socket.close(Some(CloseFrame { code, reason: reason.into() })).map_err(io::Error::other)?;
     // Closing with bytes unread would reset the connection, and lose the reason.
     let began = Instant::now();
-    while began.elapsed() < Duration::from_millis(200) && viewer.socket.read().err().is_none_or(|it| is_timeout(&it)) {}
+    while began.elapsed() < LONGEST_GOODBYE && viewer.socket.read().err().is_none_or(|it| is_timeout(&it)) {}
     Ok(())
 }
 
@@ -115,6 +123,12 @@ impl Viewer<'_> {
             }
             Request::Drawn(frame) => self.drawn = frame,
             Request::Command(command) => self.hub.command(command),
+            Request::Hold(holds) => (self.held, self.shown) = (self.hub.picture().filter(|_| holds), Weak::new()),
+            Request::Pulse(()) => {
+                let (time, since) = self.hub.progress.lock().unzip();
+                let pulse = serde_json::json!({ "time": time, "still": since.map(|it| it.elapsed().as_secs_f64()) });
+                self.socket.send(Message::text(pulse.to_string())).map_err(|_| "the connection was lost")?;
+            }
         }
         Ok(())
     }
@@ -129,11 +143,13 @@ impl Viewer<'_> {
         let is_ready =
             last || (now >= self.next_frame && self.observer.frames.wrapping_sub(self.drawn) < MOST_IN_FLIGHT);
         let Some((wish, pyramid)) = self.view.as_ref().filter(|_| is_ready) else { return Ok(()) };
-        self.hub.wanted.store(true, Relaxed);
-        let Some(picture) = self.hub.picture().filter(|picture| Arc::as_ptr(picture) != self.shown.as_ptr()) else {
+        let held = self.held.clone().filter(|_| !last);
+        self.hub.wanted.fetch_or(held.is_none(), Relaxed);
+        let picture = held.or_else(|| self.hub.picture());
+        let Some(picture) = picture.filter(|picture| Arc::as_ptr(picture) != self.shown.as_ptr()) else {
             return Ok(());
         };
-        let frame = self.observer.frame(&picture, pyramid, wish.method);
+        let frame = self.observer.frame(&picture, pyramid, wish, self.held.is_some());
         self.shown = Arc::downgrade(&picture);
         drop(picture);
 
@@ -142,7 +158,7 @@ impl Viewer<'_> {
         self.hub.charge(cost);
         // A frame that is a little late does not delay the next.
         self.next_frame = (self.next_frame + period).max(now + period / 2);
-        if self.hub.is_batch {
+        if self.hub.is_batch && self.held.is_none() {
             self.next_frame = self.next_frame.max(now + cost * REST * self.hub.viewers.load(Relaxed) as u32);
         }
         self.socket.send(Message::binary(frame)).map_err(lost)

@@ -45,6 +45,8 @@ pub use estimates::{Estimates, Tensor, Walls};
 pub(crate) use internal::pair_energy;
 pub(crate) use measurements::{Findings, FlowPlan, Measurements, Plan, glance};
 pub(crate) use neighbourhood::min_gap;
+#[cfg(feature = "viewer")]
+pub(crate) use order::local_orders;
 pub(crate) use series::longest_transient;
 pub use settings::{Axis, Neighbours, Quantity, Settings, Spacing};
 pub use table::Table;

@@ -134,6 +134,17 @@ pub fn bond_order(state: &State, bonding: Bonding, most: usize) -> Option<[f64; 
     Some([length(&std::array::from_fn(|part| totals[part])), totals[LOCAL]].map(|total| total / count.min(most) as f64))
 }
 
+/// The local order at each of these centres, by its nearest neighbours. There are none if they are too few.
+#[cfg(feature = "viewer")]
+pub(crate) fn local_orders(domain: &crate::physics::Domain, centres: impl Iterator<Item = Vector>) -> Vec<f64> {
+    use crate::physics::{Ball, Dynamics};
+    let inside =
+        |x: Vector| std::array::from_fn(|d| if d < domain.dim { x[d].clamp(0.0, domain.size[d]) } else { 0.0 });
+    let balls = centres.zip(0..).map(|(x, id)| Ball::new(id, inside(x), [0.0; 3], 0.0, 1.0)).collect();
+    let state = State::shared(crate::ranks::World::ALONE, Dynamics::new(*domain, 0), balls);
+    table(&state, Bonding::Nearest).column(if domain.dim == 2 { "psi6" } else { "q6" })
+}
+
 /// Each ball's own order. The root has the rows of all ranks.
 pub fn table(state: &State, bonding: Bonding) -> Table {
     let disks = state.dynamics.domain.dim == 2;

@@ -25,6 +25,10 @@ impl Axis {
         self
     }
 
+    pub(super) fn can_show(&self, value: f64) -> bool {
+        warp(value, self.log).is_finite()
+    }
+
     /// Fits the axis to the data, and lays it from pixel `start` to pixel `end`.
     pub(super) fn fit(&self, values: impl Iterator<Item = f64>, start: f64, end: f64) -> Scale {
         let shown = values.chain(self.included.iter().copied()).map(|value| warp(value, self.log));

@@ -1,4 +1,4 @@
-//! What a profile means: the main loss of a run, and the flag to try.
+//! What a profile means: the losses of a run, ranked by what mending each would gain, and the flags to try.
 
 use crate::digits::{number, significant};
 use crate::warp::{Profile, Synchronisation};
@@ -26,27 +26,86 @@ enum Loss {
     Stops,
 }
 
-/// Each loss as a share of the workers' time.
-fn losses(profile: &Profile) -> [(Loss, f64); 5] {
-    let seconds = &profile.seconds;
-    let imbalance = (profile.imbalance.unwrap_or(0.0) * seconds.working()).min(seconds.waiting);
+/// A loss, and what to do about it.
+pub(super) struct Finding {
+    loss: Loss,
+    pub cause: &'static str,
+    /// Of the workers' time.
+    pub share: f64,
+    /// The most that mending it could multiply the speed by.
+    pub gain: f64,
+    pub advice: String,
+    /// What shows it, if its share does not.
+    evidence: Option<String>,
+}
+
+/// Each loss, with its seconds and its gain.
+fn losses(profile: &Profile) -> [(Loss, f64, f64); 5] {
+    let (seconds, threads) = (&profile.seconds, profile.threads);
+    let (working, total) = (seconds.working(), seconds.total());
+    let imbalance = (profile.imbalance.unwrap_or(0.0) * working).min(seconds.waiting);
+    // Workers wait for each other's work, so waiting shrinks with it.
+    let of_work =
+        |loss: Loss, lost: f64| (loss, lost, (total / (total - lost * (total - seconds.output) / working)).min(1e3));
+    let of_time = |loss: Loss, lost: f64| (loss, lost, total / (total - lost));
+    let mut synchronising = of_time(Loss::Synchronising, seconds.waiting - imbalance + seconds.gvt);
+    // A worker that the system has put aside is still on its stopwatch. No flag wins that time back, nor all the waiting for it.
+    let on_core = if profile.processor_seconds > 0.0 { profile.processor_seconds.min(working) } else { working };
+    if threads > profile.cores || on_core < 0.9 * working {
+        let fewer = if threads > profile.cores { profile.cores } else { threads.div_ceil(2) };
+        synchronising.2 = (total / (on_core * threads as f64 / fewer as f64 + seconds.output)).max(1.0);
+    }
     [
-        (Loss::Undoing, seconds.undo),
-        (Loss::Borders, seconds.duplicated + seconds.messages),
-        (Loss::Imbalance, imbalance),
-        (Loss::Synchronising, seconds.waiting - imbalance + seconds.gvt),
-        (Loss::Stops, seconds.output),
+        of_work(Loss::Undoing, seconds.undo),
+        of_work(Loss::Borders, seconds.duplicated + seconds.messages),
+        of_time(Loss::Imbalance, imbalance),
+        synchronising,
+        of_time(Loss::Stops, seconds.output),
     ]
-    .map(|(loss, lost)| (loss, lost / seconds.total()))
+}
+
+/// Every loss of a hundredth or more, the one whose mending would gain most first. A replay has none.
+pub(super) fn ranked(profile: &Profile, workload: Workload) -> Vec<Finding> {
+    let (&Profile { threads, cores, .. }, total) = (profile, profile.seconds.total());
+    if profile.total.steps == 0 || total == 0.0 || profile.projection.is_some() || threads < profile.workers.len() {
+        return Vec::new();
+    }
+    let finding = |(loss, lost, gain): (Loss, f64, f64)| {
+        let (share, (cause, advice)) = (lost / total, explain(loss, lost / total, profile, workload));
+        Finding { loss, cause, share, gain, advice, evidence: None }
+    };
+    let mut all = losses(profile).map(finding);
+    let (worth_it, waiting) = (1.0 / (1.0 - NEGLIGIBLE), percent(profile.seconds.waiting / total));
+    let most = all.iter().filter(|it| it.loss != Loss::Stops).map(|it| it.gain).fold(worth_it, f64::max);
+    let [undoing, _, imbalance, synchronising, _] = &mut all;
+    if threads > cores {
+        let shared = if cores == 1 { "one core".to_owned() } else { format!("{cores} cores") };
+        synchronising.evidence =
+            Some(format!("{threads} take turns on {shared}, and wait for each other {waiting} of the time"));
+        (synchronising.cause, synchronising.gain) = ("too many threads", synchronising.gain.max(worth_it));
+        synchronising.advice = format!("Try `--threads {}`", cores / profile.ranks.max(1));
+        // Their times differ by their turns, and not by their loads.
+        imbalance.gain = 1.0;
+    } else if let Some(evidence) = too_wide(profile) {
+        (undoing.cause, undoing.gain, undoing.evidence) = ("likely a window that is too wide", most, Some(evidence));
+        undoing.advice = "Leave out `--window`, so that it tunes itself".into();
+        synchronising.gain = 1.0;
+    }
+    all.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+    let mut ranking: Vec<Finding> = Vec::new();
+    for finding in all.into_iter().filter(|it| it.gain >= 1.01) {
+        ranking.extend(ranking.iter().all(|earlier| earlier.cause != finding.cause).then_some(finding));
+    }
+    ranking
 }
 
 pub(super) fn percent(share: f64) -> String {
     if share.is_finite() { format!("{:.1}%", 100.0 * share) } else { number(share) }
 }
 
-/// A sentence on the main loss, and one on what to try. Flags stand between backticks.
+/// Each loss that is worth a change of flags, and what to try. Flags stand between backticks.
 pub(crate) fn diagnose(profile: &Profile, workload: Workload) -> String {
-    let Profile { threads, cores, .. } = *profile;
+    let threads = profile.threads;
     if profile.total.steps == 0 || profile.seconds.total() == 0.0 {
         return "Nothing was executed, so there is no loss to name.".to_owned();
     }
@@ -63,28 +122,16 @@ pub(crate) fn diagnose(profile: &Profile, workload: Workload) -> String {
             most = profile.workers.len()
         );
     }
-    // Times say little here: a worker that the system has put aside is still on its stopwatch.
-    if threads > cores {
-        return format!(
-            "The main loss is too many threads: {threads} take turns on {}, and wait for each other {} of the time. \
-             Try `--threads {}`.",
-            if cores == 1 { "one core".to_owned() } else { format!("{cores} cores") },
-            percent(profile.seconds.waiting / profile.seconds.total()),
-            cores / profile.ranks.max(1)
-        );
-    }
-    let (loss, share) = losses(profile).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((Loss::Stops, 0.0));
-    if let Some(evidence) = too_wide(profile).filter(|_| loss != Loss::Stops) {
-        return format!(
-            "The main loss is likely a window that is too wide: {evidence}. Leave out `--window`, so that it tunes itself."
-        );
-    }
-    if share < NEGLIGIBLE {
+    let worth_it = ranked(profile, workload).into_iter().filter(|it| it.gain >= 1.0 / (1.0 - NEGLIGIBLE));
+    let told = |(place, Finding { cause, share, gain, advice, evidence, .. }): (usize, Finding)| {
+        let evidence = evidence.unwrap_or_else(|| format!("{} of the workers' time", percent(share)));
+        let opening = if place == 0 { "The main loss is" } else { "The next is" };
+        format!("{opening} {cause}: {evidence}. Without it the run would be up to {gain:.1} times as fast. {advice}.")
+    };
+    worth_it.enumerate().map(told).reduce(|text, next| text + " " + &next).unwrap_or_else(|| {
         let forward = percent(profile.seconds.forward / profile.seconds.total());
-        return format!("No loss is worth a change of flags: {forward} of the workers' time went on forward work.");
-    }
-    let (cause, advice) = explain(loss, share, profile, workload);
-    format!("The main loss is {cause}: {} of the workers' time. {advice}.", percent(share))
+        format!("No loss is worth a change of flags: {forward} of the workers' time went on forward work.")
+    })
 }
 
 /// The signs that a fixed window let workers drift apart. Much of that cost has no line of its own: a long history
@@ -196,5 +243,15 @@ mod tests {
         for (sentence, cause, flag) in cases {
             assert!(sentence.contains(cause) && sentence.contains(flag), "{sentence}");
         }
+    }
+
+    #[test]
+    fn thin_sectors_on_a_busy_machine_outrank_the_waiting() {
+        let thin = |p: &mut Profile| (p.sectors, p.seconds.duplicated, p.seconds.waiting) = (64, 9.0, 25.0);
+        let busy = with(|p| (_, p.processor_seconds) = (thin(p), 14.0));
+        let places =
+            ["The main loss is sectors that are too thin", "2.0 times", "The next is too many threads", "1.5 times"];
+        assert!(places.map(|part| busy.find(part).expect(&busy)).is_sorted(), "{busy}");
+        assert!(with(thin).starts_with("The main loss is too many threads"));
     }
 }

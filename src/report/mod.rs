@@ -7,6 +7,7 @@ mod page;
 mod physics;
 mod plot;
 mod profile;
+mod tables;
 
 pub(crate) use axis::Axis;
 pub(crate) use diagnosis::{Workload, diagnose};
@@ -17,3 +18,4 @@ pub(crate) use physics::add_body_physics;
 pub(crate) use physics::add_physics;
 pub(crate) use plot::{Plot, Series};
 pub(crate) use profile::add_profile;
+pub(crate) use tables::{PROFILE_TABLES, profile_tables};

@@ -78,13 +78,17 @@ impl Page {
         ))
     }
 
-    /// Figures that follow each other stand side by side.
+    /// Figures that follow each other stand side by side. One with no data is left out.
     pub fn plot(&mut self, plot: &Plot, caption: &str) -> &mut Page {
-        self.figure(&plot.title, &plot.html(), caption)
+        if plot.has_data() { self.figure(&plot.title, &plot.html(), caption) } else { self }
     }
 
     pub fn heat_map(&mut self, map: &HeatMap, caption: &str) -> &mut Page {
-        self.figure(&map.title, &map.html(), caption)
+        if map.values.iter().any(|value| value.is_normal()) {
+            self.figure(&map.title, &map.html(), caption)
+        } else {
+            self
+        }
     }
 
     fn figure(&mut self, title: &str, html: &str, caption: &str) -> &mut Page {
@@ -137,7 +141,7 @@ mod tests {
     fn text_stays_text_wherever_it_goes() {
         let text = "\"><script>'&";
         let names = || vec![text.to_owned()];
-        let plot = Plot::new(text, Axis::linear(text), Axis::log(text)).with(Series::line(text, [(1.0, 1.0)]));
+        let plot = Plot::new(text, Axis::linear(text), Axis::log(text)).with(Series::points(text, [(1.0, 1.0)]));
         let (title, x_label, y_label) = (text.into(), text.into(), text.into());
         let map =
             HeatMap { title, x_label, y_label, columns: names(), rows: names(), values: vec![1.0], from_zero: true };
@@ -156,5 +160,8 @@ mod tests {
         let html = plot.html();
         assert!(!html.contains("NaN") && !html.contains("inf"));
         assert_eq!(html.matches("<circle").count(), 2);
+        let empty =
+            Plot::new("", Axis::linear(""), Axis::log("")).with(Series::points("", [(1.0, 0.0), (2.0, f64::NAN)]));
+        assert!(!Page::new("").plot(&empty.with(Series::dashed("", points)), "").html().contains("<svg"));
     }
 }

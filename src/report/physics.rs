@@ -15,7 +15,7 @@ const THEORIES: [(&str, &str); 6] = [
 ];
 
 /// `end` is the run's last state.
-pub(crate) fn add_physics(page: &mut Page, findings: &Findings, end: &State) {
+pub(crate) fn add_physics(page: &mut Page, findings: &Findings, end: &State, species: &[String]) {
     page.heading("Physics");
     for warning in &findings.warnings {
         page.callout(&format!("Warning: {warning}."));
@@ -33,7 +33,7 @@ pub(crate) fn add_physics(page: &mut Page, findings: &Findings, end: &State) {
         );
     }
     for table in findings.tables.iter().chain(&unsampled).filter(|table| !table.is_empty()) {
-        add_table(page, table, end);
+        add_table(page, table, end, species);
     }
 }
 
@@ -51,8 +51,11 @@ pub(crate) fn add_body_physics(page: &mut Page, findings: &Findings) {
     }
 }
 
-fn add_table(page: &mut Page, table: &Table, end: &State) {
-    let plot = |title: &str, x: Axis, y: Axis, columns: [&str; 2]| measured(Plot::new(title, x, y), table, columns);
+fn add_table(page: &mut Page, table: &Table, end: &State, species: &[String]) {
+    let plot =
+        |title: &str, x: Axis, y: Axis, columns: [&str; 2]| measured(Plot::new(title, x, y), table, columns, species);
+    let add_history =
+        |page: &mut Page, table: &Table, title: &str, y: Axis| add_history(page, table, (title, y), species);
     let (linear, from_zero) = (Axis::linear, |label: &str| Axis::linear(label).including(0.0));
     match table.name {
         "blocks" => add_blocks(page, table, end),
@@ -135,12 +138,21 @@ fn series(table: &Table, x: &str, y: &str) -> impl Iterator<Item = (f64, f64)> +
     table.column(x).into_iter().zip(table.column(y))
 }
 
+/// A species, from its number in a column's title.
+fn named(kind: &str, species: &[String]) -> String {
+    match kind.parse().ok().and_then(|index: usize| species.get(index)).map_or(kind, String::as_str) {
+        number if number.parse::<u32>().is_ok() => format!("species {number}"),
+        name => name.to_owned(),
+    }
+}
+
 /// The column `y` with its errors, and a line for each of its parts by species.
-fn measured(plot: Plot, table: &Table, [x, y]: [&str; 2]) -> Plot {
+fn measured(plot: Plot, table: &Table, [x, y]: [&str; 2], species: &[String]) -> Plot {
     let whole = Series::points("measured", series(table, x, y)).errors(table.column(&format!("{y}_error")));
     let parts = table.columns().iter().filter(|name| !name.ends_with("error")).filter_map(|name| {
-        let species = name.strip_prefix(y)?.strip_prefix('_')?.replace('_', " and ");
-        Some(Series::line(format!("species {species}"), series(table, x, name)))
+        let kinds: Vec<_> =
+            name.strip_prefix(y)?.strip_prefix('_')?.split('_').map(|kind| named(kind, species)).collect();
+        Some(Series::line(kinds.join(" and "), series(table, x, name)))
     });
     parts.fold(plot.with(whole), Plot::with)
 }
@@ -151,12 +163,12 @@ fn with_theory(plot: Plot, table: &Table, x: &str) -> Plot {
 }
 
 /// A line for each column of a table over time.
-fn add_history(page: &mut Page, table: &Table, title: &str, y: Axis) {
+fn add_history(page: &mut Page, table: &Table, (title, y): (&str, Axis), species: &[String]) {
     let line = |column: &String| {
         let name = match column.rsplit_once('_') {
-            Some((_, kind)) if kind.parse::<u16>().is_ok() => format!("species {kind}"),
+            Some((_, kind)) if kind.parse::<u16>().is_ok() => named(kind, species),
             _ if column == table.name => "measured".into(),
-            _ => column.clone(),
+            _ => column.replace('_', " "),
         };
         Series::points(name, series(table, "time", column)).joined()
     };
@@ -170,7 +182,7 @@ fn add_blocks(page: &mut Page, table: &Table, end: &State) {
         Plot::new(title, Axis::linear("time"), y)
             .with(Series::points("measured", series(table, "time", column)).joined())
     };
-    let mut pressure = over_time("Pressure", Axis::linear("Z = PV / NkT"), "compressibility");
+    let mut pressure = over_time("Compressibility factor", Axis::linear("Z = PV / NkT"), "compressibility");
     if let Some(fluid) = Fluid::of(end) {
         let level = table.column("time").into_iter().map(|time| (time, fluid.compressibility()));
         pressure = pressure.with(Series::dashed(fluid.authors(), level));

@@ -153,6 +153,16 @@ impl Plot {
         self.series.iter().enumerate().map(move |(index, series)| (series, colour(index, series)))
     }
 
+    /// Whether anything but a theory could be drawn.
+    pub(super) fn has_data(&self) -> bool {
+        let can_show = |&(x, y): &(f64, f64)| self.x.can_show(x) && self.y.can_show(y);
+        self.series.iter().any(|it| match it.mark {
+            Mark::Dashed => false,
+            Mark::Line => it.points.windows(2).any(|pair| pair.iter().all(can_show)),
+            _ => it.points.iter().any(can_show),
+        })
+    }
+
     pub(super) fn html(&self) -> String {
         let extent = || self.series.iter().flat_map(Series::extent);
         let xs = self.x.fit(extent().map(|(x, _)| x), LEFT, RIGHT);

@@ -1,9 +1,9 @@
 //! The part of a page that shows where a Time Warp run's time went.
 
-use super::diagnosis::{Workload, diagnose, percent};
+use super::diagnosis::{Workload, diagnose, percent, ranked};
 use super::{Axis, HeatMap, Page, Plot, Series};
 use crate::digits::number;
-use crate::warp::{Distribution, Profile, Sample, TimeSplit, WorkerProfile};
+use crate::warp::{Cascade, Distribution, Profile, Sample, TimeSplit, WorkerProfile};
 
 /// The most workers drawn in one plot.
 const MOST_LINES: usize = 6;
@@ -20,6 +20,7 @@ const PARTS: [&str; 8] =
 pub(crate) fn add_profile(page: &mut Page, profile: &Profile, workload: Workload) {
     page.heading("Time Warp").callout(&diagnose(profile, workload));
     add_totals(page, profile);
+    add_losses(page, profile, workload);
     page.heading("Where the time went");
     let rows = [("all".to_owned(), profile.seconds)].into_iter().chain(extreme_workers(profile));
     page.shares(&PARTS, rows.map(|(name, seconds)| (name, parts(seconds))));
@@ -29,6 +30,10 @@ pub(crate) fn add_profile(page: &mut Page, profile: &Profile, workload: Workload
     );
     add_progress(page, profile);
     add_histogram(page, "GVT interval", "seconds", &profile.gvt_interval);
+    if profile.total.stragglers == 0 {
+        page.paragraph("There were no stragglers, and so no rollbacks.");
+        return;
+    }
     page.heading("Rollbacks and stragglers");
     page.heat_map(
         &rollback_map(profile),
@@ -38,6 +43,36 @@ pub(crate) fn add_profile(page: &mut Page, profile: &Profile, workload: Workload
     let total = &profile.total;
     add_histogram(page, "Rollback depth", "states undone", &total.rollback_depth);
     add_histogram(page, "Straggler lateness", "simulated time", &total.straggler_lateness);
+    add_cascades(page, profile);
+}
+
+fn add_losses(page: &mut Page, profile: &Profile, workload: Workload) {
+    let losses = ranked(profile, workload);
+    if !losses.is_empty() {
+        let rows = losses
+            .into_iter()
+            .map(|it| [it.cause.into(), percent(it.share), format!("{:.2}", it.gain), it.advice.replace('`', "")]);
+        page.table(&["loss", "of the workers' time", "most speed-up if mended", "remedy"], rows);
+    }
+}
+
+fn add_cascades(page: &mut Page, profile: &Profile) {
+    if profile.cascades.is_empty() {
+        return;
+    }
+    page.heading("The costliest stragglers");
+    page.paragraph(
+        "Each with all that it undid, in its receiver and by anti-messages beyond. `--trace` draws them as arrows.",
+    );
+    let cells = |it: &Cascade| {
+        let place = it.place.map_or(String::new(), |place| place.map(number).join(", "));
+        let counts =
+            [it.states_undone, it.rollbacks, it.anti_messages, it.sectors.into()].map(|count| count.to_string());
+        [&[number(it.time), it.sender.to_string(), it.sector.to_string(), place][..], &counts].concat()
+    };
+    let headings =
+        ["time", "from sector", "to sector", "place", "states undone", "rollbacks", "anti-messages", "sectors reached"];
+    page.table(&headings, profile.cascades.iter().map(cells));
 }
 
 /// Every worker, or of many the busiest and the idlest.

@@ -7,7 +7,7 @@ use super::{Run, Summary};
 use crate::Result;
 use crate::files::Staged;
 use crate::measure::{Findings, Table};
-use crate::report::{Page, Workload, add_profile};
+use crate::report::{Page, Workload, add_profile, profile_tables};
 use std::path::Path;
 
 impl Run {
@@ -32,19 +32,28 @@ impl Run {
         // A checkpoint must not vouch for outputs that have failed.
         let mut saved = world.agree(streamed);
         let (files, finished) = (self.scenario().output.clone(), self.time() >= self.end_time());
-        let has_whole = files.report.is_some() || files.tables.is_some() || files.trace.is_some();
+        let has_whole =
+            files.report.is_some() || files.tables.is_some() || files.trace.is_some() || files.profile.is_some();
         // A run that is stopped early may be killed soon, and its checkpoint comes before the analysis.
         if !finished || !(has_whole || files.state.is_some()) {
             saved = saved.and_then(|()| self.save(&*state));
         }
         let (mut summary, findings) = Summary::of(&self.record, &*state, working);
         summary.notes = self.take_notes();
+        if finished && files.what_if {
+            let outcome = state.what_if(self.scenario());
+            summary.what_if =
+                outcome.map_err(|why| summary.notes.push(format!("there are no projections: {why}"))).ok();
+        }
 
         let mut whole = Whole::default();
         let page = files.report.as_deref().map(|path| (path, report(&summary, &findings, &*state, world.is_root())));
         if world.is_root() {
             whole.add(page.map(|(path, page)| Staged::text(path, |out| out.write_all(page.html().as_bytes()))));
             whole.add(files.tables.iter().flat_map(|folder| findings.tables.iter().map(|it| stage_table(folder, it))));
+            for (folder, warp) in files.profile.iter().zip(&summary.warp) {
+                whole.add(profile_tables(warp).iter().map(|table| stage_table(folder, table)));
+            }
             let trace = files.trace.as_deref().zip(summary.warp.as_ref());
             whole.add(trace.map(|(path, warp)| Staged::text(path, |out| warp.write_trace(out))));
         }
@@ -74,6 +83,7 @@ pub(super) fn report(summary: &Summary, findings: &Findings, state: &dyn Resting
     page.table(&[], summary.rows().into_iter().map(|(label, value)| vec![label, value]));
     let add_warp = |page: &mut Page| {
         summary.warp.iter().filter(|_| is_root).for_each(|warp| add_profile(page, warp, Workload::of(scenario)));
+        summary.what_if.iter().for_each(|what_if| what_if.add_to(page));
     };
     // Whoever measures nothing wants the profile first.
     if scenario.measure.quantities.is_empty() {

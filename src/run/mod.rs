@@ -23,7 +23,7 @@ mod system;
 mod tests;
 pub(crate) mod verify;
 
-pub use balls::StageSummary;
+pub use balls::{Projected, StageSummary, WhatIf};
 pub(crate) use checkpoint::is_checkpoint;
 pub(crate) use open::Opening;
 pub(crate) use output::{files, format_of};
@@ -157,7 +157,7 @@ impl Run {
     }
 
     fn records_events(&self) -> bool {
-        self.scenario().output.events.is_some() || !self.observers.is_empty()
+        self.scenario().output.events.is_some() || self.record.chains.is_some() || !self.observers.is_empty()
     }
 
     fn deadline(&self) -> Instant {
@@ -183,7 +183,7 @@ impl Run {
         for observer in &mut self.observers {
             committed.events.iter().for_each(observer);
         }
-        if !committed.events.is_empty() {
+        if !committed.events.is_empty() && self.scenario().output.events.is_some() {
             self.streams.send(Job::Events(committed.events, committed.contacts))?;
         }
         self.take_samples()?;

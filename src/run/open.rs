@@ -107,7 +107,7 @@ impl<'a> Opening<'a> {
             wanted.output.format = None;
         }
         if changes.engine.name() != EngineName::Warp {
-            wanted.output.trace = None;
+            (wanted.output.trace, wanted.output.profile) = (None, None);
         }
         wanted.overlay(changes)?;
         self.source = Some(path.to_owned())
@@ -215,7 +215,9 @@ impl<'a> Opening<'a> {
         }
         record.setup_seconds += self.began.elapsed().as_secs_f64();
 
-        let (timed_to, system) = (Instant::now(), state.launch(&record.scenario, output.events.is_some())?);
+        record.chains = output.critical_path.then(|| record.chains.take().unwrap_or_default());
+        let records_events = output.events.is_some() || output.critical_path;
+        let (timed_to, system) = (Instant::now(), state.launch(&record.scenario, records_events)?);
         if let Some(path) = output.checkpoint.as_ref().filter(|_| save_first) {
             record.save(path, &*system.copy())?;
         }

@@ -4,6 +4,7 @@ use super::output::{Known, Marks};
 use super::system::{Committed, Resting};
 use crate::files::{Fingerprint, paths};
 use crate::scenario::Scenario;
+use crate::warp::Chains;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -29,6 +30,9 @@ pub struct Record {
     pub known: Known,
     /// What the first state does to the results.
     pub warnings: Vec<String>,
+    /// For the critical path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chains: Option<Chains>,
 }
 
 /// What was asked for, by which `--continue` knows its own checkpoint.
@@ -66,7 +70,12 @@ impl WorkDone {
 }
 
 impl Record {
-    pub fn count(&mut self, Committed { time, tally, .. }: &Committed) {
+    pub fn count(&mut self, Committed { time, tally, events, .. }: &Committed) {
+        if let Some(chains) = &mut self.chains {
+            events
+                .iter()
+                .for_each(|event| _ = chains.add([event.a].into_iter().chain(event.b).map(|party| party.id), 0));
+        }
         self.time = self.time.max(*time);
         self.collisions += tally.collisions;
         self.wall_hits += tally.wall_hits;

@@ -1,14 +1,14 @@
 //! What a run reports at its end.
 
-use super::StageSummary;
 use super::record::Record;
 use super::system::{Resting, Working};
+use super::{StageSummary, WhatIf};
 use crate::digits::{abridged, figure};
 use crate::measure::{Estimate, Estimates, Findings, Table};
 use crate::report::Provenance;
 use crate::scenario::{EngineName, Scenario};
 use crate::setup::FlowCounts;
-use crate::warp::Profile;
+use crate::warp::{Chains, CriticalPath, Profile};
 use serde::Serialize;
 
 /// The results of a run. It serialises to the object that `warpball run --json` prints.
@@ -106,6 +106,10 @@ pub struct Summary {
     pub(super) search: Option<&'static str>,
     /// What Time Warp did since the run was last started or resumed. The other engines have none.
     pub warp: Option<Profile>,
+    /// With `output.critical_path`.
+    pub critical_path: Option<CriticalPath>,
+    /// With `output.what_if`, once the run has finished.
+    pub what_if: Option<WhatIf>,
     /// What the user should be told and has not been, by [`Run::take_notes`](crate::Run::take_notes).
     #[serde(skip)]
     pub notes: Vec<String>,
@@ -159,6 +163,7 @@ impl Summary {
             simd: working.simd,
             search: working.search,
             warp: working.warp,
+            critical_path: record.chains.as_ref().map(Chains::path),
             scenario: scenario.clone(),
             ..Summary::default()
         };
@@ -210,6 +215,7 @@ impl Summary {
             ("digest", Some(self.digest.clone())),
             ("engine", Some([&*engine, self.simd].into_iter().chain(self.search).collect::<Vec<_>>().join(", "))),
             ("Time Warp", self.warp.as_ref().map(describe)),
+            ("critical path", self.critical_path.map(|path| path.to_string())),
             ("real time", Some(format!("{:.3} s, after {:.3} s of set-up", self.run_seconds, self.setup_seconds))),
             ("speed", self.collisions_per_second.map(|rate| format!("{} collisions/s", abridged(rate)))),
             ("peak memory", self.peak_memory_bytes.map(|bytes| format!("{:.1} MB", bytes as f64 / 1e6))),
@@ -217,7 +223,8 @@ impl Summary {
         let given = |(label, value): (&str, Option<String>)| Some((label.to_owned(), value?));
         let measured = self.estimates.labelled().into_iter().map(|(label, estimate)| (label, estimate.to_string()));
         let measured = measured.chain(self.stages.iter().map(StageSummary::row));
-        first.into_iter().filter_map(given).chain(measured).chain(last.into_iter().filter_map(given)).collect()
+        let last = last.into_iter().filter_map(given).chain(self.what_if.iter().flat_map(WhatIf::rows));
+        first.into_iter().filter_map(given).chain(measured).chain(last).collect()
     }
 }
 

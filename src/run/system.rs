@@ -108,6 +108,10 @@ pub trait Resting {
 
     fn plot(&self, page: &mut Page, findings: &Findings);
 
+    fn what_if(&self, _: &Scenario) -> Result<super::WhatIf> {
+        Err(crate::Error::setting("only balls are replayed"))
+    }
+
     /// Writes the final state under a temporary name, on the root. If this `is_last_use`, the state may be used up.
     fn stage(
         &mut self,

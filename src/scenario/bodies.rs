@@ -14,7 +14,8 @@ const MAX_KINDS: usize = 10_000;
 const HEEDED: &str = "version input frame body decision tolerance dim mass density box aspect boundary start temperature seed \
     time warmup measure.every engine.kind engine.threads engine.sectors engine.window engine.history_memory engine.pin \
     engine.sync engine.broad_phase engine.hostile output.state output.format output.trajectory output.every output.spacing output.events \
-    output.checkpoint output.checkpoint_every output.wall_limit output.report output.tables output.trace output.force";
+    output.checkpoint output.checkpoint_every output.wall_limit output.report output.tables output.trace output.force \
+    output.profile output.critical_path";
 
 table! {
     /// One kind of rigid body.

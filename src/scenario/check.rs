@@ -38,6 +38,11 @@ impl Scenario {
         if self.has_bodies() {
             refuse!("--mpi does not work with rigid bodies: run them on one machine's threads");
         }
+        if self.output.what_if {
+            refuse!(
+                "«output.what_if» replays the balls in one process, and --mpi spreads them over several: leave one of them out"
+            );
+        }
         self.engine.check_for_ranks()
     }
 

@@ -35,6 +35,12 @@ table! {
         pub report: Option<PathBuf> => flag(Heading::Output, "FILE.html"),
         /// A timeline of the workers, for Perfetto.
         pub trace: Option<PathBuf> => flag(Heading::Output, "FILE.json"),
+        /// A folder for the profile of Time Warp as CSV: each sector, each worker over time, and the costliest cascades.
+        pub profile: Option<PathBuf> => flag(Heading::Output, "DIR"),
+        /// Finds the longest chain of events in which each needs the one before.
+        pub critical_path: bool => flag(Heading::Output, ""),
+        /// Projects other numbers of threads and sectors, by replays that take some seconds after the run.
+        pub what_if: bool => flag(Heading::Output, ""),
         /// Allows existing outputs to be replaced.
         pub force: bool => flag(Heading::Output, ""),
     }
@@ -50,7 +56,7 @@ impl Output {
     }
 
     pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        let Output { state, trajectory, events, log, tables, checkpoint, report, trace, .. } = self;
-        [state, trajectory, events, log, tables, checkpoint, report, trace].into_iter().flatten()
+        let Output { state, trajectory, events, log, tables, checkpoint, report, trace, profile, .. } = self;
+        [state, trajectory, events, log, tables, checkpoint, report, trace, profile].into_iter().flatten()
     }
 }

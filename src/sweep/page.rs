@@ -5,13 +5,36 @@ use super::table::{Row, same, text};
 use super::{Status, Study, Table};
 use crate::digits::number;
 use crate::measure::Estimate;
-use crate::report::{Axis, Page, Plot, Series};
+use crate::report::{Axis, Page, Plot, Provenance, Series};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 /// As many as there are colours.
 const MAX_SERIES: usize = 8;
 const MAX_ROWS: usize = 1000;
+
+/// The columns whose names do not say what they hold.
+const LABELS: [(&str, &str); 13] = [
+    ("density", "packing fraction"),
+    ("compressibility", "compressibility factor Z"),
+    ("temperature", "kT"),
+    ("mean_temperature", "mean kT"),
+    ("collision_rate", "collisions of a ball in a unit of time"),
+    ("diffusion", "diffusion coefficient"),
+    ("seconds_per_time", "real seconds for a unit of time"),
+    ("collisions_per_second", "collisions a second"),
+    ("run_seconds", "real seconds"),
+    ("dim", "dimensions"),
+    ("engine.dt", "time step"),
+    ("engine.kind", "engine"),
+    ("warp.efficiency", "share of events committed"),
+];
+
+/// A column's name in words.
+fn label(column: &str) -> String {
+    let plain = || column.trim_start_matches("engine.").trim_start_matches("warp.").replace(['_', '.'], " ");
+    LABELS.iter().find(|(name, _)| *name == column).map_or_else(plain, |(_, label)| (*label).to_owned())
+}
 
 /// A `[[plot]]` of the study file.
 #[derive(Clone, Default, Deserialize)]
@@ -117,12 +140,13 @@ impl PlotSpec {
     }
 
     fn add(&self, page: &mut Page, table: &Table) -> Result<(), String> {
-        let (series, by) = (self.series(table)?, self.by.as_deref().unwrap_or_default());
+        let (series, by) = (self.series(table)?, label(self.by.as_deref().unwrap_or_default()));
+        let [x, y] = [&self.x, &self.y].map(|column| label(column));
         let axis = |label: String, log: bool| if log { Axis::log(label) } else { Axis::linear(label) };
         let ratio = self.relative_to.as_ref().map(|level| format!(" over that of {by} {}", text(&json!(level))));
-        let title = self.title.clone().unwrap_or_else(|| format!("{} against {}", self.y, self.x));
-        let y_axis = axis(self.y.clone() + &ratio.unwrap_or_default(), self.log_y);
-        let mut plot = Plot::new(title, axis(self.x.clone(), self.log_x), y_axis);
+        let title = self.title.clone().unwrap_or_else(|| format!("{y} against {x}"));
+        let y_axis = axis(y + &ratio.unwrap_or_default(), self.log_y);
+        let mut plot = Plot::new(title, axis(x, self.log_x), y_axis);
         for (level, means) in series.iter().take(MAX_SERIES) {
             let name = if level.is_null() { String::new() } else { format!("{by} {}", text(level)) };
             let points = Series::points(name, means.iter().map(|mean| (mean.x, mean.y)));
@@ -139,11 +163,11 @@ impl PlotSpec {
 }
 
 fn add_fit(page: &mut Page, fit: &Fit) {
-    page.heading(&format!("Regression of {}", fit.response)).table(&HEADER, fit.rows(number));
+    page.heading(&format!("Regression of {}", label(&fit.response))).table(&HEADER, fit.rows(number));
     fit.remarks().iter().for_each(|remark| _ = page.paragraph(remark));
     let pairs = || fit.observed.iter().zip(&fit.model.residuals).map(|(&seen, &residual)| (seen - residual, residual));
     let ends = [f64::min, f64::max].map(|end| pairs().map(|pair| pair.0).fold(f64::NAN, end));
-    let agreement = Plot::new("Observed against fitted", Axis::linear("fitted"), Axis::linear(&fit.response))
+    let agreement = Plot::new("Observed against fitted", Axis::linear("fitted"), Axis::linear(label(&fit.response)))
         .with(Series::points("", pairs().map(|(fitted, residual)| (fitted, fitted + residual))))
         .with(Series::dashed("", ends.map(|end| (end, end))));
     let residuals = Plot::new("Residuals", Axis::linear("fitted"), Axis::linear("observed less fitted"))
@@ -159,12 +183,29 @@ fn add_runs<'a>(page: &mut Page, columns: &[&str], rows: impl Iterator<Item = &'
     page.table(columns, rows.take(MAX_ROWS).map(cells));
 }
 
+fn provenance(study: &Study, table: &Table) -> Provenance {
+    let warmups = || table.with(Status::Done).filter_map(|row| row.get("warmup")?.as_f64());
+    let seeds = || study.cases.iter().map(|case| case.scenario.seed());
+    let range = |[low, high]: [String; 2]| if low == high { low } else { format!("from {low} to {high}, by run") };
+    let how =
+        if study.cases.iter().any(|case| case.scenario.warmup.is_none()) { "found by the runs" } else { "as given" };
+    Provenance {
+        seed: range([seeds().min(), seeds().max()].map(|seed| seed.unwrap_or(0).to_string())),
+        warmup: Some(format!(
+            "{}, {how}",
+            range([f64::min, f64::max].map(|end| number(warmups().reduce(end).unwrap_or(0.0))))
+        )),
+        scenario: None,
+    }
+}
+
 /// Adds to `faults` why any plot cannot be drawn, and shows them all.
 pub fn html(study: &Study, table: &Table, fits: &[(usize, Fit)], faults: &mut Vec<String>) -> String {
     let mut page = Page::new(&study.title);
     let [done, failed, pending] = [Status::Done, Status::Failed, Status::Pending].map(|status| table.count(status));
     let manner = if study.timed { " They ran one at a time." } else { "" };
     page.paragraph(&format!("{done} runs are done, {failed} have failed and {pending} are pending.{manner}"));
+    page.provenance(provenance(study, table));
     let plots = if study.plots.is_empty() { PlotSpec::defaults(study, table) } else { study.plots.clone() };
     for (number, plot) in (1..).zip(&plots) {
         faults.extend(plot.add(&mut page, table).err().map(|why| format!("plot {number}: {why}")));

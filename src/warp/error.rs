@@ -19,6 +19,9 @@ pub enum KernelError {
     /// The operating system would not start or pin the threads.
     #[error("{0}")]
     Threads(String),
+    /// A checkpoint or an output could not be written, or another rank has failed.
+    #[error("{0}")]
+    Failed(String),
     /// A process panicked, with this message.
     #[error("a worker panicked: {0}")]
     Panicked(String),
@@ -29,6 +32,15 @@ impl From<KernelError> for crate::Error {
         match error {
             KernelError::Settings(message) => crate::Error::setting(message),
             other => crate::Error::Failed(other.to_string()),
+        }
+    }
+}
+
+impl From<crate::Error> for KernelError {
+    fn from(error: crate::Error) -> Self {
+        match error {
+            crate::Error::Input(input) => KernelError::Settings(input.to_string()),
+            other => KernelError::Failed(other.to_string()),
         }
     }
 }

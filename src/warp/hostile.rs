@@ -211,7 +211,7 @@ impl<P: Process> Game<'_, P> {
         if full || dice.percent(mood.commit) {
             slot.commit(self.gvt)?;
         }
-        slot.record.take_from(out);
+        slot.record.take_from(out, log.origin);
         log.history_changed(history_before, slot.history_bytes);
         throttle.adjust(&log.totals, self.gvt, self.until);
         for mail in out.mail.drain(..) {

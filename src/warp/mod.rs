@@ -5,16 +5,17 @@
 //! limits optimism and history, and keeps a [`Profile`] of where the time went.
 
 mod agenda;
+mod critical;
 mod error;
 mod gvt;
 mod hostile;
 mod kernel;
 mod lead;
+mod model;
 mod phold;
 mod pool;
 mod process;
 mod replay;
-mod saving;
 mod settings;
 mod slot;
 mod statistics;
@@ -25,16 +26,20 @@ mod topology;
 mod transport;
 mod worker;
 
+pub(crate) use critical::Chains;
+pub use critical::CriticalPath;
 pub use error::KernelError;
 pub use kernel::{Kernel, Outcome};
+pub use model::{Committed, Context, Finish, Model, Ranks, Simulation, Ticket, simulate, simulate_serial};
 pub(crate) use phold::Phold;
 pub use pool::available_threads;
 pub(crate) use pool::own_cores;
+pub(crate) use process::Cause;
 pub use process::{Counters, Envelope, Outbox, Process, ProcessId};
 pub use replay::{Costs, Projection};
-pub(crate) use saving::simulate_across;
-pub use saving::{Context, Finish, Model, simulate, simulate_serial};
 pub(crate) use settings::MAX_THREADS;
 pub use settings::{Settings, Synchronisation};
-pub use statistics::{Activity, Distribution, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile};
+pub use statistics::{
+    Activity, Cascade, Distribution, Profile, SectorProfile, TimeSplit, WindowProfile, WorkerProfile,
+};
 pub(crate) use statistics::{Archive as Legacy, Effort, Sample};

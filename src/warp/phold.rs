@@ -2,7 +2,6 @@
 //! a fixed population of events hops among entities and does next to no work.
 
 use super::{Context, Model};
-use crate::ranks::World;
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
@@ -20,14 +19,14 @@ pub(crate) struct Phold {
     pub seed: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Hopper {
     random: SplitMix64,
     /// A hash of the times of its events, in the order handled.
     history: u64,
 }
 
-fn hash(value: u64) -> u64 {
+pub(super) fn hash(value: u64) -> u64 {
     SplitMix64::seed_from_u64(value).next_u64()
 }
 
@@ -39,10 +38,9 @@ impl Hopper {
 }
 
 impl Phold {
-    /// Changes if any entity handles any event at another time or in another order. The ranks take turns.
-    pub fn checksum(world: World, states: &[Hopper]) -> u64 {
-        let carry_on = |sum: u64| states.iter().fold(sum, |sum, state| hash(sum ^ state.history));
-        (0..world.size()).fold(0, |sum, rank| world.sum(if rank == world.rank() { carry_on(sum) } else { 0 }))
+    /// Changes if any entity handles any event at another time or in another order.
+    pub fn checksum(states: &[Hopper]) -> u64 {
+        states.iter().fold(0, |sum, state| hash(sum ^ state.history))
     }
 
     fn delay(&self, state: &mut Hopper) -> f64 {

@@ -17,7 +17,7 @@ pub trait Process: Send {
     /// sent each straggler with [`Outbox::straggler_from`].
     fn receive_all(&mut self, batch: &[Envelope<Self::Message>], out: &mut Outbox<Self::Message>) {
         for mail in batch {
-            out.sender = mail.from;
+            (out.sender, out.cause) = (mail.from, Cause::of(mail));
             self.receive(mail, out);
         }
     }
@@ -96,6 +96,44 @@ pub struct Envelope<M> {
     pub anti: bool,
     /// The model's own part.
     pub message: M,
+    /// Of an anti-message, its cascade. Of another, when it was sent, if a trace is kept.
+    pub(crate) mark: u32,
+}
+
+/// The message to blame for a rollback.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Cause {
+    /// Names the straggler that began the cascade.
+    pub id: u32,
+    pub sender: ProcessId,
+    pub time: f64,
+    /// Whether this is that straggler, and not an anti-message that followed from it.
+    pub is_straggler: bool,
+}
+
+impl Cause {
+    #[inline]
+    pub fn straggler(sender: ProcessId, time: f64) -> Cause {
+        let id =
+            ((time.to_bits() ^ u64::from(sender).rotate_left(20)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
+        Cause { id, sender, time, is_straggler: true }
+    }
+
+    #[inline]
+    pub fn of<M>(mail: &Envelope<M>) -> Cause {
+        let cause = Cause::straggler(mail.from, mail.time);
+        if mail.anti { Cause { id: mail.mark, is_straggler: false, ..cause } } else { cause }
+    }
+}
+
+/// One rollback.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Undoing {
+    pub cause: Cause,
+    pub depth: u32,
+    pub secondary: bool,
+    pub place: Option<[f64; 3]>,
+    pub anti_messages: u32,
 }
 
 /// Where a process puts its mail, and reports its stragglers and rollbacks.
@@ -107,25 +145,39 @@ pub struct Outbox<M> {
     pub(super) sender: ProcessId,
     /// Sender and lateness.
     pub(super) stragglers: Vec<(ProcessId, f64)>,
-    /// Depth, and whether an anti-message was the cause.
-    pub(super) rollbacks: Vec<(u32, bool)>,
+    pub(super) rollbacks: Vec<Undoing>,
+    /// Of the rollback in progress, and the anti-messages that it has sent.
+    cause: Cause,
+    cancelled: u32,
 }
 
 impl<M> Outbox<M> {
     pub(crate) fn new(from: ProcessId) -> Self {
-        Outbox { from, mail: Vec::new(), sender: from, stragglers: Vec::new(), rollbacks: Vec::new() }
+        let (mail, stragglers, rollbacks, cause, cancelled) = Default::default();
+        Outbox { from, mail, sender: from, stragglers, rollbacks, cause, cancelled }
+    }
+
+    /// Names the cause of the rollbacks to come, where that is not the message being received.
+    #[inline]
+    pub(crate) fn blame(&mut self, cause: Cause) {
+        self.cause = cause;
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        self.cause
     }
 
     /// Sends a message that takes effect at `time`.
     #[inline]
     pub fn send(&mut self, to: ProcessId, time: f64, message: M) {
-        self.mail.push(Envelope { from: self.from, to, time, anti: false, message });
+        self.mail.push(Envelope { from: self.from, to, time, anti: false, message, mark: 0 });
     }
 
     /// Sends the anti-message of an earlier `send`.
     #[inline]
     pub fn cancel(&mut self, to: ProcessId, time: f64, message: M) {
-        self.mail.push(Envelope { from: self.from, to, time, anti: true, message });
+        self.mail.push(Envelope { from: self.from, to, time, anti: true, message, mark: self.cause.id });
+        self.cancelled += 1;
     }
 
     /// Reports that the message being received is `lateness` behind this process's clock.
@@ -143,6 +195,12 @@ impl<M> Outbox<M> {
     /// Reports one rollback, of `depth` states. It is secondary if an anti-message caused it, else primary.
     #[inline]
     pub fn rollback(&mut self, depth: u32, secondary: bool) {
-        self.rollbacks.push((depth, secondary));
+        self.rollback_at(None, depth, secondary);
+    }
+
+    /// The same, with the place in the model's space where it began.
+    pub fn rollback_at(&mut self, place: Option<[f64; 3]>, depth: u32, secondary: bool) {
+        let (cause, anti_messages) = (self.cause, std::mem::take(&mut self.cancelled));
+        self.rollbacks.push(Undoing { cause, depth, secondary, place, anti_messages });
     }
 }

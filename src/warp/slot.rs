@@ -1,8 +1,9 @@
 //! A process as a scheduler holds it: with its waiting mail, its last known state and its statistics.
 
 use super::lead::Lead;
-use super::statistics::WorkerRecord;
+use super::statistics::{Timed, WorkerRecord};
 use super::{Counters, Envelope, KernelError, Outbox, Process, ProcessId};
+use std::time::Instant;
 
 pub(super) struct Slot<P: Process> {
     pub id: ProcessId,
@@ -59,6 +60,10 @@ impl<P: Process> Slot<P> {
         earliest
     }
 
+    pub fn mail(&self) -> &[Envelope<P::Message>] {
+        &self.queue
+    }
+
     /// Hands the process its mail, and says how much there was.
     pub fn read_mail(&mut self, out: &mut Outbox<P::Message>) -> usize {
         let count = self.queue.len();
@@ -72,6 +77,24 @@ impl<P: Process> Slot<P> {
     pub fn advance(&mut self, before: f64, quota: u32, out: &mut Outbox<P::Message>) -> u32 {
         (out.from, out.sender) = (self.id, self.id);
         self.process.advance(before, quota, out)
+    }
+
+    /// The same, a step at a time and with a stopwatch.
+    #[inline(never)]
+    pub fn advance_timed(&mut self, before: f64, quota: u32, out: &mut Outbox<P::Message>, timed: &mut Timed) -> u32 {
+        let mut executed = 0;
+        while executed < quota {
+            let (duplicated, idle, began) = (self.process.counters().duplicated, Instant::now(), Instant::now());
+            let (steps, ended) = (self.advance(before, 1, out), Instant::now());
+            if steps == 0 {
+                break;
+            }
+            // Reading the clock takes some of the time.
+            let seconds = (ended - began).saturating_sub(began - idle).as_secs_f64();
+            timed.add(seconds, self.process.counters().duplicated > duplicated);
+            executed += steps;
+        }
+        executed
     }
 
     /// Reads the process's state after it has run, and adds its work to `totals`.

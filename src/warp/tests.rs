@@ -1,8 +1,7 @@
 //! The kernel against a serial run of the same model, and against processes that misbehave.
 
-use super::saving::Host;
+use super::model::Host;
 use super::*;
-use crate::ranks::World;
 use crate::ranks::threads::on_ranks;
 use std::time::{Duration, Instant};
 
@@ -25,7 +24,7 @@ fn kernel_of(model: &Phold, hosts: u32, settings: Settings) -> Kernel<Host<'_, P
 fn assert_serial_result(kernel: &Kernel<Host<'_, Phold>>, model: &Phold, until: f64) {
     let states: Vec<_> = kernel.processes().flat_map(Host::states).cloned().collect();
     let serial = simulate_serial(model, until).unwrap();
-    assert_eq!(Phold::checksum(World::ALONE, &states), Phold::checksum(World::ALONE, &serial.states), "{model:?}");
+    assert_eq!(Phold::checksum(&states), Phold::checksum(&serial.states), "{model:?}");
     assert!(kernel.processes().all(|host| host.history_bytes() == 0));
 }
 
@@ -282,10 +281,10 @@ fn ranks_that_pause_at_their_own_deadlines_lose_no_mail() {
             }
             assert_eq!(kernel.run(4.0, None)?, Outcome::Reached);
             let states: Vec<_> = kernel.processes().flat_map(Host::states).cloned().collect();
-            Ok((Phold::checksum(world, &states), kernel.profile().total.committed))
+            Ok((Phold::checksum(&world.all_gather(states).concat()), kernel.profile().total.committed))
         });
         let serial = simulate_serial(&model, 4.0).unwrap();
-        assert_eq!(across.unwrap(), (Phold::checksum(World::ALONE, &serial.states), serial.committed), "{model:?}");
+        assert_eq!(across.unwrap(), (Phold::checksum(&serial.states), serial.committed), "{model:?}");
     }
 }
 

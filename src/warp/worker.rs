@@ -14,6 +14,9 @@ use std::sync::Arc;
 
 /// Events in a burst.
 const BURST: usize = 256;
+/// Where work is duplicated, one burst in so many has this many steps timed one by one, after as many to warm the caches.
+const SAMPLED: u32 = 32;
+const SAMPLE: u32 = 16;
 /// A turn ends after this many bursts, so that a process whose clock has stopped cannot starve the others.
 const LONGEST_TURN: u32 = 1024;
 /// A worker reports after this many bursts, even if it has little to add to GVT.
@@ -59,6 +62,7 @@ pub(super) struct Worker<P: Process> {
     pub budget: usize,
     ledger: Ledger,
     silence: u32,
+    bursts: u32,
     gvt: f64,
     until: f64,
     pub log: Log,
@@ -79,6 +83,7 @@ impl<P: Process> Worker<P> {
             places,
             ledger: Ledger::new(),
             silence: 0,
+            bursts: 0,
             gvt: 0.0,
             until: 0.0,
             log,
@@ -257,11 +262,17 @@ impl<P: Process> Worker<P> {
 
     fn execute(&mut self, index: usize, limit: f64, quota: u32) -> Result<(), KernelError> {
         let slot = &mut self.slots[index];
+        self.log.note_mail(slot.mail());
         let read = slot.read_mail(&mut self.out);
         if read > 0 {
             self.log.lap_reading(slot.id, read, slot.newly_undone());
         }
-        let executed = slot.advance(limit, quota, &mut self.out);
+        self.bursts = self.bursts.wrapping_add(1);
+        let is_sampled = self.bursts.is_multiple_of(SAMPLED) && self.log.totals.duplicated > 0 && quota > 2 * SAMPLE;
+        let mut executed = slot.advance(limit, if is_sampled { SAMPLE } else { quota }, &mut self.out);
+        if is_sampled {
+            executed += slot.advance_timed(limit, SAMPLE, &mut self.out, &mut self.log.timed);
+        }
         let was_due = slot.earliest;
         slot.refresh(self.gvt, &mut self.log.totals)?;
         if read == 0 && executed == 0 && slot.earliest <= was_due {
@@ -269,10 +280,11 @@ impl<P: Process> Worker<P> {
             return Err(KernelError::Contract(format!("process {id} does not execute its event at time {was_due}")));
         }
         slot.lead.add(slot.earliest.min(limit), executed);
-        slot.record.take_from(&mut self.out);
         self.agenda.set(index, slot.due(self.until.next_down()));
         self.throttle.adjust(&self.log.totals, self.gvt, self.until);
         self.log.lap(Phase::Events, slot.id);
+        self.log.note_outcome(&mut self.out);
+        slot.record.take_from(&mut self.out, self.log.origin);
         self.route()
     }
 

@@ -17,6 +17,7 @@ mod measurements;
 mod obstacles;
 mod outputs;
 mod phold;
+mod profiling;
 mod restarts;
 mod scale;
 mod scenario;

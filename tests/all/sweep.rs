@@ -42,7 +42,7 @@ fn each_row_of_a_sweep_is_the_run_that_it_names() {
         assert_eq!(run["digest"], row["digest"].as_str());
         assert_eq!(run["pressure"]["value"], row["pressure"].parse::<f64>().unwrap());
     }
-    assert!(folder.text("s.results/report.html").contains("compressibility against density"));
+    assert!(folder.text("s.results/report.html").contains("compressibility factor Z against packing fraction"));
 }
 
 #[test]

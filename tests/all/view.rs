@@ -164,7 +164,7 @@ fn a_rewind_takes_a_listeners_entities_back_but_not_its_clock() {
     let (mut viewer, first) = (served.viewer(), moved_from(&[]));
     viewer.send(json!({"command": {"step": null}}));
     let second = moved_from(&first.1);
-    viewer.decide(json!({"action": "rewind"}));
+    viewer.send(json!({"command": {"back": null}}));
     let third = moved_from(&second.1);
     assert!(first.0 < second.0 && second.0 <= third.0);
     assert_eq!(first.1, third.1);
@@ -222,8 +222,8 @@ fn a_trajectory_is_replayed_frame_by_frame_and_rewound() {
     }
     assert!(viewer.decide(json!({"action": "add"})).contains("cannot be changed"));
     assert_eq!(viewer.header["ended"], true);
-    viewer.decide(json!({"action": "rewind"}));
-    assert_eq!((&viewer.header["time"], &viewer.header["updates"]), (&0.0.into(), &50.into()));
+    viewer.send(json!({"command": {"seek": 0}}));
+    assert_eq!(viewer.until(|header| header["time"] == 0.0)["count"], 50);
     folder.run("view t.xyz --gravity 1 --no-open").ends(2, &["is a trajectory", "--frame -1"]);
 }
 

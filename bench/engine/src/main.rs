@@ -8,8 +8,12 @@ mod balls;
 #[cfg(test)]
 #[path = "../../../src/baselines/mod.rs"]
 mod baselines;
+#[path = "../../../src/digits.rs"]
+mod digits;
 #[path = "../../../src/error.rs"]
 mod error;
+#[path = "../../../src/files/mod.rs"]
+mod files;
 #[path = "../../../src/physics/mod.rs"]
 mod physics;
 #[path = "../../../src/ranks/mod.rs"]

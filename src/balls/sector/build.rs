@@ -89,6 +89,7 @@ impl<const HISTORY: bool> Sector<HISTORY> {
             account: Account::new(plan.origin, plan.record_events, plan.tally.clone()),
             suspects: Vec::new(),
             changed: Vec::new(),
+            culprits: Default::default(),
         };
         Sector {
             simd: plan.simd,

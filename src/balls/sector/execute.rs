@@ -102,8 +102,8 @@ impl<const HISTORY: bool> Core<HISTORY> {
     /// Says whether both balls are private.
     #[inline(always)]
     fn collide(&mut self, slot: Slot, partner: Slot, key: Key, behind: bool, out: &mut Mailer) -> bool {
-        if behind && self.history.began(partner) >= key {
-            self.roll_back(partner, key, false, out);
+        if behind {
+            self.meet_behind([slot, partner], key, out);
         }
         let [low, high] = self.history.save_pair([slot, partner], key);
         let sites = [low.site, high.site];

@@ -63,6 +63,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
         let applies =
             self.border.applies(&mail.message, logged.map_or(self.history.present(slot), |entry| &entry.record));
         if applies && logged.is_some() {
+            out.blame(crate::warp::Cause::of(mail));
             self.roll_back(slot, key, mail.anti, out);
         }
         if mail.anti {
@@ -87,6 +88,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
             out.straggler_from(mail.from, self.history.clock - mail.time);
         }
         if self.rollback == Rollback::Sector {
+            out.blame(crate::warp::Cause::of(mail));
             self.roll_back_all(mail.message.key, mail.anti, out);
         }
     }

@@ -122,6 +122,8 @@ struct Core<const HISTORY: bool> {
     calendar: Calendar,
     border: Border,
     account: Account,
+    /// The message for which a ball went back to a key, or had an event there. Only the profile reads it.
+    culprits: rustc_hash::FxHashMap<Slot, (Key, crate::warp::Cause)>,
     /// Room that predictions work in.
     suspects: Vec<Suspect>,
     changed: Vec<Slot>,
@@ -226,6 +228,7 @@ impl<const HISTORY: bool> Process for Sector<HISTORY> {
             self.core.extras.sweep(&mut self.core.history);
             self.finder.iter_mut().for_each(|any| with_finder!(any, |finder| finder.commit(gvt)));
             self.core.forget_departed(gvt);
+            self.core.culprits.retain(|_, (key, _)| key.time() >= gvt);
         }
         Ok(())
     }

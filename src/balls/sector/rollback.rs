@@ -6,24 +6,51 @@
 use super::border::fingerprint;
 use super::history::{BallRecord, Cause, Entry};
 use super::{Core, Mailer, Message, Slot};
-use crate::physics::Key;
-use crate::warp::ProcessId;
+use crate::physics::{Key, Vector};
+use crate::warp::{Cause as Culprit, ProcessId};
 use smallvec::{SmallVec, smallvec};
 
 impl<const HISTORY: bool> Core<HISTORY> {
     /// Removes the ball's states from `key` on, and all that collisions made of them.
     #[cold]
     pub(super) fn roll_back(&mut self, slot: Slot, key: Key, secondary: bool, out: &mut Mailer) {
+        let place = self.place_of(slot, key);
         let depth = self.undo(slot, key, out);
-        out.rollback(depth, secondary);
+        out.rollback_at(Some(place), depth, secondary);
+    }
+
+    /// Where a ball was at `key`.
+    fn place_of(&self, slot: Slot, key: Key) -> Vector {
+        let record = self.history.before(slot, key).map_or(self.history.present(slot), |entry| &entry.record);
+        self.dynamics.restarted(&record.ball, key.time()).x
+    }
+
+    /// Makes way for a collision in the sector's past. One of its balls is there for a message, which is to blame.
+    #[cold]
+    pub(super) fn meet_behind(&mut self, [slot, partner]: [Slot; 2], key: Key, out: &mut Mailer) {
+        let noted = |slot: Slot| {
+            self.culprits.get(&slot).filter(|(since, _)| *since >= self.history.began(slot)).map(|it| it.1)
+        };
+        let by_letter = |slot: Slot| match self.history.previous(slot) {
+            Some(&Entry { cause: Cause::Letter(sender), until, .. }) => Some(Culprit::straggler(sender, until.time())),
+            _ => None,
+        };
+        let culprit = noted(slot).or(by_letter(slot)).or(noted(partner)).or(by_letter(partner)).unwrap_or_default();
+        out.blame(culprit);
+        if self.history.began(partner) >= key {
+            self.roll_back(partner, key, false, out);
+        }
+        self.culprits.extend([slot, partner].map(|slot| (slot, (key, culprit))));
     }
 
     /// Removes every state that began after `key`.
     #[cold]
     pub(super) fn roll_back_all(&mut self, key: Key, secondary: bool, out: &mut Mailer) {
-        let depth = self.history.all_since(key).into_iter().map(|(slot, key)| self.undo(slot, key, out)).sum();
+        let all = self.history.all_since(key);
+        let place = all.last().map(|&(slot, key)| self.place_of(slot, key));
+        let depth = all.into_iter().map(|(slot, key)| self.undo(slot, key, out)).sum();
         if depth > 0 {
-            out.rollback(depth, secondary);
+            out.rollback_at(place, depth, secondary);
         }
     }
 
@@ -105,6 +132,7 @@ impl<const HISTORY: bool> Core<HISTORY> {
         if !restored.site.is_seen() {
             self.border.departed.push(entry.slot);
         }
+        self.culprits.insert(entry.slot, (key, out.cause()));
         self.rescan_by(entry.slot, key);
     }
 }

@@ -1,6 +1,6 @@
 //! The flags that let others watch a run.
 
-use crate::live::{Dis, Options};
+use crate::live::{Dis, Hla, Options};
 use crate::scenario::PerAxis;
 use crate::{Error, Result};
 use clap::Args;
@@ -17,7 +17,7 @@ pub struct WatchFlags {
     /// Start no browser
     #[arg(long)]
     pub no_open: bool,
-    /// Simulate no more than this much time in a real second [default: 1 with --dis]
+    /// Simulate no more than this much time in a real second [default: 1 with --dis or --hla]
     #[arg(long, value_name = "T", value_parser = positive)]
     pace: Option<f64>,
     /// Send IEEE 1278.1 Entity State PDUs to this address, over UDP
@@ -38,6 +38,15 @@ pub struct WatchFlags {
     /// The site's number, which is the first part of every entity's id [default: 1]
     #[arg(long, value_name = "N", requires = "dis", value_parser = clap::value_parser!(u16).range(1..=65_534))]
     dis_site: Option<u16>,
+    /// Publish the run in this HLA federation, and take its decisions. It needs the cargo feature `hla`
+    #[arg(long, value_name = "FEDERATION", requires = "hla_rti")]
+    hla: Option<String>,
+    /// Where the RTI is, as its local settings designator, such as rti://127.0.0.1:14321
+    #[arg(long, value_name = "ADDRESS", requires = "hla", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    hla_rti: Option<String>,
+    /// The error of a federate's extrapolation at which an object is updated [default: a tenth of a radius]
+    #[arg(long, value_name = "LENGTH", requires = "hla", value_parser = positive)]
+    hla_threshold: Option<f64>,
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {
@@ -70,8 +79,10 @@ impl WatchFlags {
             exercise: self.dis_exercise.unwrap_or(1),
             site: self.dis_site.unwrap_or(1),
         });
+        let hla = self.hla.zip(self.hla_rti);
+        let hla = hla.map(|(federation, address)| Hla { federation, address, threshold: self.hla_threshold });
         let serve = serves.then(|| (self.bind.unwrap_or("127.0.0.1".into()), self.port.unwrap_or(0)));
-        let is_watched = serve.is_some() || dis.is_some() || self.pace.is_some();
-        Ok(is_watched.then(|| Options { serve, dis, pace: self.pace, ..Options::default() }))
+        let is_watched = serve.is_some() || dis.is_some() || hla.is_some() || self.pace.is_some();
+        Ok(is_watched.then(|| Options { serve, dis, hla, pace: self.pace, ..Options::default() }))
     }
 }

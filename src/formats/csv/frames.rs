@@ -3,14 +3,14 @@
 //! A first pass reads only the column that tells frames apart. If they come one after another they are then streamed, and
 //! otherwise the rows are held in memory.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::fields::split;
 use super::header::{Header, Meaning, header_separator, titles};
 use super::write::EMPTY_FRAME;
 use crate::formats::fault::{Fault, Parsed, quote};
-use crate::formats::text::{Line, Lines, Settings, is_filler, joined, number};
+use crate::formats::text::{Bookmark, Line, Lines, Settings, is_filler, joined, number};
 
 /// The most that is held of a table whose frames are out of order.
 const MAX_HELD: usize = 4 << 30;
@@ -25,8 +25,8 @@ pub struct Span {
     pub header: Rc<Header>,
     /// What the comments above its first row say.
     pub settings: Rc<Settings>,
-    /// Its first and last line, if it is streamed.
-    pub lines: Option<[u32; 2]>,
+    /// Where it begins, and its first and last line, if it is streamed.
+    pub lines: Option<(Bookmark, [u32; 2])>,
     /// Otherwise its rows, each on a line, and their numbers.
     pub held: (String, Vec<u32>),
 }
@@ -40,6 +40,7 @@ impl Span {
 /// Rows of one frame that follow each other.
 struct Run {
     span: usize,
+    start: Bookmark,
     lines: [u32; 2],
 }
 
@@ -62,7 +63,7 @@ impl Index {
         header: Rc<Header>,
         settings: Rc<Settings>,
         body: impl Fn() -> Parsed<Lines>,
-    ) -> Parsed<(VecDeque<Span>, Option<Fault>)> {
+    ) -> Parsed<(Vec<Span>, Option<Fault>)> {
         let (spans, labels, stem, runs) = Default::default();
         let mut index = Index { header, settings, spans, labels, stem, runs, last: None, bytes: 0 };
         let fault = index.scan(&mut body()?).err();
@@ -78,7 +79,7 @@ impl Index {
         }
         if in_order {
             let whole = runs.len() - usize::from(fault.is_some() && last.is_some());
-            runs[..whole].iter().for_each(|run| spans[run.span].lines = Some(run.lines));
+            runs[..whole].iter().for_each(|run| spans[run.span].lines = Some((run.start, run.lines)));
         } else if bytes > MAX_HELD {
             return Err(Fault::new("a table whose frames are out of order may hold 4 GiB at most; sort it by frame"));
         } else {
@@ -101,12 +102,12 @@ impl Index {
                 "the count falls from {before} to {rows} in the last frame; if the file is cut short, give --frame -2"
             ));
         }
-        Ok((spans.into(), fault))
+        Ok((spans, fault))
     }
 
     fn scan(&mut self, lines: &mut Lines) -> Parsed<()> {
         let mut columns = self.columns();
-        while let Some(line) = lines.raw()? {
+        while let (start, Some(line)) = (lines.bookmark(), lines.raw()?) {
             let at = line.number;
             if at == u32::MAX {
                 return Err(Fault::new("a table of frames may have 4 billion lines at most; split it"));
@@ -127,7 +128,7 @@ impl Index {
                 self.new_header(line.text, separator).map_err(|fault| fault.at(at))?;
                 columns = self.columns();
             } else if is_whole {
-                self.row(cells, at).map_err(|fault| fault.at(at))?;
+                self.row(cells, start, at).map_err(|fault| fault.at(at))?;
             } else {
                 // A row that names a new frame shows the last one to be whole.
                 let names_its_frame = columns[0].is_some_and(|key| key + 1 < fields.len());
@@ -173,12 +174,12 @@ impl Index {
         Ok(())
     }
 
-    fn row(&mut self, cells: [&str; 2], line: u32) -> Parsed<()> {
+    fn row(&mut self, cells: [&str; 2], start: Bookmark, line: u32) -> Parsed<()> {
         let span = self.span(cells)?;
         self.spans[span].rows += 1;
         match self.runs.last_mut() {
             Some(run) if run.span == span && self.last.is_some() => run.lines[1] = line,
-            _ => self.runs.push(Run { span, lines: [line; 2] }),
+            _ => self.runs.push(Run { span, start, lines: [line; 2] }),
         }
         self.last = Some(cells.map(String::from));
         Ok(())

@@ -11,9 +11,7 @@ mod preamble;
 mod units;
 mod write;
 
-use std::collections::VecDeque;
 use std::path::Path;
-use std::rc::Rc;
 
 use super::fault::{Fault, Parsed, quote};
 use super::source::Source;
@@ -66,7 +64,9 @@ pub(super) fn lists_sizes(source: &Source, naming: &Naming) -> Parsed<bool> {
 
 pub(super) struct Reader {
     lines: Lines,
-    spans: VecDeque<Span>,
+    spans: Vec<Span>,
+    /// The index of the next frame.
+    next: usize,
     /// What ends the table after its last whole frame.
     fault: Option<Fault>,
     notes: Vec<String>,
@@ -87,15 +87,28 @@ impl Reader {
             Some(_) => Index::build(header.into(), settings.into(), body)?,
             None => ([Span::new(header.into(), settings.into())].into(), None),
         };
-        Ok(Reader { lines: body()?, spans, fault, notes, sizes_in })
+        Ok(Reader { lines: body()?, spans, next: 0, fault, notes, sizes_in })
+    }
+
+    pub fn count(&self) -> usize {
+        self.spans.len()
+    }
+
+    pub fn at(&mut self, frame: usize, source: &Source) -> Parsed<&mut Reader> {
+        if let Some((start, _)) = self.spans.get(frame).and_then(|span| span.lines) {
+            self.lines = Lines::from(source, start)?;
+        }
+        self.next = frame;
+        Ok(self)
     }
 
     pub fn next(&mut self, want: Want) -> Parsed<Option<Frame>> {
-        let Some(span) = self.spans.pop_front() else { return self.fault.take().map_or(Ok(None), Err) };
+        let Some(span) = self.spans.get(self.next) else { return self.fault.take().map_or(Ok(None), Err) };
+        self.next += 1;
         if want == Want::Skip {
             return Ok(Some(Frame::default()));
         }
-        let (header, mut settings) = (&*span.header, Rc::unwrap_or_clone(span.settings));
+        let (header, mut settings) = (&*span.header, Settings::clone(&span.settings));
         let (mut table, mut implied) = (header.table()?, Implied::new(header));
         let mut push = |line: Line| {
             let fields = fields::split(line.text, header.separator);
@@ -104,16 +117,16 @@ impl Reader {
         };
         if header.key().is_none() {
             every_row(&mut self.lines, &mut settings, push)?;
-        } else if let Some(lines) = span.lines {
+        } else if let Some((_, lines)) = span.lines {
             frames::each_row(&mut self.lines, lines, push)?;
         } else {
-            span.held.0.lines().zip(span.held.1).try_for_each(|(text, number)| push(Line { text, number }))?;
+            span.held.0.lines().zip(&span.held.1).try_for_each(|(text, &number)| push(Line { text, number }))?;
         }
         let time = span.time.zip(header.find(Meaning::Time)).map(|(time, at)| time * header.scales.factors[at]);
         let mut frame = Frame { time, ..table.finish()? };
         frame.dim = self.sizes_in.filter(|_| !header::names_positions(&header.titles)).unwrap_or(frame.dim);
         settings.apply(&mut frame, |unit, dimension| header.scales.factor(unit, dimension))?;
-        frame.notes.extend(self.notes.iter().cloned().chain(span.notes));
+        frame.notes.extend(self.notes.iter().chain(&span.notes).cloned());
         implied.apply(&mut frame).map(|()| Some(frame))
     }
 }

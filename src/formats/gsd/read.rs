@@ -23,8 +23,17 @@ impl Reader {
         Ok(Reader { container: Container::open(input)?, frame: 0 })
     }
 
+    pub fn count(&self) -> usize {
+        self.container.frames() as usize
+    }
+
+    pub fn at(&mut self, frame: usize) -> &mut Reader {
+        self.frame = frame as u64;
+        self
+    }
+
     pub fn next(&mut self, want: Want) -> Parsed<Option<Frame>> {
-        if self.frame == self.container.frames() {
+        if self.frame >= self.container.frames() {
             return Ok(None);
         }
         let frame = if want == Want::Parse { self.read_frame()? } else { Frame::default() };

@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use super::number::integer;
 use crate::formats::fault::{Fault, Parsed, quote};
+use crate::formats::source::Source;
 use crate::formats::{Frame, check};
 
 /// The most bytes on a line.
@@ -27,6 +28,14 @@ impl Line<'_> {
     }
 }
 
+/// A place between two lines, from which reading can go on.
+#[derive(Clone, Copy, Default)]
+pub struct Bookmark {
+    offset: u64,
+    number: u32,
+    after_return: bool,
+}
+
 pub struct Lines {
     input: BufReader<Box<dyn Read>>,
     text: String,
@@ -34,12 +43,42 @@ pub struct Lines {
     /// The last line ended in CR, so an LF that follows belongs to it.
     after_return: bool,
     put_back: bool,
+    /// The bytes read.
+    offset: u64,
+    /// Before the last line.
+    last: Bookmark,
 }
 
 impl Lines {
     pub fn new(input: Box<dyn Read>) -> Lines {
         let input = BufReader::with_capacity(1 << 16, input);
-        Lines { input, text: String::new(), number: 0, after_return: false, put_back: false }
+        Lines {
+            input,
+            text: String::new(),
+            number: 0,
+            after_return: false,
+            put_back: false,
+            offset: 0,
+            last: Bookmark::default(),
+        }
+    }
+
+    pub(in crate::formats) fn from(
+        source: &Source,
+        Bookmark { offset, number, after_return }: Bookmark,
+    ) -> Parsed<Lines> {
+        Ok(Lines { offset, number, after_return, ..Lines::new(source.text_from(offset)?) })
+    }
+
+    /// Before the next line.
+    pub fn bookmark(&self) -> Bookmark {
+        let Lines { offset, number, after_return, .. } = *self;
+        if self.put_back { self.last } else { Bookmark { offset, number, after_return } }
+    }
+
+    fn consume(&mut self, bytes: usize) {
+        self.input.consume(bytes);
+        self.offset += bytes as u64;
     }
 
     /// The next line, even if it is blank.
@@ -126,8 +165,9 @@ impl Lines {
         if std::mem::take(&mut self.put_back) {
             return Ok(true);
         }
+        self.last = self.bookmark();
         if std::mem::take(&mut self.after_return) && self.input.fill_buf()?.first() == Some(&b'\n') {
-            self.input.consume(1);
+            self.consume(1);
         }
         if self.input.fill_buf()?.is_empty() {
             return Ok(false);
@@ -151,7 +191,7 @@ impl Lines {
             let length = end.unwrap_or(block.len());
             bytes.extend_from_slice(&block[..length]);
             self.after_return = block.get(length) == Some(&b'\r');
-            self.input.consume(length + usize::from(end.is_some()));
+            self.consume(length + usize::from(end.is_some()));
             if end.is_some() || length == 0 {
                 return Ok(());
             }

@@ -7,7 +7,7 @@ mod settings;
 mod table;
 
 pub(super) use crate::files::write_rows;
-pub(super) use lines::{Fields, Line, Lines, MAX_TITLE, as_count, is_filler, words};
+pub(super) use lines::{Bookmark, Fields, Line, Lines, MAX_TITLE, as_count, is_filler, words};
 pub(super) use number::{Digits, integer, is_infinity, mass, number};
 pub(super) use output::joined;
 pub(super) use settings::Settings;

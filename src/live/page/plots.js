@@ -1,6 +1,6 @@
 // Small plots of the last half minute.
 
-import { KINDS } from "./render.js";
+import { kindColour } from "./colours.js";
 
 const SECONDS = 30;
 
@@ -39,7 +39,7 @@ export class Plot {
         const height = high > low ? (point.values[curve] - low) / (high - low) : 0;
         pen.lineTo(((point.seconds - first) / span) * canvas.width, (0.9 - 0.8 * height) * canvas.height);
       }
-      pen.strokeStyle = KINDS[curve % KINDS.length];
+      pen.strokeStyle = kindColour(curve);
       pen.stroke();
     });
   }

@@ -1,29 +1,21 @@
 // Draws a world with WebGL 2.
 
+import { DENSITIES, rgb } from "./colours.js";
+import { addScaled } from "./motion.js";
 import { SHADERS } from "./shaders.js";
 import { lengthOf } from "./world.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Vector } from "./motion.js" */
-/** @import { Scene, World } from "./world.js" */
+/** @import { Entity, Scene, World } from "./world.js" */
+/** @typedef {{tint: (entity: Entity, place: Vector) => Vector, borders: boolean, bonds: boolean}} Style */
 
-/** Told apart by the colour-blind too. */
-export const KINDS = ["#56b4e9", "#e69f00", "#2fc49a", "#e07fb4", "#f0e442", "#8f8cf2", "#f0703c", "#c9d3df"];
-export const SPEEDS = ["#4356c9", "#3ba3e0", "#5fdcc2", "#f7dd62", "#f9703e"];
-export const DENSITIES = ["#1c1044", "#6a1c81", "#c43c75", "#fb8761", "#fcfdbf"];
-/** The speed at the end of the ramp, over the typical one. */
-export const FASTEST = 2;
-
-const rgb = (/** @type {string} */ hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16) / 255);
-const KIND_TINTS = KINDS.map(rgb);
-const SPEED_TINTS = Array.from({ length: 128 }, (_, level) => {
-  const [low, high] = [0, 1].map((above) => rgb(SPEEDS[(level >> 5) + above]));
-  return low.map((part, index) => part + ((high[index] - part) * (level & 31)) / 32);
-});
 /** The numbers of one instance: centre and radius, orientation, and colour. */
 const STRIDE = 11;
 const SQUARE = [-1, -1, 0, 1, -1, 0, 1, 1, 0, -1, -1, 0, 1, 1, 0, -1, 1, 0];
 const NO_ORIENTATION = [0, 0, 0, 0];
+/** Bonded balls nearly touch, so bonds show only between smaller ones. */
+const SHRUNK = 0.6;
 
 /** The corners of the box's section at one coordinate. @type {(size: Vector, axis: number, at: number) => Vector[]} */
 function section(size, axis, at) {
@@ -32,6 +24,21 @@ function section(size, axis, at) {
 
 /** @type {(corners: Vector[]) => Vector[]} */
 const outline = (corners) => corners.flatMap((corner, index) => [corner, corners[(index + 1) % corners.length]]);
+
+/** @type {(corners: Vector[]) => Vector[]} */
+const filled = ([a, b, c, d]) => [a, b, c, a, c, d];
+
+/** The ends of half of each bond from each of its balls, so that none spans a periodic box.
+ * @param {World} world @param {Camera} camera */
+function sticks(world, camera) {
+  const { size, periodic } = world.scene.domain;
+  return world.scene.bonds.flatMap((ids) => {
+    const places = ids.flatMap((id) => world.entities.get(id) ?? []).filter((it) => !it.gone).map((it) => world.position(it));
+    if (places.length < 2 || !places.every((place) => camera.shows(place))) return [];
+    const half = places[1].map((x, d) => (x - places[0][d] - (periodic[d] ? size[d] * Math.round((x - places[0][d]) / size[d]) : 0)) / 2);
+    return [places[0], addScaled(places[0], half, 1), places[1], addScaled(places[1], half, -1)];
+  });
+}
 
 export class Renderer {
   /** The entities in the last picture. */
@@ -98,26 +105,24 @@ export class Renderer {
     this.#fill(this.obstacles, corners.flat().map((part) => part / length));
   }
 
-  /** Sorts the entities by shape. @param {World} world @param {string} colour */
-  #gather(world, colour) {
-    const [length, place, perSpeed] = [lengthOf(world.scene), [0, 0, 0], 128 / FASTEST / world.scene.speed];
+  /** Sorts the entities by shape. @param {World} world @param {Camera} camera @param {Style} style */
+  #gather(world, camera, style) {
+    const [length, place] = [lengthOf(world.scene), [0, 0, 0]];
+    const size = style.bonds && world.scene.bonds.length > 0 ? SHRUNK : 1;
     for (const shape of this.#shapes) shape.used = 0;
     for (const entity of world.entities.values()) {
-      if (entity.gone) continue;
+      if (entity.gone || !camera.shows(world.position(entity, place))) continue;
       const [shape, at] = [this.#shapes[entity.shape], STRIDE * this.#shapes[entity.shape].used++];
       if (at === shape.instances.length) {
         const larger = new Float32Array(2 * at + 64 * STRIDE);
         larger.set(shape.instances);
         shape.instances = larger;
       }
-      world.position(entity, place);
-      const tint = colour === "speed"
-        ? SPEED_TINTS[Math.min(127, Math.floor(world.speed(entity) * perSpeed)) || 0]
-        : KIND_TINTS[(colour === "sector" ? world.sector(place) : entity.species) % KINDS.length];
+      const tint = style.tint(entity, place);
       const [out, orientation] = [shape.instances, entity.spin ? world.orientation(entity) : NO_ORIENTATION];
       for (let d = 0; d < 3; d++) (out[at + d] = place[d] / length), (out[at + 8 + d] = tint[d]);
       for (let d = 0; d < 4; d++) out[at + 4 + d] = orientation[d];
-      out[at + 3] = entity.radius / length;
+      out[at + 3] = (size * entity.radius) / length;
     }
     this.drawn = this.#shapes.reduce((sum, shape) => sum + shape.used, 0);
   }
@@ -135,7 +140,8 @@ export class Renderer {
     gl.uniform3fv(at("eye"), eye.map((part) => part / length));
     gl.uniformMatrix3fv(at("axes"), false, [...right, ...up, ...forward]);
     gl.uniform2f(at("focus"), (focus * camera.height) / camera.width, focus);
-    gl.uniform2f(at("clip"), 0.02 * distance, Math.abs(middle) + distance + 4);
+    gl.uniform2f(at("clip"), Math.max(0.02 * distance, middle - 2), Math.abs(middle) + (middle > 4 ? 2 : distance + 4));
+    gl.uniform1f(at("perPixel"), 2 / (focus * camera.height));
     gl.uniform2f(at("haze"), Math.max(0, middle - 0.25 * Math.hypot(...size)), 0.75 * Math.hypot(...size));
     gl.uniform3fv(at("size"), size);
     gl.uniform1f(at("isFlat"), Number(camera.flat));
@@ -145,11 +151,11 @@ export class Renderer {
     return at;
   }
 
-  /** @param {World} world @param {Camera} camera @param {{colour: string, borders: boolean}} style */
-  draw(world, camera, { colour, borders }) {
+  /** @param {World} world @param {Camera} camera @param {Style} style */
+  draw(world, camera, style) {
     const gl = this.gl;
     if (world.scene !== this.#scene) this.#load(world.scene);
-    this.#gather(world, colour);
+    this.#gather(world, camera, style);
     gl.viewport(0, 0, camera.width, camera.height);
     gl.clearColor(0.043, 0.059, 0.09, 1);
     gl.depthMask(true);
@@ -163,7 +169,7 @@ export class Renderer {
     gl.disable(gl.SAMPLE_ALPHA_TO_COVERAGE);
     gl.enable(gl.BLEND);
     gl.depthMask(false);
-    this.#drawFixtures(world, camera, borders);
+    this.#drawFixtures(world, camera, style);
   }
 
   /** @param {NonNullable<World["field"]>} field @param {Camera} camera */
@@ -194,9 +200,9 @@ export class Renderer {
     }
   }
 
-  /** The obstacles, the box and the sectors. @param {World} world @param {Camera} camera @param {boolean} borders */
-  #drawFixtures({ scene, gauges }, camera, borders) {
-    const gl = this.gl;
+  /** All but the entities. @param {World} world @param {Camera} camera @param {Style} style */
+  #drawFixtures(world, camera, { borders, bonds }) {
+    const [gl, { scene, gauges, header }] = [this.gl, world];
     if (scene.obstacles.length > 0 && camera.flat) {
       gl.uniform4f(this.#use("plain", this.obstacles, camera)("ink"), 0.9, 0.93, 0.97, 1);
       gl.drawArrays(gl.LINES, 0, 2 * scene.obstacles.length);
@@ -215,8 +221,12 @@ export class Renderer {
     };
     const size = scene.domain.size.map((side, d) => (d < scene.domain.dim ? side : 0));
     paint(gl.LINES, [0, 1].flatMap((d) => [0, size[d]].flatMap((at) => outline(section(size, d, at)))), [0.5, 0.57, 0.68, 1]);
+    if (bonds) paint(gl.LINES, sticks(world, camera), [0.9, 0.93, 0.97, 1]);
+    const walls = header.walls.map(([axis, at]) => section(size, axis, at));
+    paint(gl.TRIANGLES, walls.flatMap(filled), [0.94, 0.64, 0.36, 0.2]);
+    paint(gl.LINES, walls.flatMap(outline), [0.94, 0.64, 0.36, 1]);
     const cuts = borders ? gauges.borders.flatMap((planes, d) => planes.map((at) => section(size, d, at))) : [];
-    paint(gl.TRIANGLES, cuts.flatMap(([a, b, c, d]) => [a, b, c, a, c, d]), [1, 1, 1, 0.04]);
+    paint(gl.TRIANGLES, cuts.flatMap(filled), [1, 1, 1, 0.04]);
     gl.disable(gl.DEPTH_TEST);
     paint(gl.LINES, cuts.flatMap(outline), [1, 1, 1, 0.45]);
   }

@@ -10,6 +10,7 @@ uniform vec2 clip;
 uniform vec2 haze;
 uniform vec3 size;
 uniform float isFlat;
+uniform float perPixel;
 vec3 toView(vec3 place) { return (place - eye) * axes; }
 vec4 project(vec3 seen) { return vec4(seen.xy * focus, (seen.z * (clip.y + clip.x) - 2.0 * clip.x * clip.y) / (clip.y - clip.x), seen.z); }
 vec3 lit(vec3 colour, vec3 normal, vec3 seen) {
@@ -33,14 +34,16 @@ export const SHADERS = Object.fromEntries(Object.entries({
   sphere: [`${INSTANCE}
     out vec2 spot; flat out vec4 seen; flat out vec3 colour; flat out mat3 facing; flat out vec4 turn;
     void main() {
-      seen = vec4(toView(ball.xyz), ball.w);
+      seen.xyz = toView(ball.xyz);
+      // However far off, it covers a pixel.
+      seen.w = max(ball.w, 0.9 * perPixel * seen.z);
       vec3 ahead = isFlat > 0.0 ? vec3(0, 0, 1) : normalize(seen.xyz), right = normalize(cross(vec3(0, 1, 0), ahead));
       facing = mat3(right, cross(ahead, right), -ahead);
-      float outline = isFlat > 0.0 ? 1.0 : inversesqrt(max(1.0 - ball.w * ball.w / dot(seen.xyz, seen.xyz), 0.05));
-      spot = corner.xy * (1.0 + min(seen.z / (ball.w * focus.y * 400.0), 0.5));
+      float outline = isFlat > 0.0 ? 1.0 : inversesqrt(max(1.0 - seen.w * seen.w / dot(seen.xyz, seen.xyz), 0.05));
+      spot = corner.xy * (1.0 + min(seen.z / (seen.w * focus.y * 400.0), 0.5));
       colour = tint;
       turn = orientation;
-      gl_Position = project(seen.xyz + facing * vec3(spot, 0) * ball.w * outline);
+      gl_Position = project(seen.xyz + facing * vec3(spot, 0) * seen.w * outline);
     }`, `
     in vec2 spot; flat in vec4 seen; flat in vec3 colour; flat in mat3 facing; flat in vec4 turn; out vec4 pixel;
     void main() {

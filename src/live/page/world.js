@@ -6,22 +6,23 @@ import { UNTURNED, addScaled, orientationAfter, product, scale, turn, turnBetwee
 /** @import { Spin, Vector } from "./motion.js" */
 /**
  * @typedef {{noun: string, domain: {dim: number, size: Vector, periodic: boolean[]}, shapes: Vector[][][],
- *   obstacles: Vector[][], species: string[], radius: number, speed: number, pace: number, actions: string[],
+ *   obstacles: Vector[][], species: string[], bonds: number[][], radius: number, speed: number, pace: number, actions: string[],
  *   addable: string[]}} Scene
- * @typedef {{collisions: number, borders: number[][],
+ * @typedef {{collisions: number, borders: number[][], sectors: number[][],
  *   workers: {lead: number, processed: number, rolled_back: number}[]}} Gauges
  * @typedef {{shape: number[], count: number, top: number}} Legend
  * @typedef {{frame: number, time: number, count: number, updates: number, small: number, heartbeat: number,
  *   steerable: boolean, paused: boolean, ended: boolean, end: ?number, pace: ?number, pace_is_fixed: boolean,
+ *   speed: number, walls: number[][], ending: ?string, place: ?{index: number, count: number, is_counted: boolean},
  *   decisions: number, outcome: string, scene?: Scene, gauges?: Gauges, field?: Legend}} Header
  * @typedef {{id: number, sequence: number, frame: number, time: number, gone: boolean, shape: number, species: number,
- *   radius: number, position: Vector, velocity: Vector, acceleration: Vector, spin: ?Spin,
+ *   radius: number, position: Vector, velocity: Vector, acceleration: Vector, spin: ?Spin, twirl: ?Vector, order: number,
  *   offset: Vector, twist: Vector}} Entity
  *   An update, and then the state that it left. It is drawn `offset` and `twist` away from its extrapolation.
  * @typedef {{header: Header, scene: Scene, updates: Entity[], cells: Uint8Array}} Frame
  */
 
-const [GONE, ACCELERATED, SPINNING] = [1, 2, 4];
+const [GONE, ACCELERATED, SPINNING, TWIRLING, ORDERED] = [1, 2, 4, 8, 16];
 const ZERO = [0, 0, 0];
 /** The seconds in which a correction shrinks by a factor e. */
 const SMOOTHING = 0.08;
@@ -56,6 +57,8 @@ export function decode(buffer, known) {
       spin: flags & SPINNING
         ? { orientation: [number(1), ...vector(1)], velocity: vector(1 / tick), acceleration: vector(1 / tick / tick) }
         : null,
+      twirl: flags & TWIRLING ? vector(1 / tick) : null,
+      order: flags & ORDERED ? view.getUint8(at++) / 255 : 0,
       offset: ZERO, twist: ZERO,
     };
   });
@@ -70,24 +73,30 @@ export class World {
   /** @type {?(Legend & {cells: Uint8Array})} */
   field = null;
   /** @type {Gauges} */
-  gauges = { collisions: 0, borders: [[], [], []], workers: [] };
+  gauges = { collisions: 0, borders: [[], [], []], workers: [], sectors: [] };
+  /** The states that each sector has lately saved, and undone. @type {number[][]} */
+  undone = [];
 
   /** @param {Frame} frame The first, which must then be applied. */
   constructor({ header, scene }) {
     this.header = header;
     this.scene = scene;
+    /** It follows the true one by steps, so that colours do not flicker. */
+    this.typicalSpeed = scene.speed;
   }
 
   /** The updates may be any that have arrived, from this frame or earlier ones. @param {Frame} frame */
   apply({ header, updates, cells }) {
     this.header = header;
-    this.gauges = header.gauges ?? this.gauges;
+    if (header.speed > 0 && Math.abs(Math.log(header.speed / this.typicalSpeed)) > 0.2) this.typicalSpeed = header.speed;
+    if (header.gauges) this.#gauge(header.gauges);
     this.field = header.field ? { ...header.field, cells } : header.small > 0 ? this.field : null;
     for (const update of updates) {
       const old = this.entities.get(update.id);
       if (old && old.frame >= update.frame) continue;
       const entity = { ...update };
       this.entities.set(entity.id, entity);
+      if (entity.twirl) entity.spin = this.#twirled(entity, entity.twirl, old);
       if (!old) continue;
       const wasUnsettled = this.unsettled.delete(old);
       if (old.gone || entity.gone) continue;
@@ -100,6 +109,23 @@ export class World {
     for (const { id, frame } of this.entities.values()) {
       if (header.frame - frame > MISSED * header.heartbeat) this.entities.delete(id);
     }
+  }
+
+  /** @param {Gauges} gauges */
+  #gauge(gauges) {
+    this.undone = gauges.sectors.map((totals, sector) => {
+      const [before, lately] = [this.gauges.sectors[sector] ?? [0, 0], this.undone[sector] ?? [0, 0]];
+      return totals[0] === before[0] ? lately : totals.map((total, part) => 0.8 * lately[part] + Math.max(0, total - before[part]));
+    });
+    this.gauges = gauges;
+  }
+
+  /** The engine keeps no orientation of a ball, so it turns on from where it was drawn.
+   * @param {Entity} fresh @param {Vector} twirl @param {Entity | undefined} old @returns {Spin} */
+  #twirled(fresh, twirl, old) {
+    const orientation = old?.spin ? orientationAfter(old.spin, fresh.time - old.time) : UNTURNED;
+    const [w, x, y, z] = orientation;
+    return { orientation, velocity: product(product([w, -x, -y, -z], [0, ...twirl]), orientation).slice(1), acceleration: ZERO };
   }
 
   /** What keeps `fresh` where `old` is drawn. @param {Entity} old @param {Entity} fresh */

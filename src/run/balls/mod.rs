@@ -3,9 +3,11 @@
 mod course;
 mod crush;
 mod resting;
+mod what_if;
 
 pub use course::StageSummary;
 pub(super) use resting::{first, restore};
+pub use what_if::{Projected, WhatIf};
 
 use super::output::{self, Job, Streams};
 use super::record::WorkDone;

@@ -188,7 +188,12 @@ impl Resting for RestingBalls {
     }
 
     fn plot(&self, page: &mut Page, findings: &Findings) {
-        add_physics(page, findings, &self.seen());
+        add_physics(page, findings, &self.seen(), &self.books.species);
+    }
+
+    fn what_if(&self, scenario: &Scenario) -> Result<super::WhatIf> {
+        super::WhatIf::of(&self.state, scenario.engine_options())?
+            .ok_or_else(|| Error::setting("no more balls collide"))
     }
 
     fn stage(

@@ -15,6 +15,7 @@ pub use whole::{Known, Whole};
 
 use crate::files::{Claim, Claims, Existing, is_stream, paths};
 use crate::formats::{self, Format, TrajectoryWriter};
+use crate::report::PROFILE_TABLES;
 use crate::scenario::{EngineName, Output, Scenario};
 use crate::state::State;
 use crate::{Error, Result};
@@ -22,13 +23,14 @@ use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 
 const TABLES: &str = "«output.tables»";
+const PROFILE: &str = "«output.profile»";
 
 /// A key, and a file that it names.
 pub type Target = (&'static str, PathBuf);
 
 /// Each file that the scenario writes.
 pub fn files(scenario: &Scenario) -> Vec<Target> {
-    let Output { state, trajectory, events, log, tables, checkpoint, report, trace, .. } = &scenario.output;
+    let Output { state, trajectory, events, log, tables, checkpoint, report, trace, profile, .. } = &scenario.output;
     let keys = [
         "«output.state»",
         "«output.trajectory»",
@@ -42,6 +44,8 @@ pub fn files(scenario: &Scenario) -> Vec<Target> {
     let tables = tables
         .iter()
         .flat_map(|folder| scenario.measure.table_names().into_iter().map(|name| (TABLES, table_path(folder, &name))));
+    let of_profile = |folder: &PathBuf| PROFILE_TABLES.map(|name| (PROFILE, table_path(folder, name)));
+    let tables = tables.chain(profile.iter().flat_map(of_profile));
     keys.into_iter().zip(paths).filter_map(|(key, path)| Some((key, path.clone()?))).chain(tables).collect()
 }
 
@@ -55,7 +59,7 @@ pub fn table_path(folder: &Path, name: &str) -> PathBuf {
 
 /// Whether an output is written whole at the end of a job.
 fn is_whole(key: &str) -> bool {
-    matches!(key, "«output.state»" | "«output.report»" | "«output.trace»" | TABLES)
+    matches!(key, "«output.state»" | "«output.report»" | "«output.trace»" | TABLES | PROFILE)
 }
 
 /// Claims a run's files, and refuses a run that could not write them. Those in `own` are its own, from an earlier job.
@@ -67,7 +71,7 @@ pub fn claim(claims: &mut Claims, scenario: &Scenario, own: &[Target], known: &K
             (false, true, Some(known)) if is_whole(target.0) => Existing::Own(known.clone()),
             _ => Existing::Anything,
         };
-        Claim { key: target.0, path: target.1, existing, makes_folder: target.0 == TABLES }
+        Claim { key: target.0, path: target.1, existing, makes_folder: matches!(target.0, TABLES | PROFILE) }
     };
     claims.take(&files(scenario).into_iter().map(claim).collect::<Vec<_>>(), inputs)?;
     check_options(scenario)?;
@@ -91,10 +95,14 @@ fn check_options(scenario: &Scenario) -> Result<()> {
     if output.checkpoint_every.is_some() && output.checkpoint.is_none() {
         return refuse("«output.checkpoint_every» needs a file to save to: add «output.checkpoint=FILE»");
     }
-    if output.trace.is_some() && scenario.engine.name() != EngineName::Warp {
-        return refuse(
-            "«output.trace» shows the workers of Time Warp, which this «engine.kind» has not: leave one of them out",
-        );
+    let of_warp = output.trace.as_ref().map(|_| "«output.trace»").or(output.profile.as_ref().map(|_| PROFILE));
+    if let Some(key) = of_warp.filter(|_| scenario.engine.name() != EngineName::Warp) {
+        return refuse(&format!(
+            "{key} shows the workers of Time Warp, which this «engine.kind» has not: leave one of them out"
+        ));
+    }
+    if output.what_if && scenario.engine.name() == EngineName::Stepped {
+        return refuse("«output.what_if» needs the balls of an exact engine: leave it out, or «engine.kind=stepped»");
     }
     let is_packed =
         |path: &&PathBuf| path.extension().is_some_and(|end| ["gz", "bz2", "zst"].iter().any(|packed| end == *packed));

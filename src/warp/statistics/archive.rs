@@ -140,6 +140,8 @@ impl Archive {
             seconds,
             imbalance: (levelled > 0.0).then(|| levelled / seconds.working() - 1.0),
             projection: settings.replay.map(|_| self.projection),
+            processor_seconds: logs.iter().map(|log| log.processor_seconds).sum(),
+            cascades: total.cascades.list(),
             workers,
             per_sector: records.iter().map(|&(record, worker)| sector_profile(record, worker)).collect(),
         }
@@ -148,7 +150,7 @@ impl Archive {
     /// Where a worker's time has gone under the present kernel.
     fn time_split(&self, log: &Log) -> TimeSplit {
         let counters = log.totals.since(&log.earlier.1);
-        let [forward, duplicated, undone] = divide(log.seconds[Phase::Events as usize], &counters);
+        let [forward, duplicated, undone] = divide(log.seconds[Phase::Events as usize], &counters, log.timed.share());
         let mut seconds = TimeSplit {
             forward,
             duplicated,

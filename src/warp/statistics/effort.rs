@@ -41,16 +41,44 @@ impl Effort {
     pub fn useful_seconds(&self) -> f64 {
         let is_known = self.processor_seconds > 0.0;
         let on_core = if is_known { (self.processor_seconds / self.working_seconds).min(1.0) } else { 1.0 };
-        let [forward, _, _] = divide(self.event_seconds, &self.counters);
+        let [forward, _, _] = divide(self.event_seconds, &self.counters, None);
         on_core * forward
     }
 }
 
-/// Shares the seconds of events among forward, duplicated and undone work, by their counts.
-pub(super) fn divide(seconds: f64, counters: &Counters) -> [f64; 3] {
+/// Steps that were timed one at a time.
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Timed {
+    steps: u64,
+    seconds: f64,
+    duplicated_seconds: f64,
+}
+
+impl Timed {
+    /// Fewer say less than the counts do.
+    const ENOUGH: u64 = 256;
+    /// A step that seems to take this many times the mean has been interrupted.
+    const LONGEST: f64 = 30.0;
+
+    pub fn add(&mut self, seconds: f64, is_duplicated: bool) {
+        let most = if self.seconds > 0.0 { Timed::LONGEST * self.seconds / self.steps as f64 } else { 1e-4 };
+        let seconds = seconds.clamp(0.0, most);
+        (self.steps, self.seconds) = (self.steps + 1, self.seconds + seconds);
+        self.duplicated_seconds += if is_duplicated { seconds } else { 0.0 };
+    }
+
+    /// Of their time, what the duplicated ones took.
+    pub fn share(&self) -> Option<f64> {
+        (self.steps >= Timed::ENOUGH && self.seconds > 0.0).then(|| self.duplicated_seconds / self.seconds)
+    }
+}
+
+/// Shares the seconds of events among forward, duplicated and undone work. Counts stand in for the share of duplicated steps
+/// unless that has been `timed`.
+pub(super) fn divide(seconds: f64, counters: &Counters, timed: Option<f64>) -> [f64; 3] {
     let share = |part: u64, whole: u64| (part as f64 / whole.max(1) as f64).min(1.0);
     let undone = seconds * share(counters.undone, counters.saved);
-    let duplicated = (seconds - undone) * share(counters.duplicated, counters.steps);
+    let duplicated = (seconds - undone) * timed.unwrap_or(share(counters.duplicated, counters.steps));
     [seconds - undone - duplicated, duplicated, undone]
 }
 

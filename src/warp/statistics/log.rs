@@ -3,7 +3,7 @@
 use super::TimeSplit;
 use super::histogram::Histogram;
 use super::trace::Trace;
-use crate::warp::{Counters, ProcessId};
+use crate::warp::{Counters, Envelope, Outbox, ProcessId};
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
@@ -72,6 +72,7 @@ pub(crate) struct Log {
     pub(super) seconds: [f64; PHASES],
     /// The part of `Phase::Mail` that went on undoing.
     pub(super) undo_seconds: f64,
+    pub timed: super::effort::Timed,
     last_advance: Option<f64>,
     pub(super) gvt_interval: Histogram,
     /// The time that GVT has covered, and the integral of the window over it.
@@ -90,7 +91,7 @@ impl Log {
 
     /// Ends the worker's time under one kernel, which went as in `spent`.
     pub(super) fn close(&mut self, spent: TimeSplit) {
-        self.earlier = (self.earlier.0.plus(spent), self.totals);
+        (self.earlier, self.timed) = ((self.earlier.0.plus(spent), self.totals), Default::default());
         (self.seconds, self.undo_seconds, self.history_bytes, self.lead) = ([0.0; PHASES], 0.0, 0, 0.0);
     }
 
@@ -127,6 +128,16 @@ impl Log {
         let seconds = self.lap(Phase::Mail, process);
         self.messages_read += messages as u64;
         self.undo_seconds += seconds * undone as f64 / (undone + messages as u64) as f64;
+    }
+
+    /// If a trace is kept, notes when some mail was sent, before it is read.
+    pub fn note_mail<M>(&mut self, mail: &[Envelope<M>]) {
+        self.trace.iter_mut().for_each(|trace| trace.note_mail(mail));
+    }
+
+    /// The same for what a process has done in the last lap: its mail gets the time, and its rollbacks get arrows.
+    pub(in crate::warp) fn note_outcome<M>(&mut self, out: &mut Outbox<M>) {
+        self.trace.iter_mut().for_each(|trace| trace.note_outcome(out, self.last.1, self.origin));
     }
 
     /// Whether the last lap ended after the deadline.

@@ -2,6 +2,7 @@
 //! worker concerned, in bounded memory. Its entry points are never inlined, so that a profiler can show their cost.
 
 mod archive;
+mod cascades;
 mod effort;
 mod histogram;
 mod log;
@@ -10,8 +11,9 @@ mod record;
 mod trace;
 
 pub(crate) use archive::Archive;
+pub use cascades::Cascade;
 pub(crate) use effort::Effort;
-pub(super) use effort::thread_seconds;
+pub(super) use effort::{Timed, thread_seconds};
 pub use histogram::Distribution;
 pub(crate) use log::Sample;
 pub(super) use log::{Log, Phase};

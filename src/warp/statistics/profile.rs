@@ -50,6 +50,10 @@ pub struct Profile {
     /// The result of a replay on virtual cores. The other times then say nothing of any machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub projection: Option<Projection>,
+    /// The processor time that several workers had while they ran, or 0 where the system does not tell.
+    pub processor_seconds: f64,
+    /// The stragglers that undid most, the costliest first.
+    pub cascades: Vec<super::Cascade>,
     /// Each worker that there has been. Those past `threads` have no process now.
     pub workers: Vec<WorkerProfile>,
     /// Each process, since their number last changed.
@@ -94,7 +98,7 @@ pub struct Activity {
     pub straggler_lateness: Distribution,
 }
 
-/// Seconds by purpose. The first three are timed together and divided by their counts of steps.
+/// Seconds by purpose. The first three are timed together, and divided by a sample of steps and by the count of undone states.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TimeSplit {

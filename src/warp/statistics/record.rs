@@ -1,7 +1,9 @@
 //! The statistics of one process.
 
+use super::cascades::Cascades;
 use super::histogram::Histogram;
 use super::profile::Activity;
+use crate::warp::process::{Cause, Undoing};
 use crate::warp::{Counters, Outbox, ProcessId};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -15,6 +17,7 @@ pub(crate) struct WorkerRecord {
     secondary_rollbacks: u64,
     depth: Histogram,
     lateness: Histogram,
+    pub(super) cascades: Cascades,
     /// Stragglers received, by sender.
     pub(super) senders: FxHashMap<ProcessId, u64>,
 }
@@ -26,19 +29,22 @@ impl WorkerRecord {
 
     /// Counts the mail in `out`, and takes its reports.
     #[inline(never)]
-    pub fn take_from<M>(&mut self, out: &mut Outbox<M>) {
+    pub fn take_from<M>(&mut self, out: &mut Outbox<M>, origin: f64) {
         let anti = out.mail.iter().filter(|mail| mail.anti).count();
         self.anti_messages += anti as u64;
         self.messages += (out.mail.len() - anti) as u64;
+        // A process that overrides `receive_all` may never have named a cause.
+        let blamed = out.rollbacks.iter().filter(|undoing| undoing.cause != Cause::default());
+        blamed.for_each(|undoing| self.cascades.add(out.from, origin, undoing));
         self.take_reports(&mut out.stragglers, &mut out.rollbacks);
     }
 
-    fn take_reports(&mut self, stragglers: &mut Vec<(ProcessId, f64)>, rollbacks: &mut Vec<(u32, bool)>) {
+    fn take_reports(&mut self, stragglers: &mut Vec<(ProcessId, f64)>, rollbacks: &mut Vec<Undoing>) {
         for run in stragglers.chunk_by(|a, b| a.0 == b.0) {
             *self.senders.entry(run[0].0).or_default() += run.len() as u64;
         }
         stragglers.drain(..).for_each(|(_, lateness)| self.lateness.record(lateness));
-        for (depth, secondary) in rollbacks.drain(..) {
+        for Undoing { depth, secondary, .. } in rollbacks.drain(..) {
             self.depth.record(f64::from(depth));
             self.secondary_rollbacks += u64::from(secondary);
         }
@@ -52,6 +58,7 @@ impl WorkerRecord {
         self.secondary_rollbacks += other.secondary_rollbacks;
         self.depth.merge(&other.depth);
         self.lateness.merge(&other.lateness);
+        self.cascades.merge(&other.cascades);
     }
 
     pub(super) fn activity(&self) -> Activity {

@@ -5,13 +5,19 @@
 
 use super::Profile;
 use super::log::{PHASES, Phase};
-use crate::warp::ProcessId;
+use crate::warp::{Cause, Envelope, Outbox, ProcessId};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::io::{self, Write};
 
 /// Spans of all workers together. A span takes under 250 bytes of the file.
 const MOST_SPANS: usize = 40_000;
+
+/// The deepest rollbacks of all workers together. Each takes under 450 bytes.
+const MOST_ARROWS: usize = 4_000;
+/// The messages whose time of sending a worker remembers.
+const REMEMBERED: usize = 1 << 12;
 
 const NAMES: [&str; PHASES] = ["events", "messages", "GVT", "commit", "waiting"];
 
@@ -56,6 +62,26 @@ fn micros(seconds: f64) -> f64 {
     nanos(seconds) / 1e3
 }
 
+/// A rollback, and the message that caused it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Arrow {
+    cascade: u32,
+    sender: ProcessId,
+    process: ProcessId,
+    depth: u32,
+    /// The message's simulated time.
+    time: f64,
+    is_straggler: bool,
+    /// When a straggler was sent, if that is known, and when the rollback was over.
+    sent: Option<f64>,
+    at: f64,
+}
+
+/// A moment in microseconds, which wrap.
+fn mark(seconds: f64) -> u32 {
+    (seconds * 1e6) as u64 as u32
+}
+
 /// The timeline of one worker.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Trace {
@@ -63,11 +89,48 @@ pub(crate) struct Trace {
     capacity: usize,
     /// A span shorter than this takes in the next.
     resolution: f64,
+    arrows: Vec<Arrow>,
+    /// By the last bits of a message's `Cause::id`: that id, and its mark.
+    #[serde(skip)]
+    marks: Vec<(u32, u32)>,
 }
 
 impl Trace {
     pub(super) fn new(workers: usize) -> Trace {
-        Trace { spans: Vec::new(), capacity: (MOST_SPANS / workers).max(2), resolution: 0.0 }
+        let (capacity, marks) = ((MOST_SPANS / workers).max(2), vec![(0, 0); REMEMBERED]);
+        Trace { spans: Vec::new(), capacity, resolution: 0.0, arrows: Vec::new(), marks }
+    }
+
+    pub(super) fn note_mail<M>(&mut self, mail: &[Envelope<M>]) {
+        for (mail, Cause { id, .. }) in mail.iter().filter(|mail| !mail.anti).map(|mail| (mail, Cause::of(mail))) {
+            self.marks[id as usize % REMEMBERED] = (id, mail.mark);
+        }
+    }
+
+    pub(super) fn note_outcome<M>(&mut self, out: &mut Outbox<M>, now: f64, origin: f64) {
+        out.mail.iter_mut().filter(|mail| !mail.anti).for_each(|mail| mail.mark = mark(now));
+        for undoing in &out.rollbacks {
+            let Cause { id: cascade, sender, time, is_straggler } = undoing.cause;
+            let (id, sent) = self.marks[cascade as usize % REMEMBERED];
+            // The clock of another rank may be a little ahead.
+            let age = f64::from((mark(now).wrapping_sub(sent) as i32).max(0) + 1) * 1e-6;
+            let (sent, time) = ((is_straggler && id == cascade).then_some(now - age), origin + time);
+            self.arrows.push(Arrow {
+                cascade,
+                sender,
+                process: out.from,
+                depth: undoing.depth,
+                time,
+                is_straggler,
+                sent,
+                at: now,
+            });
+        }
+        let most = (self.capacity * MOST_ARROWS / MOST_SPANS).max(2);
+        if self.arrows.len() > most {
+            self.arrows.sort_by_key(|arrow| std::cmp::Reverse(arrow.depth));
+            self.arrows.truncate(most / 2);
+        }
     }
 
     pub(super) fn record(&mut self, phase: Phase, process: Option<ProcessId>, start: f64, end: f64) {
@@ -123,6 +186,48 @@ impl Profile {
                 json!({"name": name, "ph": "C", "pid": 1, "ts": micros(sample.seconds), "args": {"value": value}})
             })
         });
-        timelines.chain(counters)
+        timelines.chain(counters).chain(self.arrows())
+    }
+
+    /// A mark for each rollback, and an arrow to it from where its cause was sent. That of an anti-message begins at the
+    /// rollback that sent it.
+    fn arrows(&self) -> Vec<Value> {
+        let traces =
+            || self.workers.iter().enumerate().filter_map(|(index, worker)| Some((index, worker.trace.as_ref()?)));
+        let all: Vec<_> =
+            traces().flat_map(|(index, trace)| trace.arrows.iter().map(move |arrow| (index, arrow))).collect();
+        let mut by_cascade: FxHashMap<(u32, ProcessId), Vec<(usize, f64)>> = FxHashMap::default();
+        all.iter()
+            .for_each(|&(worker, it)| by_cascade.entry((it.cascade, it.process)).or_default().push((worker, it.at)));
+        // An end of an arrow must lie within a span, so it is moved into the last that began before it.
+        let within = |worker: usize, seconds: f64| {
+            let spans = &self.workers.get(worker)?.trace.as_ref()?.spans;
+            let span = spans[..spans.partition_point(|span| span.start < seconds - 4e-9)].last()?;
+            Some(micros(seconds.min(span.end) - 2e-9))
+        };
+        let mut events = Vec::new();
+        for (id, &(worker, arrow)) in all.iter().enumerate() {
+            let Some(at) = within(worker, arrow.at) else { continue };
+            let name = if arrow.is_straggler { "straggler" } else { "anti-message" };
+            let args = json!({"sector": arrow.process, "sender": arrow.sender, "time": arrow.time, "states undone": arrow.depth, "cascade": arrow.cascade});
+            events.push(
+                json!({"name": "rollback", "ph": "i", "s": "t", "pid": 1, "tid": worker + 1, "ts": at, "args": args}),
+            );
+            let earlier =
+                by_cascade.get(&(arrow.cascade, arrow.sender)).into_iter().flatten().filter(|it| it.1 < arrow.at);
+            let source = match arrow.is_straggler {
+                true => self.per_sector.get(arrow.sender as usize).map(|sender| sender.worker).zip(arrow.sent),
+                false => earlier.copied().max_by(|a, b| a.1.total_cmp(&b.1)),
+            };
+            if let Some((from, sent)) =
+                source.and_then(|(from, sent)| Some((from, within(from, sent)?))).filter(|it| it.1 < at)
+            {
+                events.push(
+                    json!({"name": name, "cat": "cascade", "ph": "s", "id": id, "pid": 1, "tid": from + 1, "ts": sent}),
+                );
+                events.push(json!({"name": name, "cat": "cascade", "ph": "f", "bp": "e", "id": id, "pid": 1, "tid": worker + 1, "ts": at}));
+            }
+        }
+        events
     }
 }

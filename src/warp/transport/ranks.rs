@@ -63,7 +63,7 @@ fn unpack<M: Wire>(mut bytes: &[u8]) -> (usize, Batch<M>) {
     (worker as usize, Batch { colour, mail })
 }
 
-wire_fields!(Envelope<M> { from, to, time, anti, message });
+wire_fields!(Envelope<M> { from, to, time, anti, message, mark });
 
 impl<M> Gateway<M> {
     pub fn new(world: World, threads: usize) -> Self
