@@ -27,10 +27,10 @@ def ours(binary: Path, threads: int, end: float) -> Summary:
     return summary | {"seconds": time.perf_counter() - began}
 
 
-def apart(binary: Path, copies: int, end: float) -> Summary:
-    """The seconds for each run, of several serial ones at the same time."""
+def apart(binary: Path, copies: int, threads: int, end: float) -> Summary:
+    """The seconds for each run, of several at the same time."""
     with ThreadPoolExecutor(copies) as pool:
-        runs = list(pool.map(lambda _: ours(binary, 0, end), range(copies)))
+        runs = list(pool.map(lambda _: ours(binary, threads, end), range(copies)))
     return {"seconds": 1 / sum(1 / run["seconds"] for run in runs)}
 
 
@@ -54,21 +54,22 @@ def main() -> int:
         cases["warpball", threads] = partial(ours, args.binary, threads, args.time / args.shrink)
         if args.peer:
             cases["peer", threads] = partial(theirs, args.peer, threads, args.time / args.shrink)
-    cases["apart", 0] = partial(apart, args.binary, args.threads, args.time / args.shrink)
+    for threads in (0, 1):
+        cases["apart", threads] = partial(apart, args.binary, args.threads, threads, args.time / args.shrink)
     runs = interleave(cases, args.repeats)
     require_same("checksum", runs["warpball", 0], runs["warpball", args.threads])
 
     events = runs["warpball", 0][0]["committed"]
     names = {0: "serial", args.threads: f"{args.threads} threads"}
     undone = 1 - median((run["warp"] for run in runs["warpball", args.threads]), "efficiency")
-    share = ratio(runs["apart", 0], runs["warpball", args.threads], "seconds")
+    share, of_one = (ratio(runs["apart", threads], runs["warpball", args.threads], "seconds") for threads in (0, 1))
     rows = [
         [label, *(events / median(runs[kernel, threads], "seconds") / 1e6 for threads in names), *more]
-        for kernel, label, *more in (("warpball", "warpball", f"{share:.0%}", f"{undone:.1%}"), ("peer", "ROOT-Sim", "", ""))
+        for kernel, label, *more in (("warpball", "warpball", f"{share:.0%}", f"{of_one:.0%}", f"{undone:.1%}"), ("peer", "ROOT-Sim", "", "", ""))
         if (kernel, 0) in runs
     ]
     rates = ["million events a second, serial", f"the same on {args.threads} threads"]
-    table(["kernel", *rates, "share of as many separate serial runs", "events undone"], rows)
+    table(["kernel", *rates, "share of as many separate serial runs", "of as many runs on one thread", "events undone"], rows)
     met = [verdict(share >= 0.8, f"{share:.2f} of as many separate serial runs")]
     for threads, least in ((0, 1), (args.threads, 2)) if args.peer else ():
         lead = ratio(runs["peer", threads], runs["warpball", threads], "seconds")

@@ -137,6 +137,13 @@ SECTIONS = [
         real run on two threads: above 1, the model is too hopeful.""",
     ),
     Section(
+        "what-if",
+        "What if",
+        "bench/what_if.py --repeats 3",
+        """A run on one thread [projects](profiling.md#what-if) its rate on two, and a run on two threads then measures
+        it.""",
+    ),
+    Section(
         "cluster",
         "Projection to many machines",
         "bench/projection.py --balls 1e8 --nodes 64 --repeats 3",

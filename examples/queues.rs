@@ -11,7 +11,7 @@ struct Network {
     customers_each: u32,
 }
 
-/// The kernel copies this before each event, so keep it small. The random stream is in it, and rolls back with it.
+/// The kernel keeps copies of this. The random stream is in it, and rolls back with it.
 #[derive(Clone, PartialEq)]
 struct Station {
     random: SplitMix64,

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs the commands of the README and docs/: every indented block, and every block fenced as `sh`.
 
-Each block runs in a scratch folder. A run that outlasts 1.5 seconds is stopped by SIGTERM, and Slurm's commands
+Each block runs in a scratch folder. A run that outlasts 1.5 seconds is stopped by SIGTERM, `scale` is cut down, and Slurm's commands
 are stood in for by ones that run their job here. Builds, installs, benchmarks and long checks run only with --long,
 in a clone; that takes hours. `ssh` needs a cluster, and is never run.
 """
@@ -21,7 +21,11 @@ from check_mpi import MPICH
 
 ROOT = Path(__file__).resolve().parent.parent
 LONG = re.compile(r"(cargo|pip|npm|node|python3) |(sbatch )?(bench|scripts)/|warpball sweep \S*hard-disks")
-BRIEFLY = """case $1 in run | resume | view) ;; *) exec {0} "$@" ;; esac
+BRIEFLY = """case $1 in
+run | resume | view) ;;
+scale) exec {0} "$@" --balls 5000 --balls-each 2000 --time 0.1 --repeats 1 ;;
+*) exec {0} "$@" ;;
+esac
 timeout --preserve-status -k 60 1.5 {0} "$@"; status=$?; [ $status -eq 75 ] || exit $status"""
 SBATCH = """for word; do job=$word; done
 case "$*" in *--wrap*) SLURM_ARRAY_TASK_ID=0 sh -c "$job" >&2 ;; *) bash "$job" >&2 ;; esac && echo 1"""

@@ -67,7 +67,7 @@ def check_listening(binary: Path, folder: Path, address: str, name: str) -> None
     stamps = [line["stamp"] for line in lines]
     require(all(line["ordered"] for line in lines) and stamps == sorted(stamps), "messages came out of order")
 
-    logged = [(float(row["time"]), int(row["a"]), int(row["b"])) for row in rows(folder / "events.csv") if row["b"]]
+    logged = [(float(row["time"]), int(row["a"]), int(row["b"])) for row in rows(folder / "events.csv") if row["kind"] != "wall"]
     collisions = [(line["Time"][0], line["A"], line["B"]) for line in lines if "A" in line]
     require(sorted(collisions) == sorted(logged) and len(logged) > 0, "the collisions are not those of the event log")
     outcomes = [line["Text"] for line in lines if "Text" in line]

@@ -166,6 +166,7 @@ withPage("a batch run is watched, with its plots", "run --balls 500 --density 0.
   assert.equal(await page.innerText("#sectors"), "4 sectors");
   await page.selectOption("#colour", "rollbacks");
   await page.waitForFunction(() => warpball.world.undone.length === 4 && warpball.world.undone.some(([, undone]) => undone > 0));
+  await pixels(page);
   assert.match(await page.innerText("#legend"), /lately undone/);
 });
 

@@ -109,14 +109,19 @@ fn job(
     signals.defer();
     let driven = drive(world, &mut run, &mut watch, &signals, &mut console);
     let recorded = watch.close(&run, &mut console);
-    let concluded = driven.and_then(|signal| Ok((signal, run.conclude()?)));
+    let status = driven.and_then(|signal| end(run, recorded, signal, flags.json, &mut console));
     watch.leave(&mut console);
-    let (signal, (summary, written)) = concluded?;
+    status
+}
+
+/// Writes the last files and the summary.
+fn end(run: Run, recorded: Result<()>, signal: Option<String>, as_json: bool, console: &mut Console) -> Result<Status> {
+    let (summary, written) = run.conclude()?;
     let written = written.and(recorded);
     console.notes(summary.notes.iter().cloned());
     console.clear();
     summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}\n")));
-    let text = if flags.json { print::json(&summary)? } else { summary.to_string() };
+    let text = if as_json { print::json(&summary)? } else { summary.to_string() };
     written.and(print::summary(&text, flag_on_stdout(&summary.scenario).is_some()))?;
     if summary.finished {
         return Ok(Status::Done);

@@ -50,6 +50,11 @@ impl Shown for BallSystem {
             let (side, inward) = (state.dynamics.domain.size[wall.axis()], motion.at(state.clock).0);
             (wall.axis(), if wall.outward() > 0.0 { side - inward } else { inward })
         });
-        Snapshot { time, entities: entities.collect(), walls: walls.collect() }
+        Snapshot {
+            time,
+            entities: entities.collect(),
+            walls: walls.collect(),
+            width: Some(state.dynamics.domain.size[0]),
+        }
     }
 }

@@ -45,6 +45,6 @@ impl Shown for BodySystem {
             let (shape, radius, spin) = (kind as u16, self.cage().solids[kind as usize].radius(), Some(Box::new(spin)));
             Entity { id, shape, species: shape, radius, position, velocity, spin, ..Entity::default() }
         };
-        Snapshot { time, entities: self.poses().into_iter().map(entity).collect(), walls: Vec::new() }
+        Snapshot { time, entities: self.poses().into_iter().map(entity).collect(), ..Snapshot::default() }
     }
 }

@@ -88,7 +88,7 @@ impl Hub {
     pub fn command(&self, command: Command) {
         let mut commands = self.commands.lock();
         // Of a slider's many places only the last is worth reading.
-        commands.pop_if(|last| matches!((last, &command), (Command::Seek(_), Command::Seek(_))));
+        commands.retain(|earlier| !matches!((earlier, &command), (Command::Seek(_), Command::Seek(_))));
         if self.steerable && commands.len() < MOST_COMMANDS {
             commands.push(command);
         }

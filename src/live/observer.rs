@@ -14,7 +14,7 @@ use crate::measure::local_orders;
 use crate::physics::vector::{add_scaled, square, sub};
 use crate::physics::{Domain, Vector};
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 /// The frames after which a state is sent again, however well it is known.
@@ -86,6 +86,8 @@ pub struct Observer {
     pub frames: u32,
     scene: Option<Arc<Scene>>,
     gauges: Option<Arc<Gauges>>,
+    /// The last snapshot, and its copy with bond orders.
+    ordered: Option<(Weak<Snapshot>, Snapshot)>,
     /// When the field that the viewer shows was sent.
     field_sent: Option<Instant>,
 }
@@ -121,13 +123,15 @@ fn with_orders(snapshot: &Snapshot, domain: &Domain) -> Snapshot {
     let mut entities = snapshot.entities.clone();
     let orders = local_orders(domain, entities.iter().map(|entity| entity.position));
     entities.iter_mut().zip(orders).for_each(|(entity, order)| entity.order = Some((255.0 * order).round() as u8));
-    Snapshot { time: snapshot.time, entities, walls: snapshot.walls.clone() }
+    Snapshot { time: snapshot.time, entities, walls: snapshot.walls.clone(), ..*snapshot }
 }
 
 impl Observer {
     pub fn frame(&mut self, picture: &Picture, pyramid: &Pyramid, wish: &Wish, is_held: bool) -> Vec<u8> {
-        let ordered = wish.order.then(|| with_orders(&picture.snapshot, &picture.scene.domain));
-        let (snapshot, status) = (ordered.as_ref().unwrap_or(&picture.snapshot), &picture.status);
+        self.ordered.take_if(|(plain, _)| !wish.order || plain.as_ptr() != Arc::as_ptr(&picture.snapshot));
+        let order = || (Arc::downgrade(&picture.snapshot), with_orders(&picture.snapshot, &picture.scene.domain));
+        let snapshot = if wish.order { &self.ordered.get_or_insert_with(order).1 } else { &*picture.snapshot };
+        let status = &picture.status;
         let (scene, gauges) = (news(&mut self.scene, &picture.scene), news(&mut self.gauges, &picture.gauges));
         if scene.is_some() {
             (self.reckoner, self.field_sent) = (Reckoner::default(), None);

@@ -28,6 +28,7 @@ pub struct Replay {
     clock: f64,
     interval: f64,
     version: u64,
+    is_damaged: bool,
     /// Why a frame could not be read.
     pub fault: Option<Error>,
 }
@@ -39,15 +40,27 @@ impl Replay {
         let Some(first) = reel.read(0)? else { return Ok(None) };
         let (clock, radius) = (first.time.unwrap_or(0.0), scenario.radius());
         let shown = Frame { time: Some(clock), ..boxed(first) };
-        let mut replay =
-            Replay { reel, radius, shown, next: None, index: 0, clock, interval: 1.0, version: 0, fault: None };
+        let mut replay = Replay {
+            reel,
+            radius,
+            shown,
+            next: None,
+            index: 0,
+            clock,
+            interval: 1.0,
+            version: 0,
+            is_damaged: false,
+            fault: None,
+        };
         replay.read_next();
         replay.interval = replay.next_step(0.0) - clock;
         Ok(replay.next.is_some().then_some(replay))
     }
 
     fn read(&mut self, index: usize) -> Option<Frame> {
-        self.reel.read(index).map_err(|error| self.fault = Some(error)).ok().flatten().map(boxed)
+        let read = self.reel.read(index);
+        self.is_damaged = read.is_err();
+        read.map_err(|error| self.fault = Some(error)).ok().flatten().map(boxed)
     }
 
     fn read_next(&mut self) {
@@ -109,7 +122,7 @@ impl Source for Replay {
 
     fn place(&self) -> Option<Place> {
         let (count, is_counted) = self.reel.count();
-        Some(Place { index: self.index, count: count.max(self.index + 1), is_counted })
+        Some(Place { index: self.index, count: count.max(self.index + 1), is_counted, is_damaged: self.is_damaged })
     }
 
     fn seek(&mut self, index: usize) {
@@ -156,7 +169,7 @@ impl Source for Replay {
         };
         let mut entities: Vec<_> = (0..frame.count()).map(entity).collect();
         entities.sort_unstable_by_key(|entity| entity.id);
-        Snapshot { time: time_of(frame), entities, walls: Vec::new() }
+        Snapshot { time: time_of(frame), entities, ..Snapshot::default() }
     }
 
     fn decide(&mut self, _: serde_json::Value) -> Result<String> {

@@ -1,12 +1,17 @@
 //! A run, as a source.
 
 use super::source::{Gauges, Scene, Snapshot, Source, WorkerGauge};
+use crate::digits::rounded;
+use crate::error::refuse;
 use crate::run::balls::BallSystem;
 use crate::scenario::Decision;
 use crate::state::Event;
 use crate::{Error, Result, Run};
 use std::any::Any;
 use std::time::Instant;
+
+/// The most that a page or a federate may add to a velocity, over the typical speed.
+const FASTEST: f64 = 1000.0;
 
 /// How a system looks.
 pub(super) trait Shown {
@@ -80,6 +85,10 @@ impl Source for Run {
         // A federate's vectors have three parts.
         for vector in [&mut order.position, &mut order.velocity].into_iter().flatten().filter(|it| it.0.len() == 3) {
             vector.0.pop_if(|z| self.dim() == 2 && *z == 0.0);
+        }
+        let most = FASTEST * self.scene().speed;
+        if order.velocity.iter().flat_map(|it| &it.0).any(|part| part.abs() > most) {
+            refuse!("the velocity is over {}, and the run might never end: give a smaller one", rounded(most));
         }
         self.decide_and_tell(order)
     }

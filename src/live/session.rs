@@ -127,7 +127,8 @@ impl Session {
             self.obey(command, source)?;
         }
         if let Some(federate) = self.federate.clone() {
-            for order in federate.take_orders() {
+            let began = Instant::now();
+            while let Some(order) = (began.elapsed() < LONGEST_FRAME).then(|| federate.next_order()).flatten() {
                 self.obey(Command::Decide(order), source)?;
                 federate.answer(self.status.outcome.clone());
             }
@@ -274,7 +275,12 @@ impl Session {
         let kept: Option<Arc<Snapshot>> = self.hub.picture().filter(|_| is_same).map(|old| old.snapshot.clone());
         self.gauges.take_if(|(taken, _)| taken.elapsed() >= GAUGES_EVERY || now.1.paused || now.1.ended);
         let gauges = self.gauges.get_or_insert_with(|| (Instant::now(), Arc::new(source.gauges()))).1.clone();
-        let (scene, snapshot) = (self.scene(source), kept.unwrap_or_else(|| Arc::new(source.snapshot())));
+        let snapshot = kept.unwrap_or_else(|| Arc::new(source.snapshot()));
+        // A box that is being compressed shrinks all the time.
+        let has_shrunk =
+            |scene: &Scene| snapshot.width.is_some_and(|now| (now / scene.domain.size[0] - 1.0).abs() > 1e-3);
+        self.scene.take_if(|(_, scene)| has_shrunk(scene));
+        let scene = self.scene(source);
         self.hub.wanted.store(false, Relaxed);
         self.hub.show(Some(Picture { scene, snapshot, gauges, status: now.1 }));
     }

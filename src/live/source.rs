@@ -72,6 +72,8 @@ pub struct Place {
     pub count: usize,
     /// Whether `count` is final.
     pub is_counted: bool,
+    /// Whether the last frame that was asked for could not be read.
+    pub is_damaged: bool,
 }
 
 /// The state of one moving object.
@@ -110,6 +112,8 @@ pub struct Snapshot {
     pub entities: Vec<Entity>,
     /// The axis and the coordinate of each wall that moves.
     pub walls: Vec<(usize, f64)>,
+    /// The box's first side, if that can change between two versions of the scene.
+    pub width: Option<f64>,
 }
 
 /// What seldom changes. The page gets it as JSON.

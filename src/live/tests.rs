@@ -67,7 +67,7 @@ fn only_surprises_and_heartbeats_are_sent() {
         };
         let entities = [thrown, spinning(2, 1.0), spinning(3, 0.985), ball(4, [0.0; 3])];
         let snapshot =
-            Snapshot { time, entities: entities[..if time < 1.0 { 4 } else { 3 }].to_vec(), walls: Vec::new() };
+            Snapshot { time, entities: entities[..if time < 1.0 { 4 } else { 3 }].to_vec(), ..Snapshot::default() };
         let mut ear = Ear(Vec::new());
         reckoner.tell(&snapshot, Beat { now, every: 100.0 }, Some(&domain), &mut ear);
         ear.0

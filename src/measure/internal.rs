@@ -109,7 +109,7 @@ impl Internal {
     }
 
     pub fn settled_at(&self) -> f64 {
-        self.clock.start + self.clock.step * longest_transient(self.means().into_iter())
+        self.clock.start + self.clock.step * longest_transient(self.means())
     }
 
     /// A run that ends before its first sample has its last state measured instead.

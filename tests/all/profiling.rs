@@ -26,7 +26,7 @@ fn the_critical_path_is_that_of_the_event_log_on_any_engine_and_across_a_restart
     let path = folder.json(&format!("{run} --time 0.5 --engine serial --events events.csv"))["critical_path"].clone();
     let (events, mut depths) = (rows(&folder, "events.csv"), HashMap::new());
     for event in &events {
-        let balls = || [&event["a"], &event["b"]].into_iter().filter(|id| !id.is_empty());
+        let balls = || [&event["a"], &event["b"]].into_iter().take(if event["kind"] == "ball" { 2 } else { 1 });
         let depth = 1 + balls().map(|id| depths.get(id).copied().unwrap_or(0)).max().unwrap();
         depths.extend(balls().map(|id| (id, depth)));
     }

@@ -19,7 +19,7 @@ fn it_measures_each_number_of_threads_and_names_the_best() {
     assert!(folder.text("scaling.html").contains(&format!("The best number of threads is {best}")));
 
     folder.run("scale --balls 200").ends(2, &["scaling.html", "--force"]);
-    folder.run("scale --box 9 --time 0.1 --threads 1 --force").ends(0, &["no weak scaling"]);
+    folder.run("scale --box 30 --time 0.1 --threads 1 --force").ends(0, &["no weak scaling"]);
     folder.run("scale --balls 1 --force").ends(2, &["nothing collided"]);
     folder.run("scale --engine serial --force").ends(2, &["only Time Warp"]);
 }

@@ -146,9 +146,8 @@ fn rigid_bodies_start_from_their_own_files_as_they_ended() {
     folder.write("p.obj", include_str!("../samples/meshes/pyramid.obj"));
     let kinds =
         "{ count = 9 }, { shape = 'box', size = [2, 1, 0.5], count = 4, mass = 3 }, { shape = 'triangle', count = 4 }";
-    folder.write("s.toml", &format!("box = [7, 8, 9]\ntime = 2\nbody = [{kinds}]"));
-    folder
-        .write("m.toml", &format!("box = 8\ntime = 2\nbody = [{kinds}, {{ mesh = 'p.obj', size = 1.5, count = 3 }}]"));
+    folder.write("s.toml", format!("box = [7, 8, 9]\ntime = 2\nbody = [{kinds}]"));
+    folder.write("m.toml", format!("box = 8\ntime = 2\nbody = [{kinds}, {{ mesh = 'p.obj', size = 1.5, count = 3 }}]"));
     let numbers = |name: &str| -> Vec<f64> {
         let text = folder.text(name);
         text.lines().flat_map(|line| line.split(',').skip(1)).filter_map(|field| field.parse().ok()).collect()
@@ -161,7 +160,7 @@ fn rigid_bodies_start_from_their_own_files_as_they_ended() {
         assert!(then.len() == now.len() && then.iter().zip(&now).all(|(a, b)| (a - b).abs() < 1e-12), "{again}");
         let on = folder.json(&format!("run {again} --time 1 --engine oracle"));
         assert_eq!(on["digest"], folder.json(&format!("verify {again} --time 1"))["digest"]);
-        folder.write("on.json", &on.to_string());
+        folder.write("on.json", on.to_string());
         assert_eq!(on["digest"], folder.json("run on.json")["digest"]);
     }
     folder.run("run t.xyz").ends(2, &["t.xyz", "shape of `mesh`"]);

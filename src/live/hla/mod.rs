@@ -15,7 +15,8 @@ use crate::state::Event;
 use crate::{Error, Result};
 use model::{Class, Values};
 use parking_lot::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -24,7 +25,7 @@ const HEARTBEAT: f64 = 5.0;
 /// Collisions and decisions that wait for the other side. More are dropped, and counted.
 const MOST_COLLISIONS: usize = 1 << 20;
 const MOST_ORDERS: usize = 4096;
-/// How long the RTI may be silent, on joining and on leaving.
+/// How long joining may take, and leaving.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug)]
@@ -67,7 +68,7 @@ trait Rti {
 #[derive(Default)]
 struct Post {
     collisions: Vec<Event>,
-    orders: Vec<serde_json::Value>,
+    orders: VecDeque<serde_json::Value>,
     outcomes: Vec<String>,
     notes: Vec<String>,
     dropped: u64,
@@ -78,8 +79,6 @@ struct Post {
 #[derive(Clone, Default)]
 pub(super) struct Federate {
     post: Arc<Mutex<Post>>,
-    /// Calls that the RTI has answered.
-    calls: Arc<AtomicU64>,
 }
 
 impl Federate {
@@ -131,8 +130,8 @@ impl Federate {
         })
     }
 
-    pub fn take_orders(&self) -> Vec<serde_json::Value> {
-        std::mem::take(&mut self.post.lock().orders)
+    pub fn next_order(&self) -> Option<serde_json::Value> {
+        self.post.lock().orders.pop_front()
     }
 
     pub fn answer(&self, outcome: String) {
@@ -143,17 +142,14 @@ impl Federate {
         std::mem::take(&mut self.post.lock().notes)
     }
 
-    /// Once the hub is closed, waits for the last messages for as long as the RTI takes any. Gives the last notes.
+    /// Once the hub is closed, waits for the last messages to go. Gives the last notes.
     pub fn leave(&self) -> Vec<String> {
-        let mut heard = (self.calls.load(Relaxed), Instant::now());
-        while !self.post.lock().is_over && heard.1.elapsed() < PATIENCE {
+        let began = Instant::now();
+        while !self.post.lock().is_over && began.elapsed() < PATIENCE {
             std::thread::sleep(Duration::from_millis(2));
-            heard = Some(self.calls.load(Relaxed))
-                .filter(|&calls| calls != heard.0)
-                .map_or(heard, |calls| (calls, Instant::now()));
         }
         let Post { notes, dropped, is_over, .. } = std::mem::take(&mut *self.post.lock());
-        let silent = (!is_over).then(|| "the RTI has stopped answering, and was left".to_owned());
+        let silent = (!is_over).then(|| "the RTI has not taken the last messages in time, and was left".to_owned());
         let lost =
             (dropped > 0).then(|| format!("{dropped} interactions were dropped, as they came too fast: lower --pace"));
         notes.into_iter().chain(silent).chain(lost).collect()
@@ -186,7 +182,6 @@ impl<'a> Publisher<'a> {
     fn call(&mut self, call: impl FnOnce(&mut dyn Rti, f64) -> Called) {
         if self.fault.is_none() {
             self.fault = call(self.rti, self.now[1]).err();
-            self.federate.calls.fetch_add(1, Relaxed);
         }
     }
 
@@ -199,7 +194,7 @@ impl<'a> Publisher<'a> {
                 Heard::Request => is_asked = true,
                 Heard::Order(..) if post.orders.len() >= MOST_ORDERS => post.dropped += 1,
                 Heard::Order(class, values) => match model::decision(class, &values) {
-                    Ok(order) => post.orders.push(order),
+                    Ok(order) => post.orders.push_back(order),
                     Err(why) => post.outcomes.push(why),
                 },
             }

@@ -85,6 +85,7 @@ fn a_listener_extrapolates_the_run_and_its_decisions_replay() {
     let script = vec![
         (100.1, order(Class::Kick, &[("Id", 3_i64.to_be_bytes().into()), ("Velocity", vector([4.0, 0.0, 0.0]))])),
         (100.1, order(Class::Kick, &[("Id", vec![1, 2, 3])])),
+        (100.1, order(Class::Kick, &[("Id", 3_i64.to_be_bytes().into()), ("Velocity", vector([1e12, 0.0, 0.0]))])),
         (100.2, order(Class::Remove, &[("Id", 5_i64.to_be_bytes().into())])),
         (100.2, order(Class::Add, &[("Position", vector([3.0, 3.0, 0.0]))])),
     ];
@@ -92,7 +93,7 @@ fn a_listener_extrapolates_the_run_and_its_decisions_replay() {
     let (run, federation, notes) = federated(keys, Federation { promised: 100.0, script, ..Federation::default() }, 3);
     assert!(notes.is_empty() && federation.objects.is_empty(), "{notes:?}");
     let of_class = |class: Class| federation.sent.iter().filter(move |it| it.0 == class);
-    assert_eq!((of_class(Class::Collision).count() as u64, of_class(Class::Outcome).count()), (run.collisions(), 4));
+    assert_eq!((of_class(Class::Collision).count() as u64, of_class(Class::Outcome).count()), (run.collisions(), 5));
     assert!(
         of_class(Class::Outcome)
             .any(|it| it.1[0] == model::text("Id of Kick is not a finite value of its type in the object model"))

@@ -94,6 +94,8 @@ export class Controls {
   enable(isConnected, hasTimeLeft) {
     const goesOn = isConnected && hasTimeLeft;
     for (const id of ["back", "rewind", "seek"]) element(id).disabled = !isConnected;
+    // Only the server can work it out.
+    element("by-order").disabled ||= !isConnected && element("colour").value !== "order";
     for (const id of ["pause", "step"]) element(id).disabled = !goesOn;
     element("pace").disabled = !isConnected || Boolean(this.page.world?.header.pace_is_fixed);
     for (const button of this.#offered.values()) button.toggleAttribute("disabled", !goesOn);

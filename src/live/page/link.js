@@ -42,17 +42,20 @@ export class Link {
    * @param {boolean} isEndless Whether the end is too far off to speak of. */
   state(header, isHeld, isEndless) {
     if (!header) {
+      const said = ENDINGS.get(this.closed ?? "");
+      if (said) return [said === "finished" ? said : "stopped", said];
       const refusal = `cannot connect: ${this.closed || "the run has ended, or has all the viewers that it takes"}`;
       return this.closed === null ? ["connecting", "connecting…"] : ["lost", refusal];
     }
     const time = this.closed === null && !header.place ? Math.max(header.time, this.#pulse.time ?? 0) : header.time;
     const share = header.place || isEndless || !header.end ? "" : `, ${Math.floor((100 * time) / header.end)}% done`;
-    const [at, ending] = [`t = ${brief(time)}${share}`, header.ending ?? this.closed ?? ""];
+    const [at, ending] = [`t = ${brief(Math.abs(time) < 1e-20 ? 0 : time)}${share}`, header.ending ?? this.closed ?? ""];
     if (ENDINGS.has(ending)) return [ending === "finished" ? ending : "stopped", `${ENDINGS.get(ending)} at ${at}`];
     if (this.closed !== null) return ["lost", `${this.closed || "the connection was lost"}, at ${at}`];
     const silence = seconds() - this.#heard;
     if (this.#unanswered > PATIENCE && silence > PATIENCE) return ["stalled", `stalled: no answer for ${Math.round(silence)} s, at ${at}`];
     if ((this.#pulse.still ?? 0) > PATIENCE) return ["stalled", `stalled: no progress for ${Math.round(this.#pulse.still ?? 0)} s, at ${at}`];
+    if (header.place?.is_damaged) return ["stopped", `stopped early at ${at}: a frame cannot be read, and the terminal says why`];
     if (header.ended) return ["finished", `finished at ${at}`];
     if (isHeld) return ["held", `held at t = ${brief(header.time)}, while the run goes on: ${at}`];
     return header.paused ? ["paused", `paused at ${at}`] : ["running", `${header.place ? "playing" : "running"}: ${at}`];

@@ -13,7 +13,7 @@ import { UNTURNED, addScaled, orientationAfter, product, scale, turn, turnBetwee
  * @typedef {{shape: number[], count: number, top: number}} Legend
  * @typedef {{frame: number, time: number, count: number, updates: number, small: number, heartbeat: number,
  *   steerable: boolean, paused: boolean, ended: boolean, end: ?number, pace: ?number, pace_is_fixed: boolean,
- *   speed: number, walls: number[][], ending: ?string, place: ?{index: number, count: number, is_counted: boolean},
+ *   speed: number, walls: number[][], ending: ?string, place: ?{index: number, count: number, is_counted: boolean, is_damaged: boolean},
  *   decisions: number, outcome: string, scene?: Scene, gauges?: Gauges, field?: Legend}} Header
  * @typedef {{id: number, sequence: number, frame: number, time: number, gone: boolean, shape: number, species: number,
  *   radius: number, position: Vector, velocity: Vector, acceleration: Vector, spin: ?Spin, twirl: ?Vector, order: number,

@@ -3,13 +3,14 @@
 use super::engine::{Outcome, Population, PopulationOf, Record};
 use super::letter::{Key, Label, Letter};
 use super::partition::Partition;
+use super::queue::Queue;
 use super::saving::{Sparse, is_large};
 use super::{Context, Model};
 use crate::warp::process::Cause;
 use crate::warp::{Counters, Envelope, Outbox, Process, ProcessId};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -59,7 +60,7 @@ pub(in crate::warp) struct Host<'a, M: Model> {
     entities: Vec<(M::State, Progress)>,
     /// For each entity, the straggler that it is behind for, if it is behind.
     causes: Vec<Cause>,
-    pending: BinaryHeap<Letter<M::Event>>,
+    pending: Queue<M::Event>,
     /// Serials of pending letters that are to be dropped when they come up.
     withdrawn: FxHashSet<u64>,
     /// In order of execution. Positions count from the making of the host.
@@ -104,7 +105,7 @@ impl<'a, M: Model> Host<'a, M> {
             first: members.first().copied().unwrap_or(0),
             causes: vec![Cause::default(); entities.len()],
             entities,
-            pending: BinaryHeap::new(),
+            pending: Queue::new(),
             withdrawn: FxHashSet::default(),
             log: VecDeque::new(),
             log_start: 0,

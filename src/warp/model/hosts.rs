@@ -16,6 +16,7 @@ const UNEVEN: f64 = 1.25;
 /// and has kept the others waiting for this many seconds, and this many times as long as making the hosts took.
 const LEAST_LOSS: f64 = 0.05;
 const REPAID: f64 = 4.0;
+const SLICES_AHEAD: f64 = 16.0;
 
 pub(super) struct Hosts<'a, M: Model> {
     plan: Plan<'a, M>,
@@ -27,6 +28,8 @@ pub(super) struct Hosts<'a, M: Model> {
     /// By earlier hosts.
     committed: u64,
     building_seconds: f64,
+    /// No host may pass this time. It is a few slices ahead, so that a stop never waits long for one that has little to do.
+    horizon: f64,
 }
 
 impl<'a, M: Model> Hosts<'a, M> {
@@ -50,7 +53,8 @@ impl<'a, M: Model> Hosts<'a, M> {
             Some(codec) => (codec.kernel)(world, settings)?,
             None => Kernel::new(settings, 0, |_| unreachable!("there are no hosts yet"))?,
         };
-        let mut made = Hosts { plan, world, codec, kernel, hostile, committed: 0, building_seconds: 0.0 };
+        let mut made =
+            Hosts { plan, world, codec, kernel, hostile, committed: 0, building_seconds: 0.0, horizon: f64::INFINITY };
         made.build(world.any(stored.is_some()).then(|| stored.unwrap_or_default())).map(|()| made)
     }
 
@@ -65,7 +69,7 @@ impl<'a, M: Model> Hosts<'a, M> {
         let parts: Vec<_> = parts.into_iter().flatten().map(|part| Mutex::new(Some(part))).collect();
         let part = |id: u32| parts.get(id as usize)?.lock().take();
         self.kernel.rebuild(plan.hosts as usize, None, |id| Host::with(plan, id, part(id)))?;
-        self.building_seconds = began.elapsed().as_secs_f64();
+        (self.building_seconds, self.horizon) = (began.elapsed().as_secs_f64(), f64::INFINITY);
         Ok(())
     }
 
@@ -81,11 +85,16 @@ impl<'a, M: Model> Hosts<'a, M> {
 
 impl<M: Model> Engine<M> for Hosts<'_, M> {
     fn advance(&mut self, goal: f64, deadline: Option<Instant>) -> Result<(f64, Option<f64>), KernelError> {
-        if self.kernel.run(goal, deadline)? == Outcome::Reached {
-            return Ok((goal, None));
+        let (before, goal) = (self.kernel.gvt(), goal.min(self.horizon));
+        let is_reached = self.kernel.run(goal, deadline)? == Outcome::Reached;
+        let now = if is_reached { goal } else { self.kernel.gvt() };
+        let stop = self.world.max(self.kernel.processes().map(|host| host.latest).fold(now, f64::max)).next_up();
+        if deadline.is_some() && (now > before || is_reached) {
+            let ahead = now + SLICES_AHEAD * (now - before);
+            // A short way to a stop says nothing of the pace.
+            self.horizon = if is_reached { ahead.max(self.horizon) } else { ahead }.max(stop);
         }
-        let latest = self.kernel.processes().map(|host| host.latest).fold(self.kernel.gvt(), f64::max);
-        Ok((self.kernel.gvt(), Some(self.world.max(latest).next_up())))
+        Ok((now, (!is_reached).then_some(stop)))
     }
 
     fn harvest(&mut self, time: f64) -> Vec<Record<M::Event>> {

@@ -43,7 +43,9 @@ impl<E: Serialize + DeserializeOwned> Wire for Letter<E> {
     fn put(&self, out: &mut Vec<u8>) {
         self.label.put(out);
         self.event.is_some().put(out);
-        self.event.iter().for_each(|event| rmp_serde::encode::write(out, event).expect("an event can be serialised"));
+        self.event
+            .iter()
+            .for_each(|event| rmp_serde::encode::write_named(out, event).expect("an event can be serialised"));
     }
 
     fn take(bytes: &mut &[u8]) -> Self {

@@ -7,6 +7,7 @@ mod host;
 mod hosts;
 mod letter;
 mod partition;
+mod queue;
 mod saving;
 mod serial;
 mod simulation;

@@ -89,8 +89,8 @@ impl<M: Model> Sparse<M> {
             // The interval that costs least, after Rönngren and Ayani, "Adaptive checkpointing in Time Warp". A rollback
             // coasts through half an interval.
             let rollbacks = (std::mem::take(&mut self.counts).1 + 1) as f64 / TUNING as f64;
-            self.interval =
-                (2.0 * self.costs.0 / (rollbacks * self.costs.1)).sqrt().min(LONGEST_INTERVAL).max(1.0) as u64;
+            self.interval = (2.0 * self.costs.0 / (rollbacks * self.costs.1)).sqrt().min(LONGEST_INTERVAL) as u64;
+            self.interval = self.interval.max(1);
         }
     }
 

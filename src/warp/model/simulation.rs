@@ -3,10 +3,10 @@
 use super::engine::{Committed, Engine, PopulationOf, Record};
 use super::hosts::Hosts;
 use super::serial::Serial;
-use super::store::{Books, Codec};
+use super::store::{Books, Codec, Written};
 use super::{Finish, Model};
 use crate::Error;
-use crate::files::{Claim, Claims};
+use crate::files::{Claim, Claims, is_stream, open_stream};
 use crate::ranks::World;
 use crate::warp::critical::Lineage;
 use crate::warp::pool::guarded;
@@ -89,7 +89,9 @@ impl<'a, M: Model> Simulation<'a, M> {
     /// Writes the lines that committed events have printed to a new file. A resumed run cuts it back to its checkpoint, so
     /// every line stands once.
     pub fn output(self, path: impl AsRef<Path>) -> Self {
-        Simulation { output: Some(path.as_ref().into()), books: Books { output: Some(0), ..self.books }, ..self }
+        let name = path.as_ref().file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let books = Books { output: Some(Written { name, ..Written::default() }), ..self.books };
+        Simulation { output: Some(path.as_ref().into()), books, ..self }
     }
 
     /// Fills in [`Finish::critical_path`].
@@ -111,7 +113,7 @@ impl<'a, M: Model> Simulation<'a, M> {
         if world.is_alone() {
             return guarded(|| self.run_here(until));
         }
-        world.run(|| Ok(finish = Some(self.run_here(until)?)))?;
+        world.run(|| Ok(self.run_here(until).map(|done| finish = Some(done))?))?;
         Ok(finish.expect("no rank has failed"))
     }
 
@@ -149,7 +151,8 @@ impl<'a, M: Model> Simulation<'a, M> {
                 stop = stops.next();
             }
             let interval = self.checkpoint.as_ref().map(|checkpoint| checkpoint.1);
-            let deadline = Some(Instant::now() + SLICE.min(interval.unwrap_or(SLICE))).filter(|_| hostile.is_none());
+            let slice = interval.filter(|_| stop.is_none()).map_or(SLICE, |interval| interval.clamp(SLICE / 25, SLICE));
+            let deadline = Some(Instant::now() + slice).filter(|_| hostile.is_none());
             let (time, next_stop) = engine.advance(stop.unwrap_or(until).min(until), deadline)?;
             if records {
                 self.hand_over(engine.harvest(time), file.as_mut())?;
@@ -159,7 +162,8 @@ impl<'a, M: Model> Simulation<'a, M> {
                 stop = stop.or_else(|| next_stop.filter(|_| is_due || engine.is_uneven()));
                 continue;
             }
-            (self.books.time, stop) = (time, None);
+            // New hosts begin with their clocks at 0.
+            (self.books.time, stop) = (self.books.time.max(time), None);
             if is_due || time >= until {
                 self.save(&mut *engine, before, file.as_ref())?;
                 saved = Instant::now();
@@ -188,12 +192,16 @@ impl<'a, M: Model> Simulation<'a, M> {
         if !self.world.is_root() {
             return Ok((claims, stored));
         }
-        if let Some(((path, _), codec)) = self.checkpoint.as_ref().zip(self.codec.as_ref()) {
-            claims.take(&[Claim::new("the checkpoint", path, true)], &[])?;
-            if path.exists() {
-                let (books, all) = codec.load(path, &self.books)?;
-                (self.books, stored) = (books, Some(all));
-            }
+        let files =
+            [("the checkpoint", self.checkpoint.as_ref().map(|it| &it.0)), ("the output", self.output.as_ref())];
+        if self.checkpoint.is_some() && files.iter().any(|(_, path)| path.is_some_and(|path| is_stream(path))) {
+            return Err(KernelError::Settings("a run with a checkpoint needs files, and no pipes or devices".into()));
+        }
+        let wanted: Vec<_> = files.into_iter().filter_map(|(key, path)| Some(Claim::new(key, path?, true))).collect();
+        claims.take(&wanted, &[])?;
+        if let Some(((path, _), codec)) = self.checkpoint.as_ref().filter(|it| it.0.exists()).zip(self.codec.as_ref()) {
+            let (books, all) = codec.load(path, &self.books)?;
+            (self.books, stored) = (books, Some(all));
         }
         if self.books.time > until {
             return Err(KernelError::Settings(format!(
@@ -201,25 +209,28 @@ impl<'a, M: Model> Simulation<'a, M> {
                 self.books.time
             )));
         }
-        if let Some(path) = self.output.as_ref().filter(|path| path.is_file() && stored.is_none()) {
+        if let Some(path) = self.output.as_ref().filter(|path| path.is_file() && !is_stream(path) && stored.is_none()) {
             return Err(KernelError::Settings(format!("the output {} exists: choose another name", path.display())));
         }
-        claims.take(self.output.as_ref().map(|path| Claim::new("the output", path, true)).as_slice(), &[])?;
         Ok((claims, stored))
     }
 
     fn open_output(&self) -> Result<Option<File>, KernelError> {
-        let Some((path, length)) = self.output.as_ref().zip(self.books.output).filter(|_| self.world.is_root()) else {
-            return Ok(None);
-        };
-        if path.metadata().map_or(0, |file| file.len()) < length {
+        let output = self.output.as_ref().zip(self.books.output.as_ref()).filter(|_| self.world.is_root());
+        let Some((path, written)) = output else { return Ok(None) };
+        if written.bytes > 0 && !written.begins(path).unwrap_or(false) {
             let path = path.display();
             return Err(KernelError::Settings(format!(
-                "{path} has lost lines since the checkpoint: bring it back, or start again"
+                "{path} is not as the checkpoint left it: bring it back, or start again"
             )));
         }
-        let file = File::options().create(true).append(true).open(path);
-        Ok(Some(file.and_then(|file| file.set_len(length).map(|()| file)).map_err(|error| Error::write(path, error))?))
+        let cut_back = || {
+            let file = File::options().create(true).append(true).open(path)?;
+            file.set_len(written.bytes).map(|()| file)
+        };
+        Ok(Some(
+            if is_stream(path) { open_stream(path) } else { cut_back() }.map_err(|error| Error::write(path, error))?,
+        ))
     }
 
     fn at_root(&self, own: PopulationOf<M>) -> Result<PopulationOf<M>, KernelError> {
@@ -244,10 +255,10 @@ impl<'a, M: Model> Simulation<'a, M> {
                 hook(&Committed { time, entity, sender, event, text: &outcome.text });
             }
         }
-        if let (Some(file), Some(path), Some(length)) = (file, &self.output, &mut self.books.output) {
+        if let (Some(file), Some(path), Some(written)) = (file, &self.output, &mut self.books.output) {
             let text: String = records.iter().map(|record| &*record.outcome.text).collect();
             file.write_all(text.as_bytes()).map_err(|error| Error::write(path, error))?;
-            *length += text.len() as u64;
+            written.add(text.as_bytes());
         }
         Ok(())
     }

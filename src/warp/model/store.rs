@@ -8,6 +8,7 @@ use crate::warp::critical::Lineage;
 use crate::warp::{Kernel, KernelError, Settings};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 /// The file begins with this, whose last byte is the version. MessagePack follows, and then the CRC-32 of all that.
@@ -26,11 +27,12 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, KernelError> {
 
 /// What can be done only with a model whose types can be serialised.
 pub(super) struct Codec<'a, M: Model> {
-    pub kernel: fn(World, Settings) -> Result<Kernel<Host<'a, M>>, KernelError>,
+    pub kernel: MakeKernel<'a, M>,
     population: Coding<PopulationOf<M>>,
     records: Coding<Vec<Record<M::Event>>>,
 }
 
+type MakeKernel<'a, M> = fn(World, Settings) -> Result<Kernel<Host<'a, M>>, KernelError>;
 type Coding<T> = (fn(&T) -> Encoded, fn(&[u8]) -> Result<T, KernelError>);
 
 impl<M: Model> Clone for Codec<'_, M> {
@@ -128,7 +130,8 @@ impl<'a, M: Model> Codec<'a, M> {
                 books.identity, books.entities
             )));
         }
-        if books.output.is_some() != wanted.output.is_some() || (wanted.lineage.is_some() && books.lineage.is_none()) {
+        let name = |books: &Books| books.output.as_ref().map(|output| output.name.clone());
+        if name(&books) != name(wanted) || (wanted.lineage.is_some() && books.lineage.is_none()) {
             return Err(refusal(
                 "it was begun with another choice of `output` or `critical_path`, which must cover the whole run",
             ));
@@ -144,7 +147,33 @@ pub(super) struct Books {
     pub entities: u32,
     pub time: f64,
     pub committed: u64,
-    /// The bytes of the output file, if there is one.
-    pub output: Option<u64>,
+    pub output: Option<Written>,
     pub lineage: Option<Lineage>,
+}
+
+/// By which a resumed run knows its output file.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Written {
+    /// Without its folder.
+    pub name: String,
+    pub bytes: u64,
+    pub checksum: u32,
+}
+
+impl Written {
+    pub fn add(&mut self, more: &[u8]) {
+        let mut hasher = crc32fast::Hasher::new_with_initial(self.checksum);
+        hasher.update(more);
+        (self.bytes, self.checksum) = (self.bytes + more.len() as u64, hasher.finalize());
+    }
+
+    pub fn begins(&self, path: &Path) -> std::io::Result<bool> {
+        let (mut file, mut found) = (BufReader::new(std::fs::File::open(path)?.take(self.bytes)), Written::default());
+        while let block @ [_, ..] = file.fill_buf()? {
+            let length = block.len();
+            found.add(block);
+            file.consume(length);
+        }
+        Ok((found.bytes, found.checksum) == (self.bytes, self.checksum))
+    }
 }

@@ -147,6 +147,7 @@ fn ranks_and_checkpoints_in_any_order_give_the_plain_output() {
             on_ranks(ranks, |world| Ok(results(|| simulation(world), until).0)).unwrap()
         };
         on(3, 2.0);
+        results(|| stored(Simulation::new(model, threads(2))), 2.5);
         results(|| stored(Simulation::serial(model)), 3.1);
         // As if it had been killed after writing more.
         std::fs::write(folder.child("out"), std::fs::read_to_string(folder.child("out")).unwrap() + "stray").unwrap();
@@ -174,6 +175,17 @@ fn a_file_that_is_not_the_runs_own_is_refused_and_left_alone() {
     let [checkpoint, output] = ["c", "out"].map(|name| std::fs::read(folder.child(name)).unwrap());
     assert!(run("two", 3.0).unwrap_err().contains("another model, `one`"));
     assert!(run("one", 1.0).unwrap_err().contains("after the end"));
+    std::fs::write(folder.child("out"), vec![b'x'; 2 * output.len()]).unwrap();
+    assert!(run("one", 3.0).unwrap_err().contains("not as the checkpoint left it"));
+    assert_eq!(std::fs::read(folder.child("out")).unwrap().len(), 2 * output.len());
+    std::fs::write(folder.child("out"), &output).unwrap();
+    let both = |output: &str, checkpoint: &str| {
+        Simulation::serial(&model)
+            .output(folder.child(output))
+            .checkpoint(folder.child(checkpoint), Duration::MAX, "one")
+            .run(3.0)
+    };
+    assert!(both("other", "c").is_err() && both("same", "same").is_err());
     for length in [0, 20, 30, 40, checkpoint.len() - 1] {
         std::fs::write(folder.child("c"), &checkpoint[..length]).unwrap();
         assert!(run("one", 3.0).unwrap_err().contains("Move it away"));
@@ -186,11 +198,6 @@ fn a_file_that_is_not_the_runs_own_is_refused_and_left_alone() {
 #[test]
 fn the_first_version_of_the_checkpoint_still_resumes() {
     let (model, folder) = (Timers::of(3), temp_dir::TempDir::new().unwrap());
-    Simulation::serial(&model)
-        .critical_path()
-        .checkpoint("/work/main/tests/samples/model-1.ckpt", Duration::MAX, "sample")
-        .run(2.0)
-        .unwrap(); // GEN
     std::fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/model-1.ckpt"), folder.child("c")).unwrap();
     let resumed = |until| {
         Simulation::new(&model, threads(2))

@@ -75,7 +75,9 @@ impl Cascades {
 
     fn keep_costliest(&mut self, count: usize) {
         let mut all: Vec<_> = self.0.drain().collect();
-        all.sort_unstable_by_key(|(id, (cascade, _))| (std::cmp::Reverse(cascade.states_undone), *id));
+        all.sort_unstable_by_key(|(id, (cascade, _))| {
+            (std::cmp::Reverse(cascade.states_undone + cascade.anti_messages), *id)
+        });
         self.0.extend(all.into_iter().take(count));
     }
 

@@ -11,8 +11,8 @@ fn summary(keys: &str) -> Summary {
 fn a_slow_piston_follows_the_adiabat() {
     let henderson = |p: f64| (1.0 + p * p / 8.0) / (1.0 - p).powi(2);
     let carnahan_starling = |p: f64| (1.0 + p + p * p - p.powi(3)) / (1.0 - p).powi(3);
-    let cases: [(f64, &str, &dyn Fn(f64) -> f64); 2] =
-        [(2.0, "box = [80, 10]", &henderson), (3.0, "box = [80, 4, 4]", &carnahan_starling)];
+    let cases =
+        [(2.0_f64, "box = [80, 10]", henderson as fn(f64) -> f64), (3.0, "box = [80, 4, 4]", carnahan_starling)];
     for (dim, sides, compressibility) in cases {
         for radius in [0.0, 0.5] {
             let piston = "wall.x_high = {travel = 40, speed = 0.05}; time = 810";
