@@ -6,7 +6,6 @@ from time import perf_counter
 
 import numpy as np
 import warpball
-
 from harness import parser, shrunk, table, verdict
 
 FREE_TIME, STEPS = 0.1, 30
@@ -35,7 +34,10 @@ def main() -> None:
         times.append(1000 * (perf_counter() - began))
     reading = statistics.median(times)
     verdict(reading < 50, f"reading {count:,} positions: {reading:.1f} ms (under 50)")
-    rows = [["Stopping after each mean free time", balls, f"{cost:+.1%}"], ["Reading `positions`", many, f"{reading:.0f} ms"]]
+    rows = [
+        ["Stopping after each mean free time", balls, f"{cost:+.1%}"],
+        ["Reading `positions`", many, f"{reading:.0f} ms"],
+    ]
     table(["from Python", "balls", "cost"], rows)
 
 

@@ -65,11 +65,17 @@ def main() -> int:
     share, of_one = (ratio(runs["apart", threads], runs["warpball", args.threads], "seconds") for threads in (0, 1))
     rows = [
         [label, *(events / median(runs[kernel, threads], "seconds") / 1e6 for threads in names), *more]
-        for kernel, label, *more in (("warpball", "warpball", f"{share:.0%}", f"{of_one:.0%}", f"{undone:.1%}"), ("peer", "ROOT-Sim", "", "", ""))
+        for kernel, label, *more in (
+            ("warpball", "warpball", f"{share:.0%}", f"{of_one:.0%}", f"{undone:.1%}"),
+            ("peer", "ROOT-Sim", "", "", ""),
+        )
         if (kernel, 0) in runs
     ]
     rates = ["million events a second, serial", f"the same on {args.threads} threads"]
-    table(["kernel", *rates, "share of as many separate serial runs", "of as many runs on one thread", "events undone"], rows)
+    table(
+        ["kernel", *rates, "share of as many separate serial runs", "of as many runs on one thread", "events undone"],
+        rows,
+    )
     met = [verdict(share >= 0.8, f"{share:.2f} of as many separate serial runs")]
     for threads, least in ((0, 1), (args.threads, 2)) if args.peer else ():
         lead = ratio(runs["peer", threads], runs["warpball", threads], "seconds")

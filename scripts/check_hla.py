@@ -31,10 +31,21 @@ Line = dict[str, Any]
 
 def build(rti: Path, folder: Path) -> Path:
     headers, libraries = rti / "include" / "rti1516e", rti / "lib"
-    flags = ["-std=c++14", "-w", f"-I{headers}", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-o", f"{folder}/listener"]
+    flags = [
+        "-std=c++14",
+        "-w",
+        "-Wl,--no-as-needed",
+        f"-I{headers}",
+        f"-L{libraries}",
+        f"-Wl,-rpath,{libraries}",
+        "-o",
+        f"{folder}/listener",
+    ]
     subprocess.run(["g++", ROOT / "scripts/hla/listener.cpp", *flags, "-lrti1516e", "-lfedtime1516e"], check=True)
     cargo = ["cargo", "build", "--features", "hla", "--config", "profile.dev.package.warpball.opt-level=0"]
-    subprocess.run(cargo, cwd=ROOT, env=os.environ | {"RTI_INCLUDE": str(headers), "RTI_LIB": str(libraries)}, check=True)
+    subprocess.run(
+        cargo, cwd=ROOT, env=os.environ | {"RTI_INCLUDE": str(headers), "RTI_LIB": str(libraries)}, check=True
+    )
     return ROOT / "target" / "debug" / "warpball"
 
 
@@ -56,7 +67,7 @@ def error_of(update: Line, now: float, truth: dict[str, str]) -> float:
 def check_listening(binary: Path, folder: Path, address: str, name: str) -> None:
     command = [f"{folder}/listener", address, name, str(ROOT / "src/live/hla/warpball.xml")]
     heard = folder / f"{name}.txt"
-    with heard.open("w") as out, subprocess.Popen(["timeout", "-s", "KILL", "60", *command], stdout=out) as listener:
+    with heard.open("w") as out, subprocess.Popen(["timeout", "-s", "KILL", "20", *command], stdout=out) as listener:
         while not heard.read_text():
             require(listener.poll() is None, "the listener could not join")
             time.sleep(0.01)
@@ -67,7 +78,11 @@ def check_listening(binary: Path, folder: Path, address: str, name: str) -> None
     stamps = [line["stamp"] for line in lines]
     require(all(line["ordered"] for line in lines) and stamps == sorted(stamps), "messages came out of order")
 
-    logged = [(float(row["time"]), int(row["a"]), int(row["b"])) for row in rows(folder / "events.csv") if row["kind"] != "wall"]
+    logged = [
+        (float(row["time"]), int(row["a"]), int(row["b"]))
+        for row in rows(folder / "events.csv")
+        if row["kind"] != "wall"
+    ]
     collisions = [(line["Time"][0], line["A"], line["B"]) for line in lines if "A" in line]
     require(sorted(collisions) == sorted(logged) and len(logged) > 0, "the collisions are not those of the event log")
     outcomes = [line["Text"] for line in lines if "Text" in line]
@@ -85,7 +100,9 @@ def check_listening(binary: Path, folder: Path, address: str, name: str) -> None
         errors += [error_of(known[int(row["id"])], now, row) for row in rows(folder / "state.csv")]
     require(0 < max(errors) <= THRESHOLD, f"an extrapolation is wrong by {max(errors)}")
     print(f"{name}: {len(updates)} updates and {len(collisions)} collisions; the worst of {len(errors)} extrapolations")
-    print(f"  is wrong by {max(errors):.4f}, within {THRESHOLD}; the kick was {outcomes[0]}, and replays to {live['digest']}")
+    print(
+        f"  is wrong by {max(errors):.4f}, within {THRESHOLD}; the kick was {outcomes[0]}, and replays to {live['digest']}"
+    )
 
 
 def check_loss(binary: Path, folder: Path, address: str, node: subprocess.Popen[bytes]) -> None:
@@ -94,9 +111,11 @@ def check_loss(binary: Path, folder: Path, address: str, node: subprocess.Popen[
         time.sleep(2)
         node.kill()
         printed, notes = job.communicate(timeout=PATIENCE)
-    require(job.returncode == 0 and "RTI" in notes, f"a lost RTI gave status {job.returncode}:\n{notes}")
+    # OpenRTI's library tells no federate of the loss. It goes on by itself, with this line of its own.
+    told = [line for line in notes.splitlines() if "RTI is lost" in line or "Removing parent connect" in line]
+    require(job.returncode == 0 and len(told) > 0, f"a lost RTI gave status {job.returncode}:\n{notes}")
     require(json.loads(printed)["digest"] == run(binary, folder, SYSTEMS["balls"])["digest"], "it changed the run")
-    print(*(line for line in notes.splitlines() if "RTI" in line), sep="\n")
+    print(f"with its RTI killed, a run ends with the same digest, after: {told[0]}")
     refused = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
     require(refused.returncode == 2 and "cannot join" in refused.stderr, f"with no RTI: {refused.stderr}")
 

@@ -3,6 +3,9 @@
 // It is time-constrained, and prints what it hears as lines of JSON. After time 1 it kicks ball 3. It ends when all the
 // objects are gone.
 
+// Some RTIs use it in their headers without including it.
+#include <memory>
+
 #include <RTI/NullFederateAmbassador.h>
 #include <RTI/RTIambassador.h>
 #include <RTI/RTIambassadorFactory.h>
@@ -65,13 +68,13 @@ struct Listener : NullFederateAmbassador {
     }
 
     void removeObjectInstance(ObjectInstanceHandle, const VariableLengthData&, OrderType, const LogicalTime&, OrderType,
-                              MessageRetractionHandle, SupplementalRemoveInfo) noexcept override {
+                              SupplementalRemoveInfo) noexcept override {
         gone++;
     }
 
     void reflectAttributeValues(ObjectInstanceHandle, const AttributeHandleValueMap& values, const VariableLengthData&,
                                 OrderType, TransportationType, const LogicalTime& time, OrderType order,
-                                MessageRetractionHandle, SupplementalReflectInfo) noexcept override {
+                                SupplementalReflectInfo) noexcept override {
         begin(time, order);
         for (const auto& value : values) print(attributes[value.first], value.second);
         std::printf("}\n");
@@ -79,7 +82,7 @@ struct Listener : NullFederateAmbassador {
 
     void receiveInteraction(InteractionClassHandle kind, const ParameterHandleValueMap& values, const VariableLengthData&,
                             OrderType, TransportationType, const LogicalTime& time, OrderType order,
-                            MessageRetractionHandle, SupplementalReceiveInfo) noexcept override {
+                            SupplementalReceiveInfo) noexcept override {
         begin(time, order);
         for (const auto& value : values) {
             const auto name = parameters.find({kind, value.first});

@@ -1,7 +1,7 @@
 //! Runs the engine on a melted fluid, and prints what that took as one line of JSON.
 
 // The rest of the product is what uses much of these, and exports the rest.
-#![allow(dead_code, unused_imports, clippy::enum_variant_names, clippy::wrong_self_convention)]
+#![allow(dead_code, unused_imports, unused_macros, clippy::enum_variant_names, clippy::wrong_self_convention)]
 
 #[path = "../../../src/balls/mod.rs"]
 mod balls;
@@ -35,7 +35,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 fn run() -> Result<serde_json::Value> {
-    let flags = Flags::parse(std::env::args().skip(1)).map_err(Error::Input)?;
+    let flags = Flags::parse(std::env::args().skip(1)).map_err(Error::setting)?;
     let state = start::melted(&flags.fluid, flags.state.as_deref())?;
     let began = Instant::now();
     let mut engine = Engine::new(state, flags.engine)?;

@@ -2,8 +2,8 @@
 
 use crate::balls::{Engine, EngineKind, EngineOptions};
 use crate::physics::{Ball, Domain, Dynamics, Growth, Random, Stream};
-use crate::state::{Scales, State, decode_ball, encode_ball};
 use crate::ranks::World;
+use crate::state::{Scales, State, decode_ball, encode_ball};
 use crate::{Error, Result};
 use std::array::from_fn;
 use std::path::Path;

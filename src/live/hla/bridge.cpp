@@ -1,6 +1,10 @@
 // The C++ API of IEEE 1516.1-2010, as the C functions that native.rs declares. It knows nothing of the object model.
 // It is C++14, since the standard's headers use what C++17 has removed.
 
+// Some RTIs use it in their headers without including it.
+#include <memory>
+
+#include <RTI/LogicalTimeFactory.h>
 #include <RTI/NullFederateAmbassador.h>
 #include <RTI/RTIambassador.h>
 #include <RTI/RTIambassadorFactory.h>
@@ -10,7 +14,6 @@
 #include <codecvt>
 #include <cstdint>
 #include <locale>
-#include <memory>
 #include <sstream>
 #include <stdexcept>
 #include <unordered_map>
@@ -123,6 +126,10 @@ const char* warpball_hla_join(Link* link, const char* address, const char* feder
     return guarded(link, [&] {
         const std::vector<std::wstring> modules{Utf8().from_bytes(model)};
         link->federation = Utf8().from_bytes(federation);
+        // This call also keeps the linker from dropping the time library, which the RTI's own needs and does not name.
+        if (!LogicalTimeFactoryFactory::makeLogicalTimeFactory(L"HLAfloat64Time").get()) {
+            throw std::runtime_error("its time library has no HLAfloat64Time");
+        }
         link->rti.reset(RTIambassadorFactory().createRTIambassador().release());
         link->rti->connect(*link, HLA_EVOKED, Utf8().from_bytes(address));
         try {
