@@ -13,6 +13,8 @@ import pytest
 import warpball
 
 pytestmark = pytest.mark.filterwarnings("ignore::warpball.RunWarning")
+# A job in the background begins with it ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def command(*words):

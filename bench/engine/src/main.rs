@@ -5,9 +5,6 @@
 
 #[path = "../../../src/balls/mod.rs"]
 mod balls;
-#[cfg(test)]
-#[path = "../../../src/baselines/mod.rs"]
-mod baselines;
 #[path = "../../../src/digits.rs"]
 mod digits;
 #[path = "../../../src/error.rs"]

@@ -18,14 +18,26 @@ fn drawn(seed: u64, most: usize) -> (Dice, State, f64, Outcome) {
     (dice, state, time, oracle)
 }
 
+/// Touching balls that steps or bonds hem in can have millions of events in no time at all. This ends a run early in that.
+fn before_rattling(state: &State, time: f64, events: usize) -> f64 {
+    let (mut engine, mut times) = (run(state, options(EngineKind::Serial), 0.0).unwrap().engine, Vec::new());
+    let most = events * state.balls.len() + 2000;
+    loop {
+        let harvest = engine.advance(time, Some(Instant::now() + std::time::Duration::from_millis(2))).unwrap();
+        times.extend(harvest.events.iter().map(|event| event.time));
+        if harvest.finished || times.len() > most {
+            return times.get(most).copied().unwrap_or(time);
+        }
+    }
+}
+
 /// Runs to `time`, or less if there have been `events` for each ball by then, as when a bed settles. Gives that time too.
 pub fn reference(state: &State, kind: EngineKind, time: f64, events: usize) -> (f64, Outcome) {
     let mut outcome = run(state, options(kind), 0.0).unwrap();
     let mut reached = 0.0;
-    // A pair that lies along the edge of its well has thousands of events in a free time.
-    let steps = if state.dynamics.interactions.is_some() { 4096 } else { 64 };
-    for step in 1..=steps {
-        reached = time * (f64::from(step) / f64::from(steps));
+    let time = if state.dynamics.interactions.is_some() { before_rattling(state, time, events) } else { time };
+    for step in 1..=64 {
+        reached = time * (f64::from(step) / 64.0);
         let harvest = outcome.engine.advance(reached, None).unwrap();
         outcome.tally.merge(&harvest.tally);
         outcome.events.extend(harvest.events);

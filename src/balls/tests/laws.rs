@@ -38,7 +38,16 @@ fn total_energy(state: &State) -> f64 {
             let (potential, distance) = (all.between(a, b), square(apart).sqrt() / (a.radius + b.radius));
             assert!(distance > potential.core() - 1e-11, "balls {} and {} are inside their core", a.id, b.id);
             assert!(!potential.is_bond || distance < potential.range() + 1e-11, "{} and {} have parted", a.id, b.id);
-            pairs += potential.energy(potential.edges[1..].iter().filter(|&&edge| distance > edge + 1e-8).count());
+            // Only within a step itself does the distance not tell the side. A pair that is hemmed in can stay there.
+            let steps = |slacks: f64| {
+                potential.edges[1..]
+                    .iter()
+                    .filter(|&&edge| distance > edge + slacks * all.slack / (a.radius + b.radius))
+                    .count()
+            };
+            let noted = || crate::physics::noted_shell([a, b], [&state.extras.of(a.id), &state.extras.of(b.id)]);
+            pairs +=
+                potential.energy(if steps(1.5) == steps(4.5) { steps(3.0) } else { noted().unwrap_or(steps(3.0)) });
         }
     }
     pairs + state.kinetic_energy() + state.potential_energy() + state.rotational_energy()
@@ -136,7 +145,8 @@ fn any_steps_bonds_and_perfect_roughness_keep_the_energy_and_every_limit() {
         if state.dynamics.interactions.is_some() {
             let perfect = dice.one_in(2).then_some(Roughness { restitution: 1.0, friction: f64::INFINITY });
             (state.dynamics.roughness, state.dynamics.wall_roughness) = (perfect, perfect);
-            let (first, end) = (total_energy(&state), reference(&state, EngineKind::Serial, time, 100).1);
+            let time = reference(&state, EngineKind::Serial, time, 100).0.max(time / 4096.0);
+            let (first, end) = (total_energy(&state), run(&state, options(EngineKind::Serial), time).unwrap());
             assert!((total_energy(&end.state) - first).abs() < 1e-10 * end.state.kinetic_energy(), "seed {seed}");
             (cases, events) = (cases + 1, events + end.events.len());
         }
