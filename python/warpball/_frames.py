@@ -64,7 +64,7 @@ class Frame:
         sides, periodic, positions = self._padded()
         box = freud.box.Box(*sides, is2D=self.positions.shape[1] == 2)
         # freud wants the flat axis of a plane to be periodic.
-        box.periodic = [is_periodic or side == 0 for is_periodic, side in zip(periodic, sides, strict=True)]
+        box.periodic = [bool(is_periodic or side == 0) for is_periodic, side in zip(periodic, sides, strict=True)]
         return box, positions - sides / 2
 
     def to_ase(self) -> ase.Atoms:

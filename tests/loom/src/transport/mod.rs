@@ -1,6 +1,6 @@
-#[path = "../../../../src/warp/transport/parker.rs"]
-mod parker;
 #[path = "../../../../src/warp/transport/board.rs"]
 mod board;
 mod models;
+#[path = "../../../../src/warp/transport/parker.rs"]
+mod parker;
 mod sync;

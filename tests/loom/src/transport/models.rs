@@ -1,7 +1,7 @@
 //! loom fails a model that deadlocks, so a lost wake-up is a failure too.
 
-use super::parker::Parker;
 use super::board::Board;
+use super::parker::Parker;
 use super::sync::{AtomicBool, AtomicUsize, Ordering};
 use crate::gvt::{Bulletin, Ledger, Report};
 use std::sync::Arc;
