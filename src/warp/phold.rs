@@ -43,6 +43,7 @@ impl Phold {
         states.iter().fold(0, |sum, state| hash(sum ^ state.history))
     }
 
+    #[inline(always)]
     fn delay(&self, state: &mut Hopper) -> f64 {
         self.lookahead - self.mean * libm::log(state.uniform())
     }

@@ -108,3 +108,21 @@ fn compare_names_what_changed() {
     folder.run("compare a.json other.json").ends(2, &["other.json is not the summary"]);
     folder.run("compare gone.json a.json").ends(2, &["gone.json"]);
 }
+
+#[test]
+fn every_arrow_of_a_trace_runs_forward_from_one_span_to_another() {
+    let folder = Folder::new();
+    folder.json("phold --time 200 --threads 2 --trace t.json");
+    let trace: Value = serde_json::from_slice(&folder.bytes("t.json")).unwrap();
+    let of = |phase: &'static str| trace["traceEvents"].as_array().unwrap().iter().filter(move |it| it["ph"] == phase);
+    let time = |event: &Value| event["ts"].as_f64().unwrap();
+    let is_bound = |end: &Value| {
+        let mut spans = of("X").filter(|span| span["tid"] == end["tid"]);
+        spans.any(|span| time(span) <= time(end) && time(end) <= time(span) + span["dur"].as_f64().unwrap())
+    };
+    assert!(of("s").count() > 0 && of("s").count() == of("f").count());
+    for (from, to) in of("s").zip(of("f")).take(200) {
+        assert!(["id", "cat", "name"].iter().all(|key| from[key] == to[key]) && to["bp"] == "e");
+        assert!(time(from) <= time(to) && from["tid"] != to["tid"] && is_bound(from) && is_bound(to), "{from} {to}");
+    }
+}

@@ -81,7 +81,11 @@ impl<E> Context<E> {
     pub fn schedule(&mut self, to: u32, delay: f64, event: E) -> Ticket {
         let (sender, now) = (self.id(), self.now());
         assert!(to < self.entities && delay >= 0.0, "entity {sender} sent to entity {to} with delay {delay}");
-        let time = if now + delay > now { (now + delay).min(f64::MAX) } else { now.next_up() };
+        let mut time = now + delay;
+        if time <= now || time > f64::MAX {
+            std::hint::cold_path();
+            time = if time > now { f64::MAX } else { now.next_up() };
+        }
         let ticket = Ticket { time, sequence: self.sequence, sender, to };
         self.sent.push(ticket.letter(Some(event)));
         self.sequence += 1;

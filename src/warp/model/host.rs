@@ -193,11 +193,11 @@ impl<'a, M: Model> Host<'a, M> {
     }
 
     /// Sends what the context holds.
-    #[inline]
+    #[inline(always)]
     fn post(&mut self, out: &mut Outbox<Letter<M::Event>>) {
-        while let Some(mut letter) = self.context.sent.pop() {
+        while let Some(Letter { label, event }) = self.context.sent.pop() {
             self.serial += u64::from(self.hosts);
-            letter.label.serial = self.serial;
+            let letter = Letter { label: Label { serial: self.serial, ..label }, event };
             self.sent.push_back(letter.label);
             match self.index(letter.label.to) {
                 Some(_) => self.pending.push(letter),
@@ -207,8 +207,8 @@ impl<'a, M: Model> Host<'a, M> {
     }
 
     #[inline]
-    fn execute(&mut self, letter: Letter<M::Event>, out: &mut Outbox<Letter<M::Event>>) {
-        let (label, index) = (letter.label, self.place(&letter.label));
+    fn execute(&mut self, Letter { label, event }: Letter<M::Event>, out: &mut Outbox<Letter<M::Event>>) {
+        let index = self.place(&label);
         if label.time <= self.latest {
             let sender = || Cause::straggler(self.partition.host(label.sender), label.time);
             self.causes[index] = self.index(label.sender).map_or_else(sender, |sender| self.causes[sender]);
@@ -221,7 +221,7 @@ impl<'a, M: Model> Host<'a, M> {
         let (state, progress) = &mut self.entities[index];
         let before = *progress;
         self.context.enter(label, before.sequence);
-        match (letter.event.as_ref().filter(|_| !before.skips), &mut self.sparse) {
+        match (event.as_ref().filter(|_| !before.skips), &mut self.sparse) {
             (Some(event), Some(sparse)) => sparse.handle(self.model, (index, state), (label, event), &mut self.context),
             (None, Some(_)) => {}
             (event, None) => {
@@ -230,7 +230,7 @@ impl<'a, M: Model> Host<'a, M> {
             }
         }
         let sent = (self.sent_start + self.sent.len() as u64, self.context.sent.len() as u32);
-        let entry = Entry { letter, before, sent, is_undone: false };
+        let entry = Entry { letter: Letter { label, event }, before, sent, is_undone: false };
         *progress = Progress {
             sequence: self.context.sequence,
             clock: label.time,
@@ -287,7 +287,7 @@ impl<'a, M: Model> Host<'a, M> {
         Some(entry.sent)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_time(&mut self) -> f64 {
         while let Some(Letter { label, .. }) = self.pending.peek() {
             if self.withdrawn.is_empty() || !self.withdrawn.remove(&label.serial) {

@@ -1,5 +1,5 @@
-//! A host's pending letters: a ring of buckets of time, each sorted as its turn comes. A heap spends most of a light event's
-//! time on its chain of comparisons. The serial run keeps a plain heap, and so checks this.
+//! A host's pending letters: a ring of buckets of time, each sorted as its turn comes. Letters come and go in any order here,
+//! and a heap would spend a third of a light event's time on that. The serial run keeps a plain heap, and so checks this.
 
 use super::letter::Letter;
 use std::collections::BinaryHeap;
@@ -41,7 +41,7 @@ impl<E> Queue<E> {
         (time * self.scale) as i64 as u64
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, letter: Letter<E>) {
         let (bucket, buckets) = (self.bucket_of(letter.label.time), self.ring.len());
         if bucket <= self.bucket {
@@ -61,6 +61,14 @@ impl<E> Queue<E> {
 
     #[inline]
     pub fn peek(&mut self) -> Option<&Letter<E>> {
+        if self.taken >= self.period {
+            self.tune();
+        }
+        self.first()
+    }
+
+    #[inline]
+    fn first(&mut self) -> Option<&Letter<E>> {
         if self.present.is_empty() && self.late.is_empty() {
             self.turn();
         }
@@ -70,12 +78,8 @@ impl<E> Queue<E> {
     /// Takes the letter that `peek` has just shown.
     #[inline]
     pub fn pop(&mut self) -> Option<Letter<E>> {
-        let letter = if self.is_late_first() { self.late.pop() } else { self.present.pop() }?;
         self.taken += 1;
-        if self.taken == self.period {
-            self.tune(letter.label.time);
-        }
-        Some(letter)
+        if self.is_late_first() { self.late.pop() } else { self.present.pop() }
     }
 
     /// Goes on to the next bucket that has letters.
@@ -96,7 +100,8 @@ impl<E> Queue<E> {
     }
 
     #[cold]
-    fn tune(&mut self, now: f64) {
+    fn tune(&mut self) {
+        let Some(now) = self.first().map(|letter| letter.label.time) else { return };
         let pending = self.present.len() + self.late.len() + self.in_ring + self.far.len();
         let buckets = pending.next_power_of_two().clamp(BUCKETS.0, BUCKETS.1);
         let rate = self.taken as f64 / (now - self.tuned_at);

@@ -4,7 +4,7 @@ use super::engine::{Engine, Outcome, Population, PopulationOf, Record};
 use super::letter::Letter;
 use super::{Context, Model};
 use crate::warp::KernelError;
-use std::collections::BinaryHeap;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::time::Instant;
 
 /// The events between two looks at the clock.
@@ -35,32 +35,39 @@ impl<'a, M: Model> Serial<'a, M> {
 impl<M: Model> Engine<M> for Serial<'_, M> {
     fn advance(&mut self, mut goal: f64, mut deadline: Option<Instant>) -> Result<(f64, Option<f64>), KernelError> {
         let mut skips = false;
-        while let Some(mut letter) = self.pending.pop() {
-            if letter.label.time >= goal {
-                self.pending.push(letter);
-                break;
-            }
-            let Some(event) = &letter.event else {
-                skips = true;
+        loop {
+            let Some(mut next) = self.pending.peek_mut().filter(|next| next.label.time < goal) else { break };
+            let label = next.label;
+            let Some(event) = &next.event else {
+                (skips, _) = (true, PeekMut::pop(next));
                 continue;
             };
-            let (state, sequence) = &mut self.entities[letter.label.to as usize];
-            self.context.enter(letter.label, *sequence);
-            if std::mem::take(&mut skips) {
-                letter.event = None;
-            } else {
+            let (state, sequence) = &mut self.entities[label.to as usize];
+            self.context.enter(label, *sequence);
+            let event = Some(event).filter(|_| !std::mem::take(&mut skips));
+            if let Some(event) = event {
                 self.model.handle(state, event, &mut self.context);
-                self.context.sent.drain(..).for_each(|letter| self.pending.push(letter));
                 self.committed += 1;
+            }
+            let before = std::mem::replace(sequence, self.context.sequence);
+            if let Some(outcome) = Outcome::take(&mut self.context, before) {
+                self.records.push(Record { letter: Letter { label, event: event.cloned() }, outcome });
+            }
+            // A new letter takes the place of the old, which saves a pass through the heap.
+            match self.context.sent.pop() {
+                Some(sent) => {
+                    *next = sent;
+                    drop(next);
+                }
+                None => drop(PeekMut::pop(next)),
+            }
+            while let Some(sent) = self.context.sent.pop() {
+                self.pending.push(sent);
             }
             if self.committed.is_multiple_of(BURST)
                 && deadline.take_if(|deadline| Instant::now() >= *deadline).is_some()
             {
-                goal = goal.min(letter.label.time.next_up());
-            }
-            let before = std::mem::replace(sequence, self.context.sequence);
-            if let Some(outcome) = Outcome::take(&mut self.context, before) {
-                self.records.push(Record { letter, outcome });
+                goal = goal.min(label.time.next_up());
             }
         }
         Ok((goal, None))
