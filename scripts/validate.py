@@ -2,7 +2,7 @@
 """Checks warpball's physics against published values and closed forms, and prints a Markdown table.
 
 A row passes if it is within three standard errors plus its stated allowance. The exit status is 1 if any row fails.
-The seeds are fixed, so the table is the same on every machine. It takes about ten minutes of one core.
+The seeds are fixed, so the table is the same on every machine. It takes about twenty minutes of one core.
 """
 
 from __future__ import annotations

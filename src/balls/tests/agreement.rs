@@ -23,7 +23,9 @@ fn before_rattling(state: &State, time: f64, events: usize) -> f64 {
     let (mut engine, mut times) = (run(state, options(EngineKind::Serial), 0.0).unwrap().engine, Vec::new());
     let most = events * state.balls.len() + 2000;
     loop {
-        let harvest = engine.advance(time, Some(Instant::now() + std::time::Duration::from_millis(2))).unwrap();
+        let Ok(harvest) = engine.advance(time, Some(Instant::now() + std::time::Duration::from_millis(2))) else {
+            return time;
+        };
         times.extend(harvest.events.iter().map(|event| event.time));
         if harvest.finished || times.len() > most {
             return times.get(most).copied().unwrap_or(time);
@@ -38,7 +40,15 @@ pub fn reference(state: &State, kind: EngineKind, time: f64, events: usize) -> (
     let time = if state.dynamics.interactions.is_some() { before_rattling(state, time, events) } else { time };
     for step in 1..=64 {
         reached = time * (f64::from(step) / 64.0);
-        let harvest = outcome.engine.advance(reached, None).unwrap();
+        // A ball can run into a gap between fixed ones that is exactly its own width, or be crushed against one.
+        let Ok(harvest) = outcome.engine.advance(reached, None) else {
+            let wedge = |options| {
+                run(state, options, reached).err().map(|error| error.to_string().split(':').next().map(String::from))
+            };
+            assert!(!state.dynamics.fixed_balls().is_empty(), "{:?}", wedge(options(kind)));
+            assert_eq!(wedge(warp(2, Split::Count(2))), wedge(options(kind)));
+            return reference(state, kind, time * (f64::from(step - 1) / 64.0), events);
+        };
         outcome.tally.merge(&harvest.tally);
         outcome.events.extend(harvest.events);
         if outcome.events.len() > events * state.balls.len() {

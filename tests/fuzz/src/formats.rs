@@ -18,14 +18,16 @@ mod formats;
 mod keys;
 #[path = "../../../src/space/mesh/mod.rs"]
 pub mod mesh;
+#[path = "../../../src/space/tree.rs"]
+pub mod tree;
 #[path = "../../../src/physics/vector.rs"]
 pub mod vector;
 
 mod physics {
-    pub use crate::vector;
+    pub use crate::vector::{self, Vector};
 }
 mod space {
-    pub use crate::mesh;
+    pub use crate::{mesh, tree};
 }
 
 use std::sync::LazyLock;
