@@ -40,12 +40,16 @@ pub fn reference(state: &State, kind: EngineKind, time: f64, events: usize) -> (
     let time = if state.dynamics.interactions.is_some() { before_rattling(state, time, events) } else { time };
     for step in 1..=64 {
         reached = time * (f64::from(step) / 64.0);
-        // A ball can run into a gap between fixed ones that is exactly its own width, or be crushed against one.
+        // A ball can run into a gap between fixed ones that is exactly its own width, or be crushed by a wall.
         let Ok(harvest) = outcome.engine.advance(reached, None) else {
             let wedge = |options| {
                 run(state, options, reached).err().map(|error| error.to_string().split(':').next().map(String::from))
             };
-            assert!(!state.dynamics.fixed_balls().is_empty(), "{:?}", wedge(options(kind)));
+            assert!(
+                !state.dynamics.fixed_balls().is_empty() || state.dynamics.moving_walls.is_some(),
+                "{:?}",
+                wedge(options(kind))
+            );
             assert_eq!(wedge(warp(2, Split::Count(2))), wedge(options(kind)));
             return reference(state, kind, time * (f64::from(step - 1) / 64.0), events);
         };
